@@ -1,0 +1,1 @@
+"""Genepool: a REST service that runs genetic-algorithm optimization jobs."""

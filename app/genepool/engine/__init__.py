@@ -1,0 +1,1 @@
+"""The algorithms: arrays in, arrays out, with no I/O, clock or global state."""

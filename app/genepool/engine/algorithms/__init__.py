@@ -1,0 +1,11 @@
+"""Every algorithm that a job can name. A new module here is found without registration."""
+
+from typing import TYPE_CHECKING, Any
+
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.parts import discover
+
+if TYPE_CHECKING:
+    AnyAlgorithm = Algorithm[Any]
+else:
+    AnyAlgorithm = discover(__name__, Algorithm)

@@ -1,0 +1,76 @@
+"""What the genetic algorithms share: choose parents, cross them, mutate the children."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field
+
+from genepool.engine.algorithm import Algorithm, SearchState
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.crossover import AnyCrossover
+from genepool.engine.default_operators import default_crossover, default_mutation
+from genepool.engine.mutation import AnyMutation
+from genepool.engine.parts import within
+from genepool.engine.population import Population
+from genepool.engine.selection import AnySelection
+from genepool.engine.selection.tournament import Tournament
+from genepool.engine.task import Task
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Mutations = Annotated[
+    list[AnyMutation],
+    Field(max_length=16),
+    BeforeValidator(_as_list, json_schema_input_type=AnyMutation | list[AnyMutation]),
+]
+
+
+class Breeding(Algorithm[SearchState]):
+    selection: AnySelection | None = None
+    """How parents are chosen. By default, a tournament of two."""
+    crossover: AnyCrossover | None = None
+    """How parents are combined. The default depends on the encoding."""
+    mutation: Mutations | None = None
+    """One operator, or a list applied in order. The default depends on the encoding."""
+
+    def resolve(self, task: Task) -> Self:
+        filled = (
+            super()
+            .resolve(task)
+            .with_defaults(
+                population_size=default_population_size(task),
+                selection=Tournament(),
+                crossover=default_crossover(task.genome),
+                mutation=[default_mutation(task.genome)],
+            )
+        )
+        assert filled.crossover is not None and filled.mutation is not None
+        with within("crossover"):
+            crossover = filled.crossover.resolve(task.genome)
+        mutations = []
+        for index, mutation in enumerate(filled.mutation):
+            with within("mutation", index):
+                mutations.append(mutation.resolve(task.genome))
+        return filled.replace(crossover=crossover, mutation=mutations)
+
+    def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
+        assert self.selection is not None and self.crossover is not None
+        chosen = self.selection.select(parents.scores, count + count % 2, rng)
+        children = parents.genes.take(chosen, 0)
+        self.crossover.apply(children, task.genome, rng)
+        if count % 2:
+            children = children[:count]
+        for mutation in self.mutation or ():
+            mutation.apply(children, task.genome, rng)
+        return children
+
+    def selection_probabilities(self, population: Population) -> Floats | None:
+        return self.selection.probabilities(population.scores) if self.selection else None
+
+
+def default_population_size(task: Task) -> int:
+    """Return 100, or fewer where the budget would leave too few generations."""
+    affordable = int((task.stop.evaluations or 10_000) ** 0.5)
+    return max(min(affordable, 100), 8, task.concurrency, len(task.initial))

@@ -1,0 +1,16 @@
+"""Names for the arrays that the engine passes around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+Genes: TypeAlias = NDArray[Any]
+"""One individual per row, C-contiguous, in the layout of its genome."""
+
+Rng: TypeAlias = NDArray[np.uint64]
+"""The whole state of a random generator."""

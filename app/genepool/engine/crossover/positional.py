@@ -1,0 +1,99 @@
+"""Crossovers in which parents exchange the genes at some loci."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.genomes import POSITIONAL, Bits, Genome
+from genepool.engine.kernel import kernel
+from genepool.engine.loci import exchange_bits, exchange_segment
+from genepool.engine.operators import Crossover
+from genepool.engine.parts import Chance
+from genepool.engine.rng import (
+    draw_index,
+    draw_two_indices,
+    draw_word,
+    reserve,
+    to_unit,
+    word_at,
+)
+
+_RATE_BITS = 24
+
+
+class OnePoint(Crossover):
+    """The parents exchange everything after one cut, drawn between two genes."""
+
+    type: Literal["one_point"] = "one_point"
+    fits: ClassVar[frozenset[str]] = POSITIONAL
+
+    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        if genome.length > 1:
+            _one_point(genes, genome.length, rng)
+
+
+class TwoPoint(Crossover):
+    """The parents exchange the segment between two different cuts."""
+
+    type: Literal["two_point"] = "two_point"
+    fits: ClassVar[frozenset[str]] = POSITIONAL
+
+    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        if genome.length > 2:
+            _two_point(genes, genome.length, rng)
+        elif genome.length == 2:
+            _one_point(genes, genome.length, rng)
+
+
+class Uniform(Crossover):
+    """The parents exchange each gene independently."""
+
+    type: Literal["uniform"] = "uniform"
+    fits: ClassVar[frozenset[str]] = POSITIONAL
+    rate: Chance = 0.5
+    """The chance that a gene is exchanged."""
+
+    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        if isinstance(genome, Bits):
+            _uniform_bits(genes, round(self.rate * 2**_RATE_BITS), rng)
+        else:
+            _uniform(genes, self.rate, rng)
+
+
+@kernel
+def _one_point(genes: Genes, length: int, rng: Rng) -> None:
+    for row in range(0, len(genes), 2):
+        exchange_segment(genes, row, 1 + draw_index(rng, length - 1), length)
+
+
+@kernel
+def _two_point(genes: Genes, length: int, rng: Rng) -> None:
+    for row in range(0, len(genes), 2):
+        start, stop = draw_two_indices(rng, length - 1)
+        exchange_segment(genes, row, start + 1, stop + 1)
+
+
+@kernel
+def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
+    for row in range(0, len(genes), 2):
+        block = reserve(rng, genes.shape[1])
+        for locus in range(genes.shape[1]):
+            first, second = genes[row, locus], genes[row + 1, locus]
+            exchanged = to_unit(word_at(block, locus)) < rate
+            genes[row, locus] = second if exchanged else first
+            genes[row + 1, locus] = first if exchanged else second
+
+
+@kernel
+def _uniform_bits(genes: Genes, rate: int, rng: Rng) -> None:
+    # Each binary digit of the rate folds in one random word, which gives 64 draws at once.
+    lowest = 0
+    while lowest < _RATE_BITS and not rate >> lowest & 1:
+        lowest += 1
+    for row in range(0, len(genes), 2):
+        for word in range(genes.shape[1]):
+            mask = ~np.uint64(0) if rate >> _RATE_BITS else np.uint64(0)
+            for digit in range(lowest, _RATE_BITS):
+                mask = mask | draw_word(rng) if rate >> digit & 1 else mask & draw_word(rng)
+            exchange_bits(genes, row, word, mask)

@@ -1,0 +1,76 @@
+"""The one gate through which fitness enters: it checks shape, direction and failures."""
+
+import math
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Genes
+from genepool.engine.kernel import kernel
+from genepool.engine.population import COST, FOREIGN, TICKET, VIOLATION, Population
+from genepool.engine.task import Outcome, Task
+
+
+def score(
+    task: Task, genes: Genes, fitness: Floats, constraints: Floats, first_ticket: int
+) -> tuple[Population, int]:
+    """Return the scored members and how many of them failed."""
+    count, objectives = len(genes), len(task.signs)
+    scores = np.empty((COST + objectives, count))
+    columns = fitness.reshape(count, objectives)
+    failures = _fill_scores(columns, task.signs, constraints, first_ticket, scores)
+    return Population(genes, scores), failures
+
+
+def score_outcomes(task: Task, genes: Genes, outcomes: list[Outcome]) -> Population:
+    fitness = np.empty((len(genes), task.objectives))
+    constraints = np.zeros((len(genes), max(len(each.constraints or ()) for each in outcomes)))
+    for row, outcome in enumerate(outcomes):
+        fitness[row] = math.nan if outcome.fitness is None else outcome.fitness
+        if outcome.constraints:
+            constraints[row, : len(outcome.constraints)] = outcome.constraints
+    scored, _ = score(task, genes, fitness, constraints, 0)
+    scored.scores[VIOLATION] += free_violation(task, genes)
+    scored.scores[TICKET] = FOREIGN
+    return scored
+
+
+def free_violation(task: Task, genes: Genes) -> Floats:
+    """Return how far each row breaks the constraints that cost nothing to check."""
+    constraints = task.constraints(task.encoding.values(genes))
+    unscored = np.zeros((len(genes), task.objectives))
+    return score(task, genes, unscored, constraints, 0)[0].violation
+
+
+def to_fitness(task: Task, costs: Floats) -> float | list[float] | None:
+    """Turn one member's costs back into the user's sign, or None if it has no score."""
+    if not np.isfinite(costs).all():
+        return None
+    fitness: list[float] = (costs * task.signs + 0.0).tolist()
+    return fitness if task.objectives > 1 else fitness[0]
+
+
+@kernel
+def _fill_scores(
+    fitness: Floats, signs: Floats, constraints: Floats, first_ticket: int, scores: Floats
+) -> int:
+    count = len(fitness)
+    for member in range(count):
+        scores[TICKET, member] = first_ticket + member
+        scores[VIOLATION, member] = 0.0
+    for column in range(constraints.shape[1]):
+        for member in range(count):
+            excess = constraints[member, column]
+            scores[VIOLATION, member] += 0.0 if excess <= 0.0 else excess
+    for objective in range(len(signs)):
+        sign = signs[objective]
+        for member in range(count):
+            cost = fitness[member, objective] * sign
+            scores[COST + objective, member] = cost
+            scores[VIOLATION, member] += cost - cost  # NaN unless the cost is finite
+    failures = 0
+    for member in range(count):
+        if not scores[VIOLATION, member] < math.inf:
+            failures += 1
+            for row in range(VIOLATION, len(scores)):
+                scores[row, member] = math.inf
+    return failures

@@ -1,0 +1,182 @@
+"""How genes are laid out. Operators know a genome, and nothing of what its genes mean."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Genes, Rng
+from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
+from genepool.engine.loci import ALL_ONES, count_ones, unpack_bits
+from genepool.engine.rng import draw_unit, draw_words, shuffle
+
+NUMERIC = frozenset({"real", "integer", "mixed"})
+POSITIONAL = NUMERIC | {"bits"}
+"""The kinds in which every locus can take its values whatever the others hold."""
+
+DIVERSITY_PAIRS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Genome(ABC):
+    length: int
+    """The number of loci."""
+    kind: str
+    """The name by which an operator says that it fits."""
+
+    @abstractmethod
+    def empty(self, count: int = 0) -> Genes:
+        """Return uninitialized genes."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: Rng) -> Genes:
+        """Draw individuals uniformly."""
+
+    @abstractmethod
+    def diversity(self, genes: Genes) -> float:
+        """Estimate the mean distance between members, from 0 to 1, without random draws."""
+
+    def repair(self, genes: Genes) -> None:  # noqa: B027
+        """Bring varied genes back into the genome, in place."""
+
+    def as_lists(self, genes: Genes) -> list[list[Any]]:
+        return list(genes.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Bits(Genome):
+    kind: str = "bits"
+
+    def empty(self, count: int = 0) -> Genes:
+        return np.empty((count, -(-self.length // 64)), np.uint64)
+
+    def sample(self, count: int, rng: Rng) -> Genes:
+        words = -(-self.length // 64)
+        genes = draw_words(rng, count * words).reshape(count, words)
+        genes[:, -1] &= ALL_ONES >> np.uint64(-self.length % 64)
+        return genes
+
+    def diversity(self, genes: Genes) -> float:
+        return _differing_bits(genes, self.length)
+
+    def as_lists(self, genes: Genes) -> list[list[Any]]:
+        return list(unpack_bits(genes, self.length).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers(Genome):
+    """Floats between inclusive bounds. Integers are floats too, so they share every operator."""
+
+    low: Floats
+    high: Floats
+    whole: Flags
+    """The loci that take whole numbers only."""
+    nominal: Flags
+    """The whole loci whose values have no order, such as categories."""
+
+    def empty(self, count: int = 0) -> Genes:
+        return np.empty((count, self.length))
+
+    def sample(self, count: int, rng: Rng) -> Genes:
+        genes = self.empty(count)
+        _fill_numbers(genes, self.low, self.high, self.whole, rng)
+        return genes
+
+    def diversity(self, genes: Genes) -> float:
+        return _relative_distance(genes, self.low, self.high)
+
+    def repair(self, genes: Genes) -> None:
+        _round_and_clip(genes, self.low, self.high, self.whole)
+
+
+@dataclass(frozen=True, eq=False)
+class Order(Genome):
+    """A permutation of 0..length-1."""
+
+    kind: str = "permutation"
+
+    def empty(self, count: int = 0) -> Genes:
+        return np.empty((count, self.length), np.uint16)
+
+    def sample(self, count: int, rng: Rng) -> Genes:
+        genes = self.empty(count)
+        genes[:] = np.arange(self.length)
+        _shuffle_rows(genes, rng)
+        return genes
+
+    def diversity(self, genes: Genes) -> float:
+        return _differing_neighbours(genes)
+
+
+@inline_kernel
+def draw_number(rng: Rng, low: float, high: float, whole: bool) -> float:
+    offset = draw_unit(rng) * (high - low + whole)
+    return float(min(low + (np.floor(offset) if whole else offset), high))
+
+
+@inline_kernel
+def sample_pair(pair: int, members: int) -> tuple[int, int]:
+    """Return the rows of one of the fixed pairs that `diversity` compares."""
+    first = pair * members // DIVERSITY_PAIRS
+    second = first + max(1, members * 7 // 16)
+    return first, second - members if second >= members else second
+
+
+@kernel
+def _fill_numbers(genes: Genes, low: Floats, high: Floats, whole: Flags, rng: Rng) -> None:
+    for row in range(len(genes)):
+        for locus in range(len(low)):
+            genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])
+
+
+@kernel
+def _round_and_clip(genes: Genes, low: Floats, high: Floats, whole: Flags) -> None:
+    for row in range(len(genes)):
+        for locus in range(len(low)):
+            # Adding zero turns -0.0 into 0.0, so that equal candidates have equal text.
+            gene = (np.rint(genes[row, locus]) if whole[locus] else genes[row, locus]) + 0.0
+            gene = gene if gene > low[locus] else low[locus]
+            genes[row, locus] = gene if gene < high[locus] else high[locus]
+
+
+@kernel
+def _shuffle_rows(genes: Genes, rng: Rng) -> None:
+    for row in range(len(genes)):
+        shuffle(rng, genes[row])
+
+
+@kernel
+def _differing_bits(genes: Genes, length: int) -> float:
+    differing = 0
+    for pair in range(DIVERSITY_PAIRS):
+        first, second = sample_pair(pair, len(genes))
+        for word in range(genes.shape[1]):
+            differing += count_ones(genes[first, word] ^ genes[second, word])
+    return differing / (DIVERSITY_PAIRS * length)
+
+
+@vector_kernel
+def _relative_distance(genes: Genes, low: Floats, high: Floats) -> float:
+    total = 0.0
+    for pair in range(DIVERSITY_PAIRS):
+        first, second = sample_pair(pair, len(genes))
+        for locus in range(len(low)):
+            span = high[locus] - low[locus]
+            total += abs(genes[first, locus] - genes[second, locus]) / span if span > 0 else 0.0
+    return total / (DIVERSITY_PAIRS * len(low))
+
+
+@kernel
+def _differing_neighbours(genes: Genes) -> float:
+    length = genes.shape[1]
+    successor = np.empty(length, np.uint16)
+    differing = 0
+    for pair in range(DIVERSITY_PAIRS):
+        first, second = sample_pair(pair, len(genes))
+        for locus in range(length):
+            successor[genes[first, locus - 1]] = genes[first, locus]
+        for locus in range(length):
+            before, after = genes[second, locus - 1], genes[second, locus]
+            differing += (successor[before] != after) & (successor[after] != before)
+    return float(differing / (DIVERSITY_PAIRS * length))

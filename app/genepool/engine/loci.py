@@ -1,0 +1,118 @@
+"""Access to single genes and segments, so that one kernel serves every layout.
+
+An array of uint64 holds packed bits, 64 loci to a word from the lowest bit up, with zeros after
+the last locus. Any other array holds one gene per element. These functions exist only inside
+kernels, where the array's type picks the implementation at compile time.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload
+
+from genepool.engine.arrays import Genes
+from genepool.engine.kernel import Function, inline_kernel
+
+ONE = np.uint64(1)
+ALL_ONES = np.uint64(2**64 - 1)
+
+
+def _unless_packed(packed: Callable[..., Any]) -> Callable[[Function], Function]:
+    def register(plain: Function) -> Function:
+        @overload(plain, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+        def choose(genes: Any, *rest: Any) -> Callable[..., Any]:
+            return packed if genes.dtype == types.uint64 else plain
+
+        return plain
+
+    return register
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_ones(context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@inline_kernel
+def flip_bit(genes: Genes, row: int, locus: int) -> None:
+    genes[np.uint64(row), np.uint64(locus >> 6)] ^= ONE << np.uint64(locus & 63)
+
+
+@inline_kernel
+def exchange_bits(genes: Genes, row: int, word: int, mask: np.uint64) -> None:
+    """Exchange the masked bits of one word between `row` and the next row."""
+    first, second, column = np.uint64(row), np.uint64(row + 1), np.uint64(word)
+    difference = (genes[first, column] ^ genes[second, column]) & mask
+    genes[first, column] ^= difference
+    genes[second, column] ^= difference
+
+
+def _get_bit(genes: Genes, row: int, locus: int) -> Any:
+    return (genes[row, locus >> 6] >> np.uint64(locus & 63)) & ONE
+
+
+@_unless_packed(_get_bit)
+def get_gene(genes: Genes, row: int, locus: int) -> Any:
+    return genes[np.uint64(row), np.uint64(locus)]
+
+
+def _set_bit(genes: Genes, row: int, locus: int, gene: Any) -> None:
+    shift = np.uint64(locus & 63)
+    genes[row, locus >> 6] = genes[row, locus >> 6] & ~(ONE << shift) | np.uint64(gene) << shift
+
+
+@_unless_packed(_set_bit)
+def set_gene(genes: Genes, row: int, locus: int, gene: Any) -> None:
+    genes[np.uint64(row), np.uint64(locus)] = gene
+
+
+@inline_kernel
+def _lowest_bits(count: int) -> np.uint64:
+    return ALL_ONES if count >= 64 else (ONE << np.uint64(max(count, 0))) - ONE
+
+
+def _exchange_bit_segment(genes: Genes, row: int, start: int, stop: int) -> None:
+    # Every word is visited, so that no branch depends on where the cuts fall.
+    for word in range(genes.shape[1]):
+        mask = _lowest_bits(stop - 64 * word) ^ _lowest_bits(start - 64 * word)
+        exchange_bits(genes, row, word, mask)
+
+
+@_unless_packed(_exchange_bit_segment)
+def exchange_segment(genes: Genes, row: int, start: int, stop: int) -> None:
+    """Exchange the loci start..stop-1 between `row` and the next row."""
+    for locus in range(start, stop):
+        genes[row, locus], genes[row + 1, locus] = genes[row + 1, locus], genes[row, locus]
+
+
+@inline_kernel
+def swap_genes(genes: Genes, row: int, first: int, second: int) -> None:
+    gene = get_gene(genes, row, first)
+    set_gene(genes, row, first, get_gene(genes, row, second))
+    set_gene(genes, row, second, gene)
+
+
+@inline_kernel
+def reverse_segment(genes: Genes, row: int, start: int, stop: int) -> None:
+    for offset in range((stop - start) // 2):
+        swap_genes(genes, row, start + offset, stop - 1 - offset)
+
+
+@inline_kernel
+def copy_into(target: Genes, source: Genes) -> None:
+    """Fill a one-dimensional array. A slice assignment is slower to compile and to run."""
+    for index in range(len(target)):
+        target[index] = source[index]
+
+
+def pack_bits(bits: Genes) -> Genes:
+    """Turn rows of zeros and ones into packed genes."""
+    padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), np.uint8)
+    padded[:, : bits.shape[1]] = bits
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
+def unpack_bits(genes: Genes, length: int) -> Genes:
+    return np.unpackbits(genes.view(np.uint8), axis=1, count=length, bitorder="little")

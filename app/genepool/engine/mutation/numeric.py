@@ -1,0 +1,119 @@
+"""Mutations of numbers. A whole number moves by at least one, and a category is drawn again."""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.genomes import NUMERIC, Numbers, draw_number
+from genepool.engine.kernel import kernel
+from genepool.engine.operators import GeneMutation
+from genepool.engine.rng import draw_gap, draw_normal, draw_unit, gap_scale
+
+
+class StepMutation(GeneMutation):
+    fits: ClassVar[frozenset[str]] = NUMERIC
+
+    @abstractmethod
+    def draw_steps(self, count: int, rng: Rng) -> Floats:
+        """Draw moves, as shares of a variable's range."""
+
+    def mutate_genes(self, genes: Genes, genome: Numbers, rate: float, rng: Rng) -> None:
+        sites = draw_sites(genes.size, rate, rng)
+        steps = self.draw_steps(len(sites), rng)
+        _move(genes, sites, steps, genome.low, genome.high, genome.whole, genome.nominal, rng)
+
+
+class Gaussian(StepMutation):
+    """A gene moves by a normally distributed step."""
+
+    type: Literal["gaussian"] = "gaussian"
+    sigma: float = Field(0.1, gt=0, le=1e3)
+    """The step's standard deviation, as a share of the variable's range."""
+
+    def draw_steps(self, count: int, rng: Rng) -> Floats:
+        return _normal_steps(count, self.sigma, rng)
+
+
+class Polynomial(StepMutation):
+    """A gene moves by a step that is mostly small and at most the variable's range."""
+
+    type: Literal["polynomial"] = "polynomial"
+    eta: float = Field(20.0, ge=0, le=1e6)
+    """The distribution index. A larger one gives smaller steps."""
+
+    def draw_steps(self, count: int, rng: Rng) -> Floats:
+        return _polynomial_steps(count, self.eta, rng)
+
+
+class Reset(GeneMutation):
+    """A gene is drawn again, uniformly between its bounds."""
+
+    type: Literal["reset"] = "reset"
+    fits: ClassVar[frozenset[str]] = NUMERIC
+
+    def mutate_genes(self, genes: Genes, genome: Numbers, rate: float, rng: Rng) -> None:
+        sites = draw_sites(genes.size, rate, rng)
+        _reset(genes, sites, genome.low, genome.high, genome.whole, rng)
+
+
+@kernel
+def draw_sites(positions: int, rate: float, rng: Rng) -> Indices:
+    """Choose each of the positions with chance `rate`."""
+    sites = np.empty(positions, np.int64)
+    scale, count = gap_scale(rate), 0
+    site = draw_gap(rng, scale)
+    while site < positions:
+        sites[count] = site
+        count += 1
+        site += 1 + draw_gap(rng, scale)
+    return sites[:count]
+
+
+@kernel
+def _normal_steps(count: int, sigma: float, rng: Rng) -> Floats:
+    steps = np.empty(count)
+    for index in range(count):
+        steps[index] = sigma * draw_normal(rng)
+    return steps
+
+
+@kernel
+def _polynomial_steps(count: int, eta: float, rng: Rng) -> Floats:
+    steps = np.empty(count)
+    for index in range(count):
+        draw = 2.0 * draw_unit(rng) - 1.0
+        steps[index] = math.copysign(1.0 - abs(draw) ** (1.0 / (eta + 1.0)), draw)
+    return steps
+
+
+@kernel
+def _move(
+    genes: Genes,
+    sites: Indices,
+    steps: Floats,
+    low: Floats,
+    high: Floats,
+    whole: Flags,
+    nominal: Flags,
+    rng: Rng,
+) -> None:
+    for index in range(len(sites)):
+        row, locus = divmod(sites[index], len(low))
+        step = steps[index] * (high[locus] - low[locus])
+        if nominal[locus]:
+            genes[row, locus] = draw_number(rng, low[locus], high[locus], True)
+        elif whole[locus]:
+            genes[row, locus] += math.copysign(max(1.0, abs(step)), step)
+        else:
+            genes[row, locus] += step
+
+
+@kernel
+def _reset(genes: Genes, sites: Indices, low: Floats, high: Floats, whole: Flags, rng: Rng) -> None:
+    for site in sites:
+        row, locus = divmod(site, len(low))
+        genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])

@@ -1,0 +1,49 @@
+"""The best that a run has ever seen: one champion, or a front for several objectives."""
+
+import moocore
+import numpy as np
+
+from genepool.engine.arrays import Floats, Genes
+from genepool.engine.kernel import kernel
+from genepool.engine.population import (
+    COST,
+    TICKET,
+    VIOLATION,
+    Population,
+    beats,
+    best_member,
+    copy_member,
+)
+
+
+def no_champion(nobody: Population) -> Population:
+    """Return a place for the champion, held by a failure that any score beats."""
+    genes = np.zeros((1, nobody.genes.shape[1]), nobody.genes.dtype)
+    return Population(genes, np.full((len(nobody.scores), 1), np.inf))
+
+
+@kernel
+def challenge(genes: Genes, scores: Floats, best_genes: Genes, best_scores: Floats) -> bool:
+    """Replace the champion in place if a member is better, and return whether one was."""
+    rival = best_member(scores)
+    violation, cost = scores[VIOLATION, rival], scores[COST, rival]
+    held_violation, held_cost = best_scores[VIOLATION, 0], best_scores[COST, 0]
+    better = beats(violation, cost, held_violation, held_cost)
+    # The older candidate wins a tie, whichever result arrived first.
+    tied = violation == held_violation and cost == held_cost
+    if better or (tied and scores[TICKET, rival] < best_scores[TICKET, 0]):
+        copy_member(genes, scores, rival, best_genes, best_scores, 0)
+    return better
+
+
+def leaders(population: Population) -> Population:
+    """Return the feasible members that none dominates, or else the least violating one.
+
+    With one objective that is the best member. The order does not depend on the input's.
+    """
+    scores = population.scores
+    order = np.lexsort((scores[TICKET], *scores[: VIOLATION - 1 : -1]))
+    feasible = order[scores[VIOLATION, order] == 0]
+    if not len(feasible) or len(scores) == COST + 1:
+        return population.take(order[np.isfinite(scores[VIOLATION, order])][:1])
+    return population.take(feasible[moocore.is_nondominated(population.costs[feasible])])

@@ -1,0 +1,253 @@
+"""A run on a black box: it issues numbered candidates and accepts their outcomes later."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.arrays import Genes, Indices
+from genepool.engine.gate import free_violation, score_outcomes
+from genepool.engine.population import VIOLATION, Population
+from genepool.engine.runs.confirmation import Confirmation, confirmation_budget
+from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_hopeless
+from genepool.engine.runs.pending import SCORED, Pending
+from genepool.engine.runs.run import Clock, Run, RunState
+from genepool.engine.state import State
+from genepool.engine.stop import StopReason
+from genepool.engine.task import Outcome, Task
+
+Recall = Callable[[list[bytes]], Mapping[bytes, Outcome]]
+"""Looks up candidates, as JSON text, among the run's finished evaluations."""
+
+
+@dataclass(slots=True)
+class BlackBoxState(State):
+    issued: int = 0
+    """How many evaluations have a number, those not yet back included."""
+    streak: int = 0
+    """How many proposals in a row needed no evaluation."""
+    fruitless: int = 0
+    """How many proposals have passed since an evaluation was last issued."""
+    confirmation: Confirmation | None = None
+
+
+class BlackBoxRun(Run):
+    def __init__(
+        self, algorithm: Algorithm[Any], task: Task, state: RunState, clock: Clock, recall: Recall
+    ) -> None:
+        super().__init__(algorithm, task, state, clock)
+        state.black_box = state.black_box or BlackBoxState()
+        self.box: BlackBoxState = state.black_box
+        self.slots = task.concurrency
+        """How many evaluations a streaming search keeps outstanding."""
+        self.is_waiting = False
+        """Whether `advance` returned because only an outcome can move the run on."""
+        self._recall = recall
+        self._streams = task.asynchronous and self.search.streams
+        self._given = {self._texts(genes)[0]: outcome for genes, outcome in task.evaluated}
+        self._space = task.encoding.count_candidates()
+        self._issued: dict[int, bytes] = {}
+        awaiting = np.flatnonzero((state.pending.awaited >= 0) & (not task.noisy))
+        texts = self._texts(state.pending.members.genes[awaiting])
+        self._in_flight = dict(zip(texts, state.pending.awaited[awaiting].tolist(), strict=True))
+        self._text_of = {number: text for text, number in self._in_flight.items()}
+        self._whole_budget = self.budget
+        if task.noisy and self._single:
+            self.budget -= confirmation_budget(task)
+
+    def take_issued(self) -> dict[int, bytes]:
+        """Return the candidates issued since the last call, as JSON text by number."""
+        issued, self._issued = self._issued, {}
+        return issued
+
+    def awaited(self) -> list[int]:
+        """Return the numbers of the evaluations whose outcomes have not been accepted."""
+        numbers = {number for batch in self._batches() for number in batch.awaited.tolist()}
+        return sorted(number for number in numbers if number >= 0)
+
+    def accept(self, outcomes: Mapping[int, Outcome]) -> None:
+        """Take the outcomes of awaited evaluations, by number."""
+        for batch in self._batches():
+            waiting = batch.awaited.tolist()
+            rows = np.array([row for row, number in enumerate(waiting) if number in outcomes], int)
+            if len(rows):
+                self._fill(batch, rows, [outcomes[waiting[row]] for row in rows.tolist()])
+        for number, outcome in outcomes.items():
+            self._in_flight.pop(self._text_of.pop(number, b""), None)
+            self.state.evaluations += 1
+            self.state.failures += outcome.fitness is None
+
+    def advance(self, until: float) -> None:
+        self.is_waiting = False
+        while self._step():
+            if self.clock() >= until:
+                return
+        self.is_waiting = True
+
+    def stop_reason(self) -> StopReason | None:
+        confirmation = self.box.confirmation
+        if confirmation:
+            return confirmation.reason if confirmation.is_done else None
+        return None if self.task.noisy and self._single else self._search_stop_reason()
+
+    def meets_target(self) -> bool:
+        if self.task.noisy:
+            # One lucky measurement proves nothing, so the population's mean has to get there.
+            members = self.search.population(self.state.search)
+            feasible = members.cost[members.violation == 0]
+            return len(feasible) > 0 and bool(feasible.mean() <= self._target)
+        # A batch under way is finished first, or the history would depend on timing.
+        return (self._streams or not self._outstanding()) and super().meets_target()
+
+    def best(self) -> Population:
+        confirmation = self.box.confirmation
+        return (confirmation and confirmation.winner()) or super().best()
+
+    def describe_best(self) -> list[dict[str, Any]]:
+        described = super().describe_best()
+        texts = [orjson.dumps(candidate["x"]) for candidate in described]
+        known = self._known(texts)
+        for candidate, text in zip(described, texts, strict=True):
+            candidate["constraints"] += (text in known and known[text].constraints) or []
+        if described and self.box.confirmation:
+            described[0] |= self.box.confirmation.precision()
+        return described
+
+    def _step(self) -> bool:
+        """Do one piece of work, or return False if there is none."""
+        state, pending = self.state, self.state.pending
+        if self.box.confirmation:
+            return self._confirm(self.box.confirmation)
+        if state.generations > self.hold_after:
+            return False
+        ready = (pending.awaited == SCORED).any() if self._streams else pending.is_complete()
+        if len(pending) and ready and state.generations <= self._last_generation:
+            self.tell(pending.pop_scored())
+            return True
+        if reason := self._search_stop_reason():
+            return self._begin_confirmation(reason)
+        if not self._may_propose():
+            return False
+        if not len(pending.unissued()):
+            room = min(self.slots - self._outstanding(), self.budget - self.box.issued)
+            if room <= 0 if self._streams else len(pending):
+                return False
+            genes = self.ask(room if self._streams else None)
+            if not len(genes):
+                if not len(pending):
+                    self.tell(self.task.nobody())
+                return not len(pending)
+            pending.add(genes, state.asked - len(genes))
+        self._issue_pending()
+        return True
+
+    def _search_stop_reason(self) -> StopReason | None:
+        reason = super().stop_reason()
+        if reason is None and not self._outstanding() and self._is_exhausted():
+            return "exhausted"
+        return reason
+
+    def _outstanding(self) -> int:
+        return self.box.issued - self.state.evaluations
+
+    def _is_exhausted(self) -> bool:
+        seen_all = not self.task.noisy and self.box.issued + len(self._given) >= self._space
+        return seen_all or is_hopeless(self.box.fruitless, self._space)
+
+    def _may_propose(self) -> bool:
+        return self.box.issued < self.budget and not self._is_exhausted()
+
+    def _issue_pending(self) -> None:
+        """Score what costs nothing, and give the rest numbers as far as the budget goes."""
+        pending, box = self.state.pending, self.box
+        rows = pending.unissued()
+        genes = pending.members.genes[rows]
+        violation, texts = free_violation(self.task, genes), self._texts(genes)
+        known = {} if self.task.noisy else self._known(texts)
+        free = [text in known or text in self._in_flight for text in texts] | (violation > 0)
+        box.streak = box.streak + len(rows) if free.all() else 0
+        box.fruitless += len(rows)
+        if box.streak >= STALE_STREAK and self.state.asked - len(rows) >= len(self.task.initial):
+            unseen = find_unseen(self.task, genes, self.state.rng, self._unseen)
+            pending.members.genes[rows[: len(unseen)]] = unseen
+            violation[: len(unseen)], texts[: len(unseen)] = 0.0, self._texts(unseen)
+        recalled = []
+        for row, text, excess in zip(rows.tolist(), texts, violation.tolist(), strict=True):
+            if excess > 0:
+                pending.members.scores[VIOLATION, row] = excess
+            elif text in self._in_flight:
+                pending.awaited[row] = self._in_flight[text]
+                self.state.cache_hits += 1
+            elif text in known:
+                recalled.append((row, known[text]))
+            elif box.issued < self.budget:
+                pending.awaited[row] = self._number(text)
+        if len(broken := rows[violation > 0]):
+            self.note(pending.fill(broken, pending.members.scores[:, broken]))
+        if recalled:
+            self.state.cache_hits += len(recalled)
+            hits, outcomes = zip(*recalled, strict=True)
+            self._fill(pending, np.array(hits), list(outcomes))
+
+    def _number(self, text: bytes) -> int:
+        number = self.box.issued
+        self.box.issued += 1
+        self.box.fruitless = 0
+        self._issued[number] = text
+        if not self.task.noisy:
+            self._in_flight[text], self._text_of[number] = number, text
+        return number
+
+    def _fill(self, batch: Pending, rows: Indices, outcomes: list[Outcome]) -> None:
+        scores = score_outcomes(self.task, batch.members.genes[rows], outcomes).scores
+        scored = batch.fill(rows, scores)
+        if batch is self.state.pending:
+            self.note(scored)
+
+    def _texts(self, genes: Genes) -> list[bytes]:
+        return [orjson.dumps(x) for x in self.task.decode(genes)]
+
+    def _known(self, texts: list[bytes]) -> dict[bytes, Outcome]:
+        given = {text: self._given[text] for text in texts if text in self._given}
+        return {**self._recall(texts), **given}
+
+    def _unseen(self, genes: Genes) -> Genes:
+        texts = self._texts(genes)
+        known = {} if self.task.noisy else self._known(texts)
+        rows = {
+            text: row
+            for row, text in enumerate(texts)
+            if text not in known and text not in self._in_flight
+        }
+        return genes[sorted(rows.values())]
+
+    def _batches(self) -> list[Pending]:
+        confirmation = self.box.confirmation
+        return [self.state.pending, *([confirmation.trials] if confirmation else [])]
+
+    def _begin_confirmation(self, reason: StopReason) -> bool:
+        if not (self.task.noisy and self._single):
+            return False
+        trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
+        contenders = self.state.record.join(self.population())
+        recommended = self.search.recommend(self.state.search, self.task)
+        self.box.confirmation = Confirmation.plan(
+            self.task, reason, contenders, recommended, trials, self.state.rng
+        )
+        return True
+
+    def _confirm(self, confirmation: Confirmation) -> bool:
+        trials = confirmation.trials
+        if not trials.is_complete():
+            return False
+        if confirmation.is_done:
+            if self._may_propose() and not self._search_stop_reason():
+                self.box.confirmation = None  # the job has been extended
+            return self.box.confirmation is None
+        genes = confirmation.next_trials()
+        trials.add(genes, 0)
+        trials.awaited[:] = [self._number(text) for text in self._texts(genes)]
+        return True

@@ -1,0 +1,48 @@
+"""A run on a built-in fitness: ask, evaluate and tell in one loop."""
+
+from genepool.engine.arrays import Genes
+from genepool.engine.gate import score
+from genepool.engine.landscape import Landscape
+from genepool.engine.population import Population
+from genepool.engine.runs.run import Run
+
+
+class BuiltInRun(Run):
+    def advance(self, until: float) -> None:
+        state, landscape = self.state, self.task.landscape
+        assert landscape is not None
+        rows_at_once = landscape.rows_at_once()
+        while state.generations <= self.hold_after and self.stop_reason() is None:
+            affordable = min(self.budget - state.evaluations, rows_at_once)
+            if len(state.pending.awaited):
+                self._continue_batch(landscape, affordable)
+            else:
+                genes = self.ask(None)
+                first_ticket = state.asked - len(genes)
+                if len(genes) > affordable:
+                    state.pending.add(genes, first_ticket)
+                    self._continue_batch(landscape, affordable)
+                elif len(genes):
+                    self.tell(self._evaluate(landscape, genes, first_ticket))
+                else:
+                    self.tell(self.task.nobody())
+            if self.clock() >= until:
+                return
+
+    def _continue_batch(self, landscape: Landscape, affordable: int) -> None:
+        pending = self.state.pending
+        rows = pending.unissued()[:affordable]
+        part = pending.members.take(rows)
+        pending.fill(rows, self._evaluate(landscape, part.genes, int(part.tickets[0])).scores)
+        if pending.is_complete():
+            self.tell(pending.pop_scored())
+
+    def _evaluate(self, landscape: Landscape, genes: Genes, first_ticket: int) -> Population:
+        task, state = self.task, self.state
+        values = task.encoding.values(genes)
+        fitness, constraints = landscape.evaluate(values), task.constraints(values)
+        scored, failures = score(task, genes, fitness, constraints, first_ticket)
+        state.evaluations += len(genes)
+        state.failures += failures
+        self.note(scored)
+        return scored

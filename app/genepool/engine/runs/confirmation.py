@@ -1,0 +1,91 @@
+"""Under noise the best score is partly luck, so the finalists are measured again.
+
+Half of the trials choose among them. The other half measure the winner alone, which makes its
+reported mean free of that choice.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.gate import free_violation
+from genepool.engine.population import VIOLATION, Population, ranking
+from genepool.engine.runs.pending import Pending
+from genepool.engine.state import State
+from genepool.engine.stop import StopReason
+from genepool.engine.task import Task
+
+_FINALISTS = 4
+
+
+def confirmation_budget(task: Task) -> int:
+    """Return the evaluations set aside: a tenth of the budget, from 2 to 60."""
+    budget = task.stop.evaluations or 200
+    return 0 if budget < 4 else min(max(budget // 10, 2), 60)
+
+
+@dataclass(slots=True)
+class Confirmation(State):
+    reason: StopReason
+    """Why the search ended."""
+    finalists: Genes
+    trials_left: int
+    trials: Pending
+
+    @classmethod
+    def plan(
+        cls,
+        task: Task,
+        reason: StopReason,
+        contenders: Population,
+        recommended: Genes | None,
+        trials: int,
+        rng: Rng,
+    ) -> "Confirmation":
+        ranked = contenders.fittest(len(contenders))
+        genes = ranked.genes[np.isfinite(ranked.cost)]
+        if recommended is not None and len(genes):
+            genes = np.concatenate((recommended, genes))
+            task.encoding.repair(genes, rng)
+        genes = genes[free_violation(task, genes) == 0]
+        distinct = np.sort(np.unique(genes, axis=0, return_index=True)[1])
+        finalists = genes[distinct[: min(max(trials // 4, 1), _FINALISTS)]]
+        return cls(reason, finalists, trials if len(genes) else 0, Pending.of(task.nobody()))
+
+    @property
+    def is_done(self) -> bool:
+        return not self.trials_left and self.trials.is_complete()
+
+    def next_trials(self) -> Genes:
+        if len(self.trials):
+            means = _means(self.trials.pop_scored(), len(self.finalists))
+            self.finalists = self.finalists[ranking(means.scores)[:1]]
+        count = len(self.finalists)
+        repeats = self.trials_left if count == 1 else self.trials_left // 2 // count
+        self.trials_left -= repeats * count
+        return self.finalists.repeat(repeats, axis=0)
+
+    def winner(self) -> Population | None:
+        """Return the winner with its mean score, once it has been measured."""
+        if not self.is_done or not np.isfinite(self.trials.members.cost).any():
+            return None
+        return _means(self.trials.members, 1)
+
+    def precision(self) -> dict[str, Any]:
+        if not self.winner():
+            return {}
+        costs = self.trials.members.cost[np.isfinite(self.trials.members.cost)]
+        error = float(costs.std(ddof=1) / len(costs) ** 0.5) if len(costs) > 1 else None
+        return {"measurements": len(costs), "standard_error": error}
+
+
+def _means(trials: Population, finalists: int) -> Population:
+    """Average each finalist's trials that did not fail. Its trials are adjacent."""
+    means = trials.take(np.arange(finalists) * (len(trials) // finalists))
+    for finalist, scores in enumerate(np.hsplit(trials.scores, finalists)):
+        succeeded = scores[:, np.isfinite(scores[VIOLATION])]
+        if succeeded.size:
+            means.scores[:, finalist] = succeeded.mean(axis=1)
+    return means

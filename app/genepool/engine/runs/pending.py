@@ -1,0 +1,51 @@
+"""Candidates that have been asked for and not yet told."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Genes, Indices
+from genepool.engine.population import TICKET, VIOLATION, Population
+from genepool.engine.state import State
+
+UNISSUED, SCORED = -1, -2
+
+
+@dataclass(slots=True)
+class Pending(State):
+    members: Population
+    awaited: Indices
+    """For each member: the number of the evaluation that it waits for, `UNISSUED` or `SCORED`."""
+
+    @classmethod
+    def of(cls, scored: Population) -> "Pending":
+        return cls(scored, np.full(len(scored), SCORED))
+
+    def __len__(self) -> int:
+        return len(self.awaited)
+
+    def add(self, genes: Genes, first_ticket: int) -> None:
+        scores = np.full((len(self.members.scores), len(genes)), np.inf)
+        scores[TICKET] = first_ticket + np.arange(len(genes))
+        self.members = self.members.join(Population(genes, scores))
+        self.awaited = np.concatenate((self.awaited, np.full(len(genes), UNISSUED)))
+
+    def unissued(self) -> Indices:
+        return np.flatnonzero(self.awaited == UNISSUED)
+
+    def fill(self, rows: Indices, scores: Floats) -> Population:
+        """Give these rows their scores, and return them with their own tickets."""
+        self.members.scores[VIOLATION:, rows] = scores[VIOLATION:]
+        self.awaited[rows] = SCORED
+        return self.members.take(rows)
+
+    def is_complete(self) -> bool:
+        return bool((self.awaited == SCORED).all())
+
+    def scored(self) -> Population:
+        return self.members.take(np.flatnonzero(self.awaited == SCORED))
+
+    def pop_scored(self) -> Population:
+        scored, rest = self.scored(), np.flatnonzero(self.awaited != SCORED)
+        self.members, self.awaited = self.members.take(rest), self.awaited[rest]
+        return scored

@@ -1,0 +1,199 @@
+"""What runs on built-in and on black-box fitness share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.gate import score_outcomes, to_fitness
+from genepool.engine.history import COLUMNS, History, write_row
+from genepool.engine.population import COST, VIOLATION, Population
+from genepool.engine.record import challenge, leaders, no_champion
+from genepool.engine.runs.pending import Pending
+from genepool.engine.state import State
+from genepool.engine.stop import StopReason
+from genepool.engine.task import Task
+
+Clock = Callable[[], float]
+"""Gives the run's running time in seconds, earlier slices included."""
+
+
+@dataclass(slots=True)
+class RunState(State):
+    """A checkpoint: with the spec, all that decides how the run goes on."""
+
+    rng: Rng
+    search: Any
+    record: Population
+    """The champion, or for several objectives the front of all that a black box has scored."""
+    pending: Pending
+    generations: int = 0
+    """How many are complete, which is also the number of the one under way."""
+    evaluations: int = 0
+    failures: int = 0
+    cache_hits: int = 0
+    asked: int = 0
+    improved_in: int = 0
+    evaluations_in_history: int = 0
+    best_hypervolume: float = 0.0
+    migrations: int = 0
+    black_box: Any = None
+    """What only a run on a black box needs."""
+
+
+def first_state(algorithm: Algorithm[Any], task: Task, rng: Rng) -> RunState:
+    search = algorithm.search(task)
+    nobody = task.nobody()
+    state = RunState(rng, search.start(task, rng), no_champion(nobody), Pending.of(nobody))
+    if task.evaluated:
+        rows, outcomes = zip(*task.evaluated, strict=True)
+        known = score_outcomes(task, np.concatenate(rows), list(outcomes))
+        state.record = leaders(known) or state.record
+        search.adopt(state.search, task, rng, known)
+    return state
+
+
+def current_population(algorithm: Algorithm[Any], task: Task, state: RunState) -> Population:
+    """Return the algorithm's members, or until it has some, the candidates scored so far."""
+    members = algorithm.search(task).population(state.search)
+    return members or state.pending.scored() or leaders(state.record)
+
+
+class Run(ABC):
+    def __init__(
+        self, algorithm: Algorithm[Any], task: Task, state: RunState, clock: Clock
+    ) -> None:
+        self.algorithm = algorithm
+        self.search = algorithm.search(task)
+        self.task = task
+        self.state = state
+        self.clock = clock
+        self.history = History(self.search.columns(task))
+        self.hold_after = math.inf
+        """The generation after which `advance` returns early, to await migrants."""
+        stop = task.stop
+        self.budget = stop.evaluations or 2**62
+        self._sign = float(task.signs[0])
+        self._target = -math.inf if stop.target is None else stop.target * self._sign
+        self._last_generation = math.inf if stop.generations is None else stop.generations
+        self._patience = stop.stall_generations or math.inf
+        self._seconds = stop.seconds or math.inf
+        self._has_own_columns = len(self.history.columns) > len(COLUMNS)
+        self._single = task.objectives == 1
+
+    @abstractmethod
+    def advance(self, until: float) -> None:
+        """Work until the clock shows `until`, the run stops, or it has to wait."""
+
+    def stop_reason(self) -> StopReason | None:
+        state = self.state
+        if self._target > -math.inf and self.meets_target():
+            return "target"
+        if state.generations > self._last_generation:
+            return "generations"
+        if state.evaluations >= self.budget:
+            return "evaluations"
+        if state.generations - state.improved_in > self._patience:
+            return "stall"
+        if self._seconds < math.inf and self.clock() >= self._seconds:
+            return "seconds"
+        return None
+
+    def meets_target(self) -> bool:
+        scores = self.state.record.scores
+        return bool(scores[COST, 0] <= self._target and scores[VIOLATION, 0] == 0)
+
+    def population(self) -> Population:
+        return current_population(self.algorithm, self.task, self.state)
+
+    def best(self) -> Population:
+        """Return the champion or the front. It is empty before any score."""
+        record = self.state.record
+        if self._single or self.task.is_black_box:
+            return leaders(record)
+        return leaders(self.population().join(self.state.pending.scored()))
+
+    def describe_best(self) -> list[dict[str, Any]]:
+        """Return the best candidates as the user sees them."""
+        task, best = self.task, self.best()
+        if not best:
+            return []
+        constraints = task.constraints(task.encoding.values(best.genes)).tolist()
+        return [
+            {
+                "x": x,
+                "fitness": to_fitness(task, best.costs[member]),
+                "feasible": bool(best.violation[member] == 0),
+                "constraints": constraints[member] if constraints else [],
+            }
+            for member, x in enumerate(task.decode(best.genes))
+        ]
+
+    def closing_row(self) -> Floats | None:
+        """Return a row for the generation under way, if the history lacks its evaluations.
+
+        Call it after `history.take`. If the run goes on, that generation's own row replaces it.
+        """
+        state, population = self.state, self.population()
+        if not population or (
+            state.generations and state.evaluations == state.evaluations_in_history
+        ):
+            return None
+        self._write_row(population)
+        return self.history.take()[0]
+
+    def adopt(self, migrants: Population) -> None:
+        self.search.adopt(self.state.search, self.task, self.state.rng, migrants)
+
+    def ask(self, count: int | None) -> Genes:
+        state, task = self.state, self.task
+        genes = self.search.ask(state.search, task, state.rng, count)
+        task.encoding.repair(genes, state.rng)
+        if state.asked < len(task.initial):
+            for row, given in enumerate(task.initial[state.asked : state.asked + len(genes)]):
+                genes[row] = given
+        state.asked += len(genes)
+        return genes
+
+    def note(self, scored: Population) -> None:
+        """Keep the best of newly scored candidates, which come in the order of their tickets."""
+        state = self.state
+        if not self._single:
+            if self.task.is_black_box:
+                state.record = leaders(state.record.join(scored)) or state.record
+        elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
+            state.improved_in = state.generations
+
+    def tell(self, scored: Population) -> None:
+        state = self.state
+        if not self.search.tell(state.search, self.task, state.rng, scored):
+            return
+        row = self._write_row(self.search.population(state.search))
+        if not self._single and self.history.block[row, len(COLUMNS)] > state.best_hypervolume:
+            state.best_hypervolume = float(self.history.block[row, len(COLUMNS)])
+            state.improved_in = state.generations
+        state.generations += 1
+        state.evaluations_in_history = state.evaluations
+
+    def _write_row(self, members: Population) -> int:
+        state, history = self.state, self.history
+        row = history.next_row()
+        write_row(
+            history.block,
+            row,
+            state.generations,
+            state.evaluations,
+            self.clock(),
+            members.scores,
+            state.record.scores,
+            self._sign,
+            self.task.genome.diversity(members.genes),
+        )
+        if self._has_own_columns:
+            history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.task)
+        return row

@@ -1,0 +1,76 @@
+"""Everything that an algorithm may know about the problem it works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Genes
+from genepool.engine.encoding import Encoding
+from genepool.engine.genomes import Genome
+from genepool.engine.landscape import Landscape
+from genepool.engine.population import COST, Population
+from genepool.engine.stop import Stop
+
+NO_CONSTRAINTS = np.empty((0, 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A black box's answer for one candidate, in the user's own sign."""
+
+    fitness: float | list[float] | None
+    """None if the candidate has no score."""
+    constraints: list[float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    encoding: Encoding
+    signs: Floats
+    """What turns each objective into a cost: 1 to minimize, -1 to maximize."""
+    stop: Stop
+    """This run's limits. They grow when a job is extended."""
+    landscape: Landscape | None = None
+    """The built-in fitness. None for a black box, whose every evaluation is dear."""
+    formulas: Callable[[Genes], Floats] | None = None
+    """The job's constraint formulas: from `encoding.values(genes)` to a column each."""
+    concurrency: int = 1
+    """How many candidates can be scored at once."""
+    noisy: bool = False
+    asynchronous: bool = False
+    initial: list[Genes] = field(default_factory=list)
+    """Rows that take the place of the first candidates asked for."""
+    evaluated: list[tuple[Genes, Outcome]] = field(default_factory=list)
+    """Rows whose results the user already has."""
+
+    @cached_property
+    def genome(self) -> Genome:
+        return self.encoding.genome
+
+    @property
+    def objectives(self) -> int:
+        return len(self.signs)
+
+    @property
+    def is_black_box(self) -> bool:
+        return self.landscape is None
+
+    def nobody(self) -> Population:
+        """Return an empty population."""
+        return Population(self.genome.empty(), np.empty((COST + self.objectives, 0)))
+
+    def decode(self, genes: Genes) -> list[Any]:
+        return (self.landscape or self.encoding).decode(genes)
+
+    def encode(self, x: Any) -> Genes:
+        return (self.landscape or self.encoding).encode(x)
+
+    def constraints(self, values: Genes) -> Floats:
+        """Return the constraints that cost nothing to check: the problem's, then the job's."""
+        own = self.landscape.constraints(values) if self.landscape else None
+        if self.formulas is None:
+            return NO_CONSTRAINTS if own is None else own
+        return self.formulas(values) if own is None else np.hstack((own, self.formulas(values)))

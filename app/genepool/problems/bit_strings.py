@@ -1,0 +1,127 @@
+"""The classic test functions of bits. Each has its maximum, the length, at all ones."""
+
+from abc import abstractmethod
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.arrays import Floats, Genes
+from genepool.engine.encoding import MAX_LENGTH, Encoding
+from genepool.engine.encodings.binary import Binary
+from genepool.engine.kernel import kernel
+from genepool.engine.landscape import Landscape
+from genepool.engine.loci import ALL_ONES, ONE, count_ones
+from genepool.engine.parts import FieldError
+from genepool.problems.continuous import FunctionLandscape
+from genepool.problems.dataset import Datasets
+from genepool.problems.fitness import Problem, fitting_encoding
+
+
+class BitFunction(Problem):
+    length: int | None = Field(None, ge=1, le=MAX_LENGTH)
+    """The number of bits. An encoding implies it."""
+
+    @abstractmethod
+    def function(self, genes: Genes) -> Floats: ...
+
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+        length = self.length or (encoding and encoding.dimensions)
+        if not length:
+            raise FieldError("Give a length, or an encoding", "length")
+        fitting = fitting_encoding(encoding, Binary(length=length))
+        return FunctionLandscape(fitting, "maximize", self.replace(length=length).function)
+
+
+class OneMax(BitFunction):
+    """The number of ones."""
+
+    type: Literal["onemax"] = "onemax"
+
+    def function(self, genes: Genes) -> Floats:
+        ones = np.empty(len(genes))
+        _count_ones(genes, ones)
+        return ones
+
+
+class LeadingOnes(BitFunction):
+    """The number of ones before the first zero."""
+
+    type: Literal["leading_ones"] = "leading_ones"
+
+    def function(self, genes: Genes) -> Floats:
+        return _leading_ones(genes)
+
+
+class BlockFunction(BitFunction):
+    block_size: int = Field(5, ge=1, le=64)
+    """The bits in a block. It must divide the length."""
+
+    @abstractmethod
+    def block_scores(self) -> Floats:
+        """Return a block's score for each count of ones in it."""
+
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+        landscape = super().load(encoding, datasets)
+        if (length := landscape.encoding.dimensions) % self.block_size:
+            raise FieldError(f"{self.block_size} does not divide the length {length}", "block_size")
+        return landscape
+
+    def function(self, genes: Genes) -> Floats:
+        assert self.length is not None
+        return _sum_blocks(genes, self.length, self.block_scores())
+
+
+class Trap(BlockFunction):
+    """Deceptive blocks: one of all ones scores its size, and any other one less than its zeros."""
+
+    type: Literal["trap"] = "trap"
+
+    def block_scores(self) -> Floats:
+        return np.array([*range(self.block_size - 1, -1, -1), self.block_size], float)
+
+
+class RoyalRoad(BlockFunction):
+    """A block of all ones scores its size, and any other nothing."""
+
+    type: Literal["royal_road"] = "royal_road"
+
+    def block_scores(self) -> Floats:
+        return np.array([0] * self.block_size + [self.block_size], float)
+
+
+@kernel
+def _count_ones(genes: Genes, ones: Floats) -> None:
+    for row in range(len(genes)):
+        total = 0
+        for word in range(genes.shape[1]):
+            total += count_ones(genes[row, word])
+        ones[row] = total
+
+
+@kernel
+def _leading_ones(genes: Genes) -> Floats:
+    totals = np.zeros(len(genes))
+    for row in range(len(genes)):
+        for word in genes[row]:
+            totals[row] += count_ones(word & ~(word + ONE))
+            if word != ALL_ONES:
+                break
+    return totals
+
+
+@kernel
+def _sum_blocks(genes: Genes, length: int, block_scores: Floats) -> Floats:
+    size = len(block_scores) - 1
+    mask = ALL_ONES >> np.uint64(64 - size)
+    totals = np.empty(len(genes))
+    for row in range(len(genes)):
+        total = 0.0
+        for start in range(0, length, size):
+            word, offset = start >> 6, start & 63
+            block = genes[row, word] >> np.uint64(offset)
+            if offset + size > 64:
+                block |= genes[row, word + 1] << np.uint64(64 - offset)
+            total += block_scores[count_ones(block & mask)]
+        totals[row] = total
+    return totals

@@ -1,0 +1,52 @@
+"""The two kinds of fitness: a built-in problem, and a black box."""
+
+from abc import abstractmethod
+
+from pydantic import Field
+
+from genepool.engine.encoding import Encoding
+from genepool.engine.landscape import Landscape
+from genepool.engine.parts import FieldError, Part
+from genepool.problems.dataset import Datasets
+
+MAX_CONCURRENCY = 1000
+
+
+class Fitness(Part):
+    pass
+
+
+class Problem(Fitness):
+    @abstractmethod
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+        """Check the problem and bind it to its data and to the job's encoding, or its own.
+
+        A `FieldError`'s path starts inside `fitness`, or else with "encoding".
+        """
+
+
+class BlackBox(Fitness):
+    concurrency: int = Field(4, ge=1, le=MAX_CONCURRENCY)
+    """How many calls are under way at once, over all runs."""
+    noisy: bool = False
+    """Whether one candidate can score differently each time. Then nothing is cached, and the
+    winner is measured again at the end."""
+    asynchronous: bool = False
+    """Whether a new candidate is bred the moment a result arrives, not a batch at a time. The run
+    then depends on the order of arrival, so it is not repeatable."""
+
+
+def fitting_encoding(given: Encoding | None, natural: Encoding, *also: str) -> Encoding:
+    """Return the job's encoding if it can stand for the problem's own, which is the default."""
+    natural = natural.resolve()
+    if given is None:
+        return natural
+    types = (natural.type, *also)
+    if given.type not in types:
+        raise FieldError(
+            f"This problem needs the encoding {' or '.join(types)}", "encoding", "type"
+        )
+    if given.dimensions != natural.dimensions:
+        message = f"The problem has {natural.dimensions} variables, and this has {given.dimensions}"
+        raise FieldError(message, "encoding")
+    return given

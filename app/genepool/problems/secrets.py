@@ -1,0 +1,86 @@
+"""Field types whose values are masked in every dump but the one that is stored."""
+
+import base64
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, PlainSerializer, SerializationInfo
+from yarl import URL
+
+MASK = "********"
+REVEAL = "reveal"
+"""The serialization context under which secrets are written out."""
+
+_MANAGED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "idempotency-key"}
+
+
+def _refuse_mask(value: str) -> str:
+    if MASK in value:
+        raise ValueError("This is a masked value. Send the real one")
+    return value
+
+
+def _check_url(text: str) -> str:
+    try:
+        url = URL(_refuse_mask(text))
+        usable = url.scheme in ("http", "https") and url.host and url.port
+    except (ValueError, IndexError):
+        _refuse_mask(text)
+        usable = False
+    if not usable or re.search(r"\s", text):
+        raise ValueError("Expected an http or https URL")
+    return text
+
+
+def _check_headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not re.fullmatch(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", name):
+            raise ValueError(f"{name!r} is not a header name")
+        if name.lower() in _MANAGED_HEADERS:
+            raise ValueError(f"The header {name} is set by the service")
+        if not re.fullmatch(r"[\t -~]*", _refuse_mask(value)):
+            raise ValueError(f"The value of {name} must be one line of ASCII")
+    return headers
+
+
+def mask_url(text: str) -> str:
+    url = URL(text)
+    if url.user or url.password:
+        url = url.with_user(MASK).with_password(None)
+    return str(
+        url.with_query([(name, MASK) if value else (MASK, "") for name, value in url.query.items()])
+    )
+
+
+def secrets_in(url: str, headers: dict[str, str]) -> list[str]:
+    """Return each form in which an endpoint might echo a request's secrets, longest first."""
+    parts = URL(url)
+    found = [parts.user, parts.password, parts.raw_user, parts.raw_password]
+    found += [value or name for name, value in parts.query.items()]
+    found += [pair.partition("=")[2] for pair in parts.raw_query_string.split("&")]
+    if parts.user or parts.password:
+        found.append(
+            base64.b64encode(f"{parts.user or ''}:{parts.password or ''}".encode()).decode()
+        )
+    for value in headers.values():
+        found += [value, value.rpartition(" ")[2]]  # a token may come back without its scheme
+    return sorted({secret for secret in found if secret}, key=len, reverse=True)
+
+
+def _dump_text(value: str, info: SerializationInfo) -> str:
+    return value if info.context == REVEAL else MASK
+
+
+def _dump_url(value: str, info: SerializationInfo) -> str:
+    return value if info.context == REVEAL else mask_url(value)
+
+
+SecretText = Annotated[
+    str, Field(max_length=8192), AfterValidator(_refuse_mask), PlainSerializer(_dump_text)
+]
+SecretUrl = Annotated[
+    str, Field(max_length=8192), AfterValidator(_check_url), PlainSerializer(_dump_url)
+]
+SecretHeaders = Annotated[
+    dict[str, SecretText], Field(max_length=50), AfterValidator(_check_headers)
+]

@@ -1,0 +1,1 @@
+"""Turns a job definition into a spec, in which every default is resolved."""

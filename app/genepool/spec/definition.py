@@ -1,0 +1,94 @@
+"""What a user submits. A spec has the same shape, with nothing left to choose."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+
+from pydantic import ConfigDict, Field, JsonValue
+
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.algorithms import AnyAlgorithm
+from genepool.engine.encodings import AnyEncoding
+from genepool.engine.landscape import Direction
+from genepool.engine.parts import Part, Settings, members
+from genepool.engine.stop import Stop
+from genepool.problems import AnyFitness
+from genepool.problems.secrets import SecretText, SecretUrl
+
+MAX_RUNS = 100
+MAX_OBJECTIVES = 15
+
+
+class Auto(Part):
+    """The service chooses, from the encoding, the problem and the budget. The spec shows what."""
+
+    type: Literal["auto"] = "auto"
+
+
+if TYPE_CHECKING:
+    AlgorithmOrAuto = AnyAlgorithm | Auto
+else:
+    AlgorithmOrAuto = Annotated[
+        Union[Auto, *members(Algorithm).values()], Field(discriminator="type")
+    ]
+
+
+class Evaluated(Settings):
+    """A result that you already have. The items of a job's `/evaluations` fit here."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    x: JsonValue
+    fitness: float | list[float] | None
+    constraints: list[float] | None = None
+
+
+class Migration(Settings):
+    """Makes the runs islands that exchange their best members."""
+
+    interval: int = Field(10, ge=1, le=2**31)
+    """The generations between migrations."""
+    migrants: int = Field(2, ge=1, le=1000)
+    """How many members an island sends."""
+    topology: Literal["ring", "complete"] = "ring"
+    """Whether an island receives from the one before it, or from all."""
+
+
+class Webhook(Settings):
+    """Called when the job ends or pauses."""
+
+    url: SecretUrl
+    secret: SecretText | None = None
+    """Signs the calls, as Standard Webhooks describes."""
+
+
+class Job(Settings):
+    """An optimization job. Only `fitness` is always required."""
+
+    name: str | None = Field(None, max_length=200)
+    tags: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field([], max_length=20)
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    """Makes the run repeatable. By default, a random one."""
+    goal: (
+        Direction
+        | Annotated[list[Direction], Field(min_length=1, max_length=MAX_OBJECTIVES)]
+        | None
+    ) = None
+    """The direction, or one for each objective. A built-in problem has its own."""
+    encoding: AnyEncoding | None = None
+    """The search space. A built-in problem has its own."""
+    fitness: AnyFitness
+    algorithm: AlgorithmOrAuto = Auto()
+    stop: Stop = Stop()
+    constraints: list[str] = Field([], max_length=100)
+    """Formulas such as "a + b <= 10". A candidate that breaks one is not sent to a black box."""
+    initial: list[JsonValue] = Field([], max_length=10_000)
+    """Candidates that fill generation 0, in order."""
+    evaluated: list[Evaluated] = Field([], max_length=100_000)
+    """Results that inform the search. They are not scored again and spend no budget."""
+    runs: int = Field(1, ge=1, le=MAX_RUNS)
+    """How many populations evolve in parallel."""
+    migration: Migration | None = None
+    webhook: Webhook | None = None
+
+    def resolved_algorithm(self) -> Algorithm[Any]:
+        assert not isinstance(self.algorithm, Auto)
+        return self.algorithm

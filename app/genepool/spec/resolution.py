@@ -1,0 +1,54 @@
+"""Resolves a job definition into its spec."""
+
+import secrets
+
+from genepool.engine.parts import FieldError, within
+from genepool.engine.task import Task
+from genepool.problems.black_boxes import Http
+from genepool.problems.dataset import Datasets
+from genepool.spec.auto import choose_algorithm
+from genepool.spec.definition import Auto, Job
+from genepool.spec.tasks import build_task, whole_stop
+
+MAX_POPULATION_BYTES = 256_000_000
+
+
+def resolve(job: Job, datasets: Datasets) -> Job:
+    """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
+    task = build_task(job, datasets)
+    _check_limits(job, task)
+    with within("algorithm"):
+        chosen = choose_algorithm(task) if isinstance(job.algorithm, Auto) else job.algorithm
+        algorithm = chosen.resolve(task)
+    _check_population(algorithm.population_size or len(task.initial) or 1, task)
+    directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
+    # Below 2^53, so that JavaScript keeps the seed exactly.
+    return job.with_defaults(seed=secrets.randbits(53)).replace(
+        goal=directions if task.objectives > 1 else directions[0],
+        encoding=task.encoding,
+        algorithm=algorithm,
+        stop=whole_stop(job, task.encoding, task.landscape),
+    )
+
+
+def _check_limits(job: Job, task: Task) -> None:
+    stop = job.stop
+    if stop.target is not None and task.objectives > 1:
+        raise FieldError("A target needs a single objective", "stop", "target")
+    if stop.evaluations and stop.evaluations < job.runs:
+        raise FieldError(f"Each of the {job.runs} runs needs at least one", "stop", "evaluations")
+    if len(job.initial) > (task.stop.evaluations or len(job.initial)):
+        raise FieldError("A run's budget does not cover this many candidates", "initial")
+    if job.migration and job.runs == 1:
+        raise FieldError("Migration needs at least two runs", "migration")
+    if isinstance(http := job.fitness, Http) and http.body is not None and http.batch_size > 1:
+        raise FieldError("A body template needs a batch_size of 1", "fitness", "body")
+
+
+def _check_population(size: int, task: Task) -> None:
+    if len(task.initial) > size:
+        raise FieldError(f"There are more candidates than the population's {size}", "initial")
+    most = MAX_POPULATION_BYTES // task.genome.empty(1).nbytes
+    if size > most:
+        limit = f"The limit of {MAX_POPULATION_BYTES // 10**6} MB of genes allows {most} members"
+        raise FieldError(limit, "algorithm", "population_size")

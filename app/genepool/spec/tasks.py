@@ -1,0 +1,94 @@
+"""Binds a job to its data, as the task that one of its runs works on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from genepool.engine.encoding import Encoding
+from genepool.engine.landscape import Goal, Landscape
+from genepool.engine.parts import FieldError, within
+from genepool.engine.stop import Stop
+from genepool.engine.task import Outcome, Task
+from genepool.problems.black_boxes import Http
+from genepool.problems.dataset import Datasets
+from genepool.problems.fitness import BlackBox, Problem
+from genepool.problems.formula.constraints import compile_constraints
+from genepool.spec.definition import Job
+
+
+def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
+    """Check the job against its data, and fill in its encoding, goal and budget."""
+    with within("encoding"):
+        encoding = job.encoding and job.encoding.resolve()
+    landscape = _load(job, encoding, datasets)
+    encoding = landscape.encoding if landscape else encoding
+    if encoding is None:
+        raise FieldError(f"Required with {job.fitness.type} fitness", "encoding")
+    signs = np.array([1.0 if each == "minimize" else -1.0 for each in _goals(job, landscape)])
+    stop = whole_stop(job, encoding, landscape)
+    if stop.evaluations:
+        stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
+    with within("constraints"):
+        formulas = compile_constraints(job.constraints, encoding) if job.constraints else None
+    task = Task(encoding, signs, stop, landscape, formulas)
+    if isinstance(box := job.fitness, BlackBox):
+        batch_size = box.batch_size if isinstance(box, Http) else 1
+        concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
+        task = replace(
+            task, concurrency=concurrency, noisy=box.noisy, asynchronous=box.asynchronous
+        )
+    _add_candidates(job, task)
+    return task
+
+
+def whole_stop(job: Job, encoding: Encoding, landscape: Landscape | None) -> Stop:
+    """Return the job's stop rules, with a default budget if they set no limit."""
+    if job.stop.is_bounded:
+        return job.stop
+    dear = Stop(evaluations=min(max(100 * encoding.dimensions, 200), 2000))
+    default = landscape.default_stop() if landscape else dear
+    return job.stop.with_defaults(
+        generations=default.generations,
+        evaluations=default.evaluations and default.evaluations * job.runs,
+        stall_generations=default.stall_generations,
+    )
+
+
+def share(total: int, runs: int, run: int) -> int:
+    return total // runs + (run < total % runs)
+
+
+def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> Landscape | None:
+    if not isinstance(job.fitness, Problem):
+        return None
+    try:
+        return job.fitness.load(encoding, datasets)
+    except FieldError as error:
+        if error.loc[:1] != ("encoding",):
+            error.loc = ("fitness", *error.loc)
+        raise
+
+
+def _goals(job: Job, landscape: Landscape | None) -> list[str]:
+    goal = job.goal or (landscape and landscape.goal)
+    if not goal:
+        raise FieldError(f"Required with {job.fitness.type} fitness: minimize or maximize", "goal")
+    if landscape and len(_as_list(goal)) != landscape.objectives:
+        raise FieldError(f"Expected {landscape.objectives}, one for each objective", "goal")
+    return _as_list(goal)
+
+
+def _as_list(goal: Goal) -> list[str]:
+    return list(goal) if isinstance(goal, list) else [goal]
+
+
+def _add_candidates(job: Job, task: Task) -> None:
+    for index, x in enumerate(job.initial):
+        with within("initial", index):
+            task.initial.append(task.encode(x))
+    for index, known in enumerate(job.evaluated):
+        if known.fitness is not None and np.size(known.fitness) != task.objectives:
+            message = f"Expected {task.objectives}, one for each objective"
+            raise FieldError(message, "evaluated", index, "fitness")
+        with within("evaluated", index, "x"):
+            task.evaluated.append((task.encode(known.x), Outcome(known.fitness, known.constraints)))
