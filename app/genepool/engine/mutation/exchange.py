@@ -1,0 +1,51 @@
+from typing import ClassVar, Literal, Self
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.genomes import Genome
+from genepool.engine.kernel import kernel
+from genepool.engine.loci import flip_bit
+from genepool.engine.operators import Mutation
+from genepool.engine.parts import Chance
+from genepool.engine.rng import draw_unit
+from genepool.engine.subset_genomes import (
+    SUBSETS,
+    count_items,
+    draw_item,
+    editable_masks,
+    subset_limits,
+)
+
+
+class Exchange(Mutation):
+    """A chosen item gives its place to one that was not chosen."""
+
+    type: Literal["exchange"] = "exchange"
+    fits: ClassVar[frozenset[str]] = SUBSETS
+    resize: Chance | None = None
+    """The chance that an item is only added or only dropped instead, where the size allows it.
+    By default a half, or 0 at a fixed size."""
+
+    def resolve(self, genome: Genome) -> Self:
+        _, smallest, largest = subset_limits(genome)
+        return super().resolve(genome).with_defaults(resize=0.5 if smallest < largest else 0.0)
+
+    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        for masks in editable_masks(genes, genome):
+            _exchange(masks, *subset_limits(genome), self.resize or 0.0, rng)
+
+
+@kernel
+def _exchange(
+    masks: Genes, items: int, smallest: int, largest: int, resize: float, rng: Rng
+) -> None:
+    for row in range(len(masks)):
+        size = count_items(masks, row)
+        drops = adds = 0 < size < items
+        if (size > smallest or size < largest) and draw_unit(rng) < resize:
+            drops = size >= largest or (size > smallest and draw_unit(rng) < 0.5)
+            adds = not drops
+        leaving = draw_item(masks, row, items, drops, size, rng) if drops else 0
+        if adds:
+            flip_bit(masks, row, draw_item(masks, row, items, not adds, items - size, rng))
+        if drops:
+            flip_bit(masks, row, leaving)
