@@ -1,0 +1,1 @@
+"""The variables of a `mixed` encoding: each lays itself out as loci and reads them back."""
