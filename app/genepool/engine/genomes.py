@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,11 @@ class Genome(ABC):
 
     def as_lists(self, genes: Genes) -> list[list[Any]]:
         return list(genes.tolist())
+
+    @cached_property
+    def scales(self) -> Floats:
+        """What a difference of 1 in each column adds to the distance between two individuals."""
+        return np.ones(self.empty().shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +94,11 @@ class Numbers(Genome):
 
     def repair(self, genes: Genes) -> None:
         _round_and_clip(genes, self.low, self.high, self.whole)
+
+    @cached_property
+    def scales(self) -> Floats:
+        spans = self.high - self.low
+        return 1 / np.where(self.nominal | (spans == 0), 1.0, spans)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
-from genepool.engine.arrays import Genes
+from genepool.engine.arrays import Floats, Genes
 from genepool.engine.kernel import Function, inline_kernel
 
 ONE = np.uint64(1)
@@ -85,6 +85,22 @@ def exchange_segment(genes: Genes, row: int, start: int, stop: int) -> None:
     """Exchange the loci start..stop-1 between `row` and the next row."""
     for locus in range(start, stop):
         genes[row, locus], genes[row + 1, locus] = genes[row + 1, locus], genes[row, locus]
+
+
+def _differing_bits(genes: Genes, row: int, other: Genes, scales: Floats) -> float:
+    differing = 0
+    for word in range(len(other)):
+        differing += count_ones(genes[row, word] ^ other[word])
+    return float(differing)
+
+
+@_unless_packed(_differing_bits)
+def gene_distance(genes: Genes, row: int, other: Genes, scales: Floats) -> float:
+    """Sum the scaled differences from another individual, of which no locus adds more than 1."""
+    total = 0.0
+    for locus in range(len(other)):
+        total += min(abs(float(genes[row, locus]) - float(other[locus])) * scales[locus], 1.0)
+    return total
 
 
 @inline_kernel

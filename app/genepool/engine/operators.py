@@ -1,4 +1,4 @@
-"""The three kinds of operator, as interfaces."""
+"""The four kinds of operator, as interfaces."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar, Self
@@ -8,6 +8,7 @@ import numpy as np
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.parts import Chance, FieldError, Part, members
+from genepool.engine.population import Population
 from genepool.engine.rng import draw_binomial, draw_units
 
 
@@ -19,6 +20,20 @@ class Selection(Part):
     def probabilities(self, scores: Floats) -> Floats | None:
         """Return each member's share of the wheel, if the selection has one."""
         return None
+
+
+class Removal(Part):
+    @abstractmethod
+    def choose(
+        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
+    ) -> Indices:
+        """Choose `count` different members that must go, none of them `spared`."""
+
+    def make_room(
+        self, members: Population, arrivals: Population, spared: Indices, genome: Genome, rng: Rng
+    ) -> Indices:
+        """Choose a different member for each arrival to replace."""
+        return self.choose(members, len(arrivals.genes), spared, genome, rng)
 
 
 class Variation(Part):

@@ -55,6 +55,11 @@ class Breeding(Algorithm[SearchState]):
                 mutations.append(mutation.resolve(task.genome))
         return filled.replace(crossover=crossover, mutation=mutations)
 
+    @property
+    def size(self) -> int:
+        assert self.population_size is not None
+        return self.population_size
+
     def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
         assert self.selection is not None and self.crossover is not None
         chosen = self.selection.select(parents.scores, count + count % 2, rng)

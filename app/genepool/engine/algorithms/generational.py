@@ -36,11 +36,6 @@ class Generational(Breeding[GenerationalState]):
             raise FieldError(f"Must be below the population size, {resolved.size}", "elitism")
         return resolved
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def start(self, task: Task, rng: Rng) -> GenerationalState:
         return GenerationalState(task.nobody())
 

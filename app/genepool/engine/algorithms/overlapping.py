@@ -1,0 +1,95 @@
+"""What the genetic algorithms share whose children move in among their parents."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from genepool.engine.algorithms.breeding import Breeding
+from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.kernel import kernel
+from genepool.engine.population import COST, VIOLATION, Population, beats, copy_member
+from genepool.engine.state import State
+from genepool.engine.task import Task
+
+
+@dataclass(slots=True)
+class OverlappingState(State):
+    members: Population
+    drawn: int = 0
+    """How many founders have been asked for or adopted."""
+    asked: int = 0
+    births: int = -1
+    """The children scored since the last history row, or -1 until generation 0 is complete."""
+
+
+class Overlapping(Breeding[OverlappingState]):
+    streams: ClassVar[bool] = True
+
+    @abstractmethod
+    def brood_size(self) -> int:
+        """Return how many children one step breeds."""
+
+    @abstractmethod
+    def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
+        """Let at most a brood of children replace members, in place."""
+
+    def births_per_row(self) -> int:
+        return self.brood_size()
+
+    def start(self, task: Task, rng: Rng) -> OverlappingState:
+        return OverlappingState(task.nobody())
+
+    def ask(self, state: OverlappingState, task: Task, rng: Rng, count: int | None) -> Genes:
+        missing = max(self.size - state.drawn, len(task.initial) - state.asked)
+        # A slot that frees early does not wait for the slowest founders.
+        if missing <= 0 and 2 * len(state.members.genes) >= self.size:
+            genes = self.breed(state.members, count or self.brood_size(), task, rng)
+        else:
+            genes = task.encoding.sample(count or missing, rng)
+            state.drawn += len(genes)
+        state.asked += len(genes)
+        return genes
+
+    def tell(self, state: OverlappingState, task: Task, rng: Rng, scored: Population) -> bool:
+        if state.births < 0:
+            state.members = scored.join(state.members)
+            if len(state.members) > self.size:
+                state.members = state.members.fittest(self.size)
+            if len(state.members) == self.size and state.asked >= len(task.initial):
+                state.births = 0
+            return state.births == 0
+        self._admit_all(state.members, scored, task, rng)
+        rows, state.births = divmod(state.births + len(scored.genes), self.births_per_row())
+        return rows > 0
+
+    def adopt(self, state: OverlappingState, task: Task, rng: Rng, strangers: Population) -> None:
+        state.members = strangers.join(state.members).fittest(self.size)
+        state.drawn += len(strangers)
+
+    def population(self, state: OverlappingState) -> Population:
+        return state.members
+
+    def _admit_all(self, members: Population, scored: Population, task: Task, rng: Rng) -> None:
+        born, brood = len(scored.genes), self.brood_size()
+        for first in range(0, born, brood):
+            rows = None if born <= brood else np.arange(first, min(first + brood, born))
+            self.admit(members, scored if rows is None else scored.take(rows), task, rng)
+
+
+def settle(
+    members: Population, children: Population, places: Indices, contest: bool = False
+) -> None:
+    """Put each child in its place. In a contest, only if the member there is no better."""
+    _settle(members.genes, members.scores, children.genes, children.scores, places, contest)
+
+
+@kernel
+def _settle(
+    genes: Genes, scores: Floats, new_genes: Genes, new: Floats, places: Indices, contest: bool
+) -> None:
+    for child, place in enumerate(places):
+        violation, cost = scores[VIOLATION, place], scores[COST, place]
+        if not (contest and beats(violation, cost, new[VIOLATION, child], new[COST, child])):
+            copy_member(new_genes, new, child, genes, scores, place)

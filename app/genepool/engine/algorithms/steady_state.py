@@ -1,0 +1,90 @@
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithm import MAX_POPULATION
+from genepool.engine.algorithms.overlapping import Overlapping, settle
+from genepool.engine.arrays import Flags, Floats, Genes, Rng
+from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.parts import FieldError
+from genepool.engine.population import Population
+from genepool.engine.removal import AnyRemoval
+from genepool.engine.removal.ranked import Worst, elite
+from genepool.engine.task import Task
+
+
+class SteadyState(Overlapping):
+    """A population of fixed size in which a few members at a time make way for children.
+
+    A generation is as many children as there are members. With an asynchronous black box, each
+    result moves in as it arrives and a new child takes its slot.
+    """
+
+    type: Literal["steady_state"] = "steady_state"
+    children: int | None = Field(None, ge=1, le=MAX_POPULATION)
+    """How many are bred in one step. By default, what a black box can score at once, or a fifth
+    of the population for a built-in fitness."""
+    removal: AnyRemoval = Worst()
+    """Which members make way."""
+    survival: Literal["replace", "plus"] | None = None
+    """Whether a child always takes that member's place (`replace`), or only if it is no worse
+    (`plus`). By default `plus` with the removal rules `worst` and `most_similar`, without noise."""
+    elitism: int = Field(1, ge=0, le=MAX_POPULATION)
+    """How many of the best members are safe from a `replace`."""
+    duplicates: bool | None = None
+    """Whether a child may join if an equal member exists. By default it may not when a black box
+    without noise gives the scores, since its small population would fill with copies."""
+
+    def resolve(self, task: Task) -> Self:
+        resolved = super().resolve(task)
+        room = resolved.size - self.elitism
+        if room < 1:
+            raise FieldError(f"Must be below the population size, {resolved.size}", "elitism")
+        if self.children and self.children > room:
+            raise FieldError(f"The members outside the elite leave room for {room}", "children")
+        brood = task.concurrency if task.is_black_box else max(resolved.size // 10, 1) * 2
+        competes = self.removal.type in ("worst", "most_similar") and not task.noisy
+        return resolved.with_defaults(
+            children=min(brood, room),
+            survival="plus" if competes else "replace",
+            duplicates=task.noisy or not task.is_black_box,
+        )
+
+    def brood_size(self) -> int:
+        assert self.children is not None
+        return self.children
+
+    def births_per_row(self) -> int:
+        return self.size
+
+    def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
+        if not self.duplicates:
+            new = _are_new(members.genes, members.cost, children.genes, children.cost)
+            children = children.take(np.flatnonzero(new))
+        contest = self.survival == "plus"
+        spared = elite(members, 0 if contest else self.elitism)
+        places = self.removal.make_room(members, children, spared, task.genome, rng)
+        settle(members, children, places, contest)
+
+
+@kernel
+def _are_new(genes: Genes, costs: Floats, children: Genes, their_costs: Floats) -> Flags:
+    new = np.empty(len(children), np.bool_)
+    for row in range(len(children)):
+        child, cost = children[row], their_costs[row]
+        is_member = _occurs(child, cost, genes, costs)
+        new[row] = not (is_member or _occurs(child, cost, children[:row], their_costs))
+    return new
+
+
+@inline_kernel
+def _occurs(child: Genes, cost: float, genes: Genes, costs: Floats) -> bool:
+    for row in range(len(genes)):
+        if costs[row] == cost:
+            column = 0
+            while column < len(child) and genes[row, column] == child[column]:
+                column += 1
+            if column == len(child):
+                return True
+    return False
