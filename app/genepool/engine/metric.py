@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.kernel import inline_kernel, kernel
 
-MATRIX, EUCLIDEAN, ROUNDED, CEILED, PSEUDO_EUCLIDEAN, TSPLIB_GLOBE, MANHATTAN, MAXIMUM = range(8)
+MATRIX, EUCLIDEAN, ROUNDED, CEILED, PSEUDO_EUCLIDEAN, MANHATTAN, MAXIMUM = range(7)
+GLOBE, TSPLIB_GLOBE = 7, 8
+
+EARTH_RADIUS_KM = 6371.0088
 
 _MOST_TABULATED = 512  # a larger matrix falls out of the cache, and computing is quicker
 
@@ -18,7 +22,8 @@ _MOST_TABULATED = 512  # a larger matrix falls out of the cache, and computing i
 class Metric:
     kind: int
     table: Floats
-    """The matrix, or a row of coordinates per city: on the globe, radians north and east."""
+    """The matrix, or a row of coordinates per city: `on_sphere` points for `GLOBE`, and radians
+    north and east for `TSPLIB_GLOBE`."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -32,6 +37,19 @@ class Metric:
 
     def tour_lengths(self, tours: Genes, closed: bool) -> Floats:
         return _tour_lengths(self.quickest.kind, self.quickest.table, tours, closed)
+
+    def legs(self, route: list[int]) -> list[float]:
+        """Return the distance from each stop to the next, without compiling anything."""
+        interpreted = getattr(distance, "py_func", distance)
+        return [interpreted(self.kind, self.table, *ends) for ends in pairwise(route)]
+
+
+def on_sphere(radians: Floats) -> Floats:
+    """Turn rows of latitude and longitude into points on the unit sphere."""
+    north, east = radians.T
+    return np.column_stack(
+        (np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north))
+    )
 
 
 @inline_kernel
@@ -52,6 +70,8 @@ def distance(kind: int, table: Floats, origin: int, destination: int) -> float:
         return float(np.floor(math.sqrt(squares) + 0.5))
     if kind == EUCLIDEAN:
         return math.sqrt(squares)
+    if kind == GLOBE:
+        return 2.0 * EARTH_RADIUS_KM * math.asin(min(0.5 * math.sqrt(squares), 1.0))
     if kind in (MANHATTAN, MAXIMUM):
         return float(np.floor((sides if kind == MANHATTAN else longest) + 0.5))
     return float(np.ceil(math.sqrt(squares if kind == CEILED else squares / 10.0)))

@@ -1,7 +1,8 @@
 """The travelling salesman problem."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from itertools import accumulate, pairwise
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -9,54 +10,77 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import MAX_ITEMS
-from genepool.engine.encodings.permutation import Permutation
 from genepool.engine.landscape import Landscape
-from genepool.engine.metric import EUCLIDEAN, MATRIX, Metric
+from genepool.engine.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.engine.parts import FieldError
+from genepool.engine.sequencing.landscapes import Tours
 from genepool.problems.dataset import Datasets, find_dataset
-from genepool.problems.fitness import Problem, fitting_encoding
+from genepool.problems.fitness import Problem
+from genepool.problems.orders import Labels, Number, labels_of, order_encoding, square_matrix
+from genepool.problems.places import PlaceColumns, Places
 from genepool.problems.readers.tsplib import TsplibInstance
-
-Length = Annotated[float, Field(ge=-1e100, le=1e100)]
+from genepool.problems.table import Table, TableInput
 
 
 @dataclass(eq=False)
-class Tours(Landscape):
-    metric: Metric
-    closed: bool
+class Routes(Tours):
+    drawing: Floats | None
+    """A point for each city, as east and north."""
 
-    def evaluate(self, values: Genes) -> Floats:
-        return self.metric.tour_lengths(values, self.closed)
+    def report(self, values: Genes) -> dict[str, Any]:
+        stops, labels = values[0].tolist(), labels_of(self.encoding)
+        visits = stops + stops[:1] if self.closed and len(stops) > 1 else stops
+        lengths = self.metric.legs(visits)
+        legs = zip(pairwise(visits), lengths, accumulate(lengths), strict=True)
+        return {
+            "route": [labels[stop] for stop in stops],
+            "closed": self.closed,
+            "length": sum(lengths),
+            "unit": "km" if self.metric.kind == GLOBE else None,
+            "legs": [
+                {"from": labels[origin], "to": labels[end], "distance": length, "total": total}
+                for (origin, end), length, total in legs
+            ],
+            "coordinates": None if self.drawing is None else self.drawing[stops].tolist(),
+        }
 
 
-class Tsp(Problem):
-    """The shortest route through every city. Give one of `dataset`, `coordinates` and `matrix`."""
+class Tsp(PlaceColumns, TableInput, Problem):
+    """The shortest route through every city.
+
+    Give one of `dataset` (a TSPLIB file or a table of places), `columns`, `coordinates` and
+    `matrix`. Latitudes and longitudes give great-circle distances in kilometres.
+    """
 
     type: Literal["tsp"] = "tsp"
-    dataset: str | None = None
-    """The id of an uploaded TSPLIB file."""
-    coordinates: list[tuple[Length, Length]] | None = Field(
-        None, min_length=1, max_length=MAX_ITEMS
+    coordinates: Annotated[list[tuple[Number, Number]], Field(min_length=1)] | None = Field(
+        None, max_length=MAX_ITEMS
     )
     """A point `[x, y]` in the plane for each city."""
-    matrix: list[list[Length]] | None = Field(None, min_length=1)
+    matrix: list[list[Number]] | None = Field(None, min_length=1)
     """The distance from each city to each. It need not be symmetric."""
+    labels: Labels | None = None
+    """A name for each city. By default, a table's own names, or else 0, 1, 2 and so on."""
     closed: bool = True
-    """Whether the route returns to its start."""
+    """Whether the route returns to its start. An open one may start and end anywhere."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
-        metric = self._metric(datasets)
-        fitting = fitting_encoding(encoding, Permutation(items=len(metric)))
-        return Tours(fitting, "minimize", metric, self.closed)
+        places = self._places(datasets)
+        fitting = order_encoding(encoding, len(places.metric), self.labels or places.names)
+        return Routes(fitting, "minimize", places.metric, self.closed, places.drawing)
 
-    def _metric(self, datasets: Datasets) -> Metric:
-        if [self.dataset, self.coordinates, self.matrix].count(None) != 2:
-            raise FieldError("Give exactly one of dataset, coordinates and matrix")
-        if self.dataset is not None:
-            return find_dataset(datasets, self.dataset, TsplibInstance).metric()
-        if self.matrix is None:
-            return Metric(EUCLIDEAN, np.array(self.coordinates))
-        for index, row in enumerate(self.matrix):
-            if len(row) != len(self.matrix):
-                raise FieldError(f"Expected {len(self.matrix)} distances", "matrix", index)
-        return Metric(MATRIX, np.array(self.matrix))
+    def _places(self, datasets: Datasets) -> Places:
+        if [self.dataset, self.columns, self.coordinates, self.matrix].count(None) != 3:
+            raise FieldError("Give exactly one of dataset, columns, coordinates and matrix")
+        source = self.dataset and find_dataset(datasets, self.dataset, Table, TsplibInstance)
+        if isinstance(source, TsplibInstance):
+            places = Places(source.metric(), source.drawing())
+        elif self.coordinates is not None:
+            points = np.array(self.coordinates)
+            places = Places(Metric(EUCLIDEAN, points), points)
+        elif self.matrix is not None:
+            places = Places(Metric(MATRIX, square_matrix(self.matrix, "matrix")), None)
+        else:
+            return self.read_places(source if isinstance(source, Table) else self.table(datasets))
+        self.refuse_columns()
+        return places

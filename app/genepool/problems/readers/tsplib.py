@@ -51,13 +51,21 @@ class TsplibInstance(Dataset):
     def metric(self) -> metric.Metric:
         if self.weight_type != "GEO":
             return metric.Metric(_WEIGHT_TYPES[self.weight_type], self.table)
-        # TSPLIB writes degrees.minutes, and its published lengths use this short pi.
-        degrees = np.trunc(self.table)
-        radians = 3.141592 * (degrees + 5.0 * (self.table - degrees) / 3.0) / 180.0
-        return metric.Metric(metric.TSPLIB_GLOBE, radians)
+        # TSPLIB's published lengths use this short pi.
+        return metric.Metric(metric.TSPLIB_GLOBE, 3.141592 * self._degrees() / 180.0)
+
+    def drawing(self) -> Floats | None:
+        """Return a point for each city, as east and north, if the file has any."""
+        if self.display is not None or self.weight_type == "EXPLICIT":
+            return self.display
+        return self._degrees()[:, ::-1] if self.weight_type == "GEO" else self.table[:, :2]
 
     def summary(self) -> dict[str, Any]:
         return {"name": self.name, "cities": len(self.table), "weight_type": self.weight_type}
+
+    def _degrees(self) -> Floats:
+        whole = np.trunc(self.table)  # TSPLIB writes degrees.minutes
+        return whole + 5.0 * (self.table - whole) / 3.0
 
 
 def read_tsplib(content: bytes) -> TsplibInstance:

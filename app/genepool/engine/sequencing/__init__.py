@@ -1,0 +1,1 @@
+"""Searches that know the structure of tours, timetables and assignments."""
