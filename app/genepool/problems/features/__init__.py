@@ -1,0 +1,1 @@
+"""Feature selection: which columns of a table predict a response."""

@@ -1,0 +1,43 @@
+"""Divides a table's rows into a hold-out and folds, keeping related rows together."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from genepool.engine.arrays import Floats, Indices
+from genepool.engine.parts import FieldError
+
+HELD_OUT = -1
+
+
+def find_samples(features: Floats, groups: list[str] | None) -> Indices:
+    """Number each row's sample. Rows of one group, and rows with equal features, share one."""
+    # Adding zero turns -0.0 into 0.0.
+    twins = _number((row + 0.0).tobytes() for row in features)
+    if groups is None:
+        return twins
+    nodes = 2 * len(twins)
+    links = coo_array((np.ones(len(twins)), (twins, len(twins) + _number(groups))), (nodes, nodes))
+    return _number(connected_components(links, directed=False)[1][twins].tolist())
+
+
+def assign_folds(samples: Indices, folds: int, holdout: float, seed: int) -> Indices:
+    """Return each row's fold, or `HELD_OUT`. With few samples, there are fewer folds."""
+    count = int(samples.max()) + 1
+    held_out = max(round(holdout * count), 1) if holdout else 0
+    if count - held_out < 3:
+        raise FieldError(
+            f"There are only {count} independent samples, once groups and identical rows are "
+            "joined: too few to cross-validate. Add rows, or use the score bic",
+            "score",
+        )
+    # RandomState's stream is frozen, so a job's hold-out stays the same when NumPy changes.
+    places = np.random.RandomState(seed).permutation(count)[samples] - held_out
+    return np.where(places < 0, HELD_OUT, places % folds)
+
+
+def _number(keys: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

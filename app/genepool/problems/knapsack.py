@@ -1,0 +1,124 @@
+"""The 0/1 knapsack problem."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.encoding import Encoding
+from genepool.engine.encodings.items import MAX_ITEMS
+from genepool.engine.encodings.subset import Subset
+from genepool.engine.landscape import Improvable, Landscape
+from genepool.engine.loci import pack_bits, unpack_bits
+from genepool.engine.parts import FieldError
+from genepool.engine.stop import Stop
+from genepool.engine.subset_genomes import editable_masks, subset_limits
+from genepool.problems.dataset import Datasets
+from genepool.problems.fitness import Problem, fitting_encoding
+from genepool.problems.packing import repack, totals, unload
+
+Amount = Annotated[float, Field(ge=0, le=1e100)]
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    """The best packing if items could be cut: those worth most for their weight, until full."""
+
+    by_worth: Indices
+    whole_items: Genes
+    """The mask of the items that it holds uncut."""
+    by_doubt: Indices
+    """The items that fit, those first whose taking or leaving would cost it least."""
+    value: float
+
+
+@dataclass(eq=False)
+class Packings(Improvable):
+    values: Floats
+    weights: Floats
+    capacity: float
+    scale: float
+    """What the user's weights were multiplied by, to make whole numbers that add up exactly."""
+
+    def evaluate(self, values: Genes) -> Floats:
+        return totals(values, self.values)
+
+    def constraints(self, values: Genes) -> Floats:
+        return (totals(values, self.weights)[:, None] - self.capacity) / self.scale
+
+    def repair(self, genes: Genes, rng: Rng) -> None:
+        self.encoding.repair(genes, rng)
+        _, smallest, _ = subset_limits(self.encoding.genome)
+        for masks in editable_masks(genes, self.encoding.genome):
+            unload(masks, self.weights, self.capacity, self._relaxation.by_worth, smallest)
+
+    def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+        genes, relaxation = row.reshape(1, -1), self._relaxation
+        self.repair(genes, rng)
+        _, smallest, largest = subset_limits(self.encoding.genome)
+        problem = self.values, self.weights, self.capacity, smallest, largest
+        for masks in editable_masks(genes, self.encoding.genome):
+            ended = repack(masks, *problem, relaxation.whole_items, relaxation.by_doubt, moves, rng)
+        return ended
+
+    def report(self, values: Genes) -> dict[str, Any]:
+        packed = unpack_bits(values, len(self.values))[0] == 1
+        return {
+            "count": int(packed.sum()),
+            "value": math.fsum(self.values[packed]),
+            "weight": float(self.weights[packed].sum() / self.scale),
+            "capacity": self.capacity / self.scale,
+            "upper_bound": self._relaxation.value,
+        }
+
+    def rows_at_once(self) -> int:
+        return 20_000_000 // len(self.values)
+
+    def default_stop(self) -> Stop:
+        return Stop(evaluations=10_000)
+
+    @cached_property
+    def _relaxation(self) -> Relaxation:
+        values, weights = self.values, self.weights
+        fits = weights <= self.capacity
+        worth = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
+        by_worth = np.argsort(np.where(fits, -worth, np.inf), kind="stable")
+        count = int(np.searchsorted(weights[by_worth].cumsum(), self.capacity, "right"))
+        price = worth[by_worth[count]] if count < fits.sum() else 0.0
+        whole = np.isin(np.arange(len(values)), by_worth[:count])
+        by_doubt = np.argsort(np.abs(values - price * weights), kind="stable")
+        value = values[whole].sum() + price * (self.capacity - weights[whole].sum())
+        return Relaxation(by_worth, pack_bits(whole[None]), by_doubt[fits[by_doubt]], float(value))
+
+
+class Knapsack(Problem):
+    """The most valuable items that fit into a capacity. A candidate lists their indices, or the
+    labels of a `subset` encoding. One that is too heavy loses the items that are worth least for
+    their weight."""
+
+    type: Literal["knapsack"] = "knapsack"
+    values: list[Amount] = Field(min_length=1, max_length=MAX_ITEMS)
+    """What each item is worth."""
+    weights: list[Amount] = Field(min_length=1, max_length=MAX_ITEMS)
+    """What each item weighs."""
+    capacity: Amount
+    """The most that the chosen items may weigh together."""
+
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+        if len(self.weights) != len(self.values):
+            raise FieldError(f"Expected {len(self.values)}, one for each value", "weights")
+        fitting = fitting_encoding(encoding, Subset(items=len(self.values)), "binary")
+        return Packings(fitting, "maximize", np.array(self.values), *self._whole_weights())
+
+    def _whole_weights(self) -> tuple[Floats, float, float]:
+        """Count weight in a decimal unit, so that 0.1 and 0.2 fit into 0.3 in any order."""
+        weights = np.array(self.weights)
+        fits = weights <= self.capacity
+        total = max(weights[fits].sum(), self.capacity, 1e-100)
+        scale = 10.0 ** math.floor(math.log10(2**50 / total))
+        whole, capacity = np.rint(weights * scale), float(round(self.capacity * scale))
+        return np.where(fits, whole, np.maximum(whole, capacity + 1)), capacity, scale
