@@ -44,6 +44,10 @@ class Landscape(ABC):
     def encode(self, x: Any) -> Genes:
         return self.encoding.encode(x)
 
+    def repair(self, genes: Genes, rng: Rng) -> None:
+        """Make every row a valid candidate, in place, and if the problem can, a feasible one."""
+        self.encoding.repair(genes, rng)
+
     def rows_at_once(self) -> int:
         """Return how many rows `evaluate` can take and still be back in a fraction of a second."""
         return sys.maxsize

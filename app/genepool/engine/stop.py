@@ -6,6 +6,9 @@ from pydantic import Field
 
 from genepool.engine.parts import Settings
 
+MAX_GENERATIONS = 50_000_000
+"""A run ends here whatever its rules, with some 4 GB of history."""
+
 StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
 Count = Annotated[int, Field(le=2**53)]
 
@@ -13,7 +16,7 @@ Count = Annotated[int, Field(le=2**53)]
 class Stop(Settings):
     """When a job ends: at the first of these that is met."""
 
-    generations: Count | None = Field(None, ge=0)
+    generations: int | None = Field(None, ge=0, le=MAX_GENERATIONS)
     """The last generation. Generation 0 is the initial population."""
     evaluations: Count | None = Field(None, ge=1)
     """The most fitness calls, over all runs. Cache hits and incremental moves do not count."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.genomes import Genome
 from genepool.engine.landscape import Landscape
@@ -67,6 +67,9 @@ class Task:
 
     def encode(self, x: Any) -> Genes:
         return (self.landscape or self.encoding).encode(x)
+
+    def repair(self, genes: Genes, rng: Rng) -> None:
+        (self.landscape or self.encoding).repair(genes, rng)
 
     def constraints(self, values: Genes) -> Floats:
         """Return the constraints that cost nothing to check: the problem's, then the job's."""

@@ -16,7 +16,7 @@ from genepool.engine.population import COST, VIOLATION, Population
 from genepool.engine.record import challenge, leaders, no_champion
 from genepool.engine.runs.pending import Pending
 from genepool.engine.state import State
-from genepool.engine.stop import StopReason
+from genepool.engine.stop import MAX_GENERATIONS, StopReason
 from genepool.engine.task import Task
 
 Clock = Callable[[], float]
@@ -80,7 +80,7 @@ class Run(ABC):
         self.budget = stop.evaluations or 2**62
         self._sign = float(task.signs[0])
         self._target = -math.inf if stop.target is None else stop.target * self._sign
-        self._last_generation = math.inf if stop.generations is None else stop.generations
+        self._last_generation = MAX_GENERATIONS if stop.generations is None else stop.generations
         self._patience = stop.stall_generations or math.inf
         self._seconds = stop.seconds or math.inf
         self._has_own_columns = len(self.history.columns) > len(COLUMNS)
@@ -153,7 +153,7 @@ class Run(ABC):
     def ask(self, count: int | None) -> Genes:
         state, task = self.state, self.task
         genes = self.search.ask(state.search, task, state.rng, count)
-        task.encoding.repair(genes, state.rng)
+        task.repair(genes, state.rng)
         if state.asked < len(task.initial):
             for row, given in enumerate(task.initial[state.asked : state.asked + len(genes)]):
                 genes[row] = given
