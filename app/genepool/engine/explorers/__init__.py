@@ -1,0 +1,1 @@
+"""Searches over numbers that run once from a start to an end. An algorithm chains them."""

@@ -1,0 +1,141 @@
+"""A global search along every variable at once, for costs that are a sum over the variables.
+
+Each line is searched as in Baudiš and Pošík's Brent-STEP: by a parabola where one promises a gain,
+and otherwise by halving the interval in which a better point would need the least curvature.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.explorers.explorer import Explorer, Subspace
+from genepool.engine.explorers.line_steps import choose_steps, record_steps
+from genepool.engine.explorers.progress import RESOLUTION
+from genepool.engine.population import TICKET, Population
+from genepool.engine.task import Task
+
+_LINE, _PLACE, _OFFSET = 1, 2, 3
+"""The rows of `trials`, after their tickets."""
+
+_MAX_STORED = 20_000
+
+
+@dataclass(slots=True)
+class LineSearch(Explorer):
+    space: Subspace
+    """Its base is the row from which single variables are changed."""
+    cost: float
+    places: Floats
+    """For each line, the places tried so far, in rising order."""
+    levels: Floats
+    """What each place adds to the base's cost. NaN while it is awaited."""
+    sizes: Indices
+    fruitless: Indices
+    trials: Floats
+    turn: int = 0
+    unmerged: int = 0
+    """How many results have come since the best places were last tried together."""
+    merge_ticket: int = -1
+    merge_levels: Floats | None = None
+    is_over: bool = False
+
+    @classmethod
+    def start(cls, task: Task, base: Population) -> "LineSearch":
+        space = Subspace.of(task, base.genes)
+        n, places = len(space), space.points(base.genes).T.copy()
+        sizes, fruitless = np.ones(n, np.int64), np.zeros(n, np.int64)
+        cost = float(base.cost[0])
+        return cls(space, cost, places, np.zeros((n, 1)), sizes, fruitless, np.empty((4, 0)))
+
+    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+        count = count or min(len(self.space), 200) + 1
+        merged = self._merge(ticket)
+        steps = self._step(task, count - len(merged), ticket + len(merged))
+        missing = count - len(merged) - len(steps)
+        self.is_over |= (
+            not len(steps) and missing > 0 and not self.trials.size and self.merge_ticket < 0
+        )
+        return np.concatenate((merged, steps, task.encoding.sample(missing, rng)))
+
+    def learn(self, task: Task, rng: Rng, scored: Population) -> None:
+        costs = np.where(scored.violation > 0, np.inf, scored.cost)
+        columns = np.flatnonzero(
+            (self.trials[TICKET, :, None] == scored.scores[TICKET]).any(axis=1)
+        )
+        _, lines, places, offsets = trials = self.trials[:, columns]
+        order = scored.scores[TICKET].argsort()
+        rows = order[scored.scores[TICKET, order].searchsorted(trials[TICKET])]
+        record_steps(
+            self.places,
+            self.levels,
+            self.fruitless,
+            lines.astype(np.int64),
+            places.copy(),
+            costs[rows] + offsets,
+        )
+        self.trials = np.delete(self.trials, columns, axis=1)
+        self.unmerged += len(rows)
+        for row in np.flatnonzero(scored.scores[TICKET] == self.merge_ticket):
+            self._move_base(scored.genes[row : row + 1], float(costs[row]))
+
+    def is_done(self, record: Population) -> bool:
+        return self.is_over
+
+    def _open_lines(self, task: Task) -> Flags:
+        most = max(_MAX_STORED // len(self.space), 8) if task.is_black_box else 1000
+        return (self.fruitless < 100) & (self.sizes < most)
+
+    def _step(self, task: Task, count: int, ticket: int) -> Genes:
+        space, n = self.space, len(self.space)
+        if (growth := self.sizes.max() + count // n + 2 - self.places.shape[1]) > 0:
+            room = np.full((n, growth + self.places.shape[1] // 4), np.nan)
+            self.places, self.levels = (
+                np.hstack((self.places, room)),
+                np.hstack((self.levels, room)),
+            )
+        lines, places = np.empty(count, np.int64), np.empty(count)
+        found = choose_steps(
+            self.places,
+            self.levels,
+            self.sizes,
+            self._open_lines(task),
+            space.low,
+            space.high,
+            space.whole,
+            RESOLUTION / 100 * abs(self.cost),
+            self.turn,
+            lines,
+            places,
+            1e-4,
+            5,
+        )
+        lines, places = lines[:found], places[:found]
+        self.turn = int(lines[-1]) + 1 if found else 0
+        trials = [ticket + np.arange(found), lines, places, np.full(found, -self.cost)]
+        self.trials = np.concatenate((self.trials, trials), axis=1)
+        genes = space.base.repeat(found, 0)
+        genes[np.arange(found), space.loci[lines]] = places
+        return genes
+
+    def _merge(self, ticket: int) -> Genes:
+        """Return the row with every line's best place, when it is due."""
+        nothing = self.space.base[:0]
+        if self.merge_ticket >= 0 or (self.unmerged < max(len(self.space), 8) and self.turn):
+            return nothing
+        lines, best = np.arange(len(self.space)), np.nanargmin(self.levels, axis=1)
+        self.unmerged = 0
+        if not (self.levels[lines, best] < 0).any():
+            return nothing
+        self.merge_ticket, self.merge_levels = ticket, self.levels[lines, best]
+        return self.space.genes(self.places[lines, best][None])
+
+    def _move_base(self, genes: Genes, cost: float) -> None:
+        assert self.merge_levels is not None
+        promised = -float(self.merge_levels.sum())
+        rounding = 1e-9 * max(abs(self.cost), np.abs(self.merge_levels).max())
+        self.is_over |= not self.cost - cost >= promised / 2 - rounding  # the variables interact
+        # Measuring levels from the new base keeps their digits for the small gains to come.
+        self.levels -= self.merge_levels[:, None]
+        self.trials[_OFFSET] -= self.merge_levels[self.trials[_LINE].astype(np.int64)]
+        self.space.base, self.cost, self.merge_ticket = genes.copy(), cost, -1

@@ -1,0 +1,61 @@
+"""Tells when an explorer should give way, from its scores alone and at any scale of them."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from genepool.engine.arrays import Floats
+from genepool.engine.population import COST, VIOLATION, Population, ranking
+from genepool.engine.state import State
+
+RESOLUTION = 1e-13
+"""Costs that differ by less than this share of their size count as equal."""
+
+
+@dataclass(slots=True)
+class ScoreTrend(State):
+    """Follows the best and the lower quartile of each window of results."""
+
+    window: int
+    memory: int
+    """How many windows are remembered."""
+    patience: int
+    """How many windows may pass in which neither improves."""
+    waiting: Floats = field(default_factory=lambda: np.empty((COST + 1, 0)))
+    best: list[float] = field(default_factory=lambda: [math.inf, math.inf])
+    best_quartile: list[float] = field(default_factory=lambda: [math.inf, math.inf])
+    quartiles: list[float] = field(default_factory=list)
+    fruitless: int = 0
+
+    def note(self, scores: Floats) -> None:
+        if self.waiting.size:
+            scores = np.concatenate((self.waiting, scores), axis=1)
+        if scores.shape[1] < self.window:
+            self.waiting = scores.copy()
+            return
+        self.waiting = np.empty((COST + 1, 0))
+        order = ranking(scores)
+        best = scores[VIOLATION:, order[0]].tolist()
+        quartile = scores[VIOLATION:, order[max(len(order) // 4, 1)]].tolist()
+        improved = _gains(best, self.best) or _gains(quartile, self.best_quartile)
+        self.fruitless = 0 if improved else self.fruitless + 1
+        self.best, self.best_quartile = min(best, self.best), min(quartile, self.best_quartile)
+        cost = math.inf if quartile[0] else quartile[1]
+        self.quartiles = [*self.quartiles[1 - self.memory :], cost]
+
+    def is_over(self, record: Population) -> bool:
+        """Whether it has stalled, has converged, or is settling far short of the record."""
+        if self.fruitless >= self.patience:
+            return True
+        if len(self.quartiles) < 3 or self.best[0]:
+            return False
+        cost = self.best[1]
+        if max(self.quartiles[-3:]) - cost <= RESOLUTION * abs(cost):
+            return True
+        return bool(100 * (max(self.quartiles) - cost) < cost - record.cost[0])
+
+
+def _gains(score: list[float], over: list[float]) -> bool:
+    level = 0 if score[0] or over[0] else 1
+    return score[level] + RESOLUTION * abs(score[level]) < over[level]

@@ -1,0 +1,75 @@
+"""The openings of a search: a plain sample, and a test of whether the variables interact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.explorers.explorer import Explorer, numbers
+from genepool.engine.population import Population
+from genepool.engine.rng import numpy_generator
+from genepool.engine.task import Task
+
+
+@dataclass(slots=True)
+class Survey(Explorer):
+    """Random rows, in whose place the run puts the job's `initial` candidates."""
+
+    size: int
+    members: Population
+
+    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+        return task.encoding.sample(count or self.size, rng)
+
+    def learn(self, task: Task, rng: Rng, scored: Population) -> None:
+        self.members = self.members.join(scored)
+
+    def is_done(self, record: Population) -> bool:
+        return len(self.members) >= self.size
+
+    def population(self) -> Population:
+        return self.members
+
+
+@dataclass(slots=True)
+class InteractionTest(Explorer):
+    """Scores two random rows and the two children of a uniform crossover between them.
+
+    If the cost is a sum over the variables, the children's costs add up to their parents'.
+    """
+
+    members: Population
+    first_ticket: int = -1
+    unsent: Genes | None = None
+
+    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+        if self.unsent is None:
+            genome, parents = numbers(task), task.encoding.sample(2, rng)
+            differing = numpy_generator(rng).permutation(np.flatnonzero(parents[0] != parents[1]))
+            swapped = np.isin(np.arange(genome.length), differing[::2])
+            self.unsent = np.concatenate((parents, np.where(swapped, parents[::-1], parents)))
+            self.first_ticket = ticket
+        count = count or 4
+        genes, self.unsent = self.unsent[:count], self.unsent[count:]
+        return np.concatenate((genes, task.encoding.sample(count - len(genes), rng)))
+
+    def learn(self, task: Task, rng: Rng, scored: Population) -> None:
+        self.members = self.members.join(scored)
+
+    def is_done(self, record: Population) -> bool:
+        # With many slots, a slow result is not worth more than a few rounds of waiting.
+        return len(self._family()) == 4 or len(self.members) > 20 * self.members.genes.shape[1]
+
+    def population(self) -> Population:
+        return self.members
+
+    def is_additive(self) -> bool:
+        family = self._family()
+        if len(family) < 4 or family.violation.any():
+            return False
+        imbalance = abs(family.cost @ [1, 1, -1, -1])
+        return bool(imbalance < 1e-6 * np.ptp(family.cost))
+
+    def _family(self) -> Population:
+        tickets = self.members.tickets - self.first_ticket
+        return self.members.take(tickets.argsort()[: np.count_nonzero(tickets < 4)])
