@@ -9,8 +9,8 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Genes, Rng
 from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
-from genepool.engine.loci import ALL_ONES, count_ones, unpack_bits
-from genepool.engine.rng import draw_unit, draw_words, shuffle
+from genepool.engine.loci import ALL_ONES, VACANT, count_ones, unpack_bits
+from genepool.engine.rng import draw_index, draw_unit, draw_words, shuffle
 
 NUMERIC = frozenset({"real", "integer", "mixed"})
 POSITIONAL = NUMERIC | {"bits"}
@@ -120,6 +120,30 @@ class Order(Genome):
         return _differing_neighbours(genes)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Strand(Genome):
+    """From `shortest` to `length` indices below `items`. The loci after them are `VACANT`."""
+
+    kind: str = "sequence"
+    items: int
+    shortest: int
+
+    def empty(self, count: int = 0) -> Genes:
+        return np.empty((count, self.length), np.uint16)
+
+    def sample(self, count: int, rng: Rng) -> Genes:
+        # Every length is equally likely: among all sequences, nearly all have the greatest.
+        genes = self.empty(count)
+        _fill_strands(genes, self.items, self.shortest, rng)
+        return genes
+
+    def diversity(self, genes: Genes) -> float:
+        return _differing_items(genes)
+
+    def as_lists(self, genes: Genes) -> list[list[Any]]:
+        return [row[row != VACANT].tolist() for row in genes]
+
+
 @inline_kernel
 def draw_number(rng: Rng, low: float, high: float, whole: bool) -> float:
     offset = draw_unit(rng) * (high - low + whole)
@@ -155,6 +179,25 @@ def _round_and_clip(genes: Genes, low: Floats, high: Floats, whole: Flags) -> No
 def _shuffle_rows(genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         shuffle(rng, genes[row])
+
+
+@kernel
+def _fill_strands(genes: Genes, items: int, shortest: int, rng: Rng) -> None:
+    for row in range(len(genes)):
+        used = shortest + draw_index(rng, genes.shape[1] - shortest + 1)
+        for locus in range(genes.shape[1]):
+            genes[row, locus] = draw_index(rng, items) if locus < used else VACANT
+
+
+@kernel
+def _differing_items(genes: Genes) -> float:
+    differing = occupied = 0
+    for pair in range(DIVERSITY_PAIRS):
+        first, second = sample_pair(pair, len(genes))
+        for locus in range(genes.shape[1]):
+            differing += genes[first, locus] != genes[second, locus]
+            occupied += min(genes[first, locus], genes[second, locus]) != VACANT
+    return differing / max(occupied, 1)
 
 
 @kernel

@@ -1,8 +1,9 @@
 """Access to single genes and segments, so that one kernel serves every layout.
 
 An array of uint64 holds packed bits, 64 loci to a word from the lowest bit up, with zeros after
-the last locus. Any other array holds one gene per element. These functions exist only inside
-kernels, where the array's type picks the implementation at compile time.
+the last locus. Any other array holds one gene per element, and one of uint16 may end in `VACANT`
+loci. These functions exist only inside kernels, where the array's type picks the implementation
+at compile time.
 """
 
 from collections.abc import Callable
@@ -17,13 +18,14 @@ from genepool.engine.kernel import Function, inline_kernel
 
 ONE = np.uint64(1)
 ALL_ONES = np.uint64(2**64 - 1)
+VACANT = 2**16 - 1
 
 
-def _unless_packed(packed: Callable[..., Any]) -> Callable[[Function], Function]:
+def _unless(dtype: Any, special: Callable[..., Any]) -> Callable[[Function], Function]:
     def register(plain: Function) -> Function:
         @overload(plain, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
         def choose(genes: Any, *rest: Any) -> Callable[..., Any]:
-            return packed if genes.dtype == types.uint64 else plain
+            return special if genes.dtype == dtype else plain
 
         return plain
 
@@ -53,7 +55,7 @@ def _get_bit(genes: Genes, row: int, locus: int) -> Any:
     return (genes[row, locus >> 6] >> np.uint64(locus & 63)) & ONE
 
 
-@_unless_packed(_get_bit)
+@_unless(types.uint64, _get_bit)
 def get_gene(genes: Genes, row: int, locus: int) -> Any:
     return genes[np.uint64(row), np.uint64(locus)]
 
@@ -63,7 +65,7 @@ def _set_bit(genes: Genes, row: int, locus: int, gene: Any) -> None:
     genes[row, locus >> 6] = genes[row, locus >> 6] & ~(ONE << shift) | np.uint64(gene) << shift
 
 
-@_unless_packed(_set_bit)
+@_unless(types.uint64, _set_bit)
 def set_gene(genes: Genes, row: int, locus: int, gene: Any) -> None:
     genes[np.uint64(row), np.uint64(locus)] = gene
 
@@ -80,11 +82,28 @@ def _exchange_bit_segment(genes: Genes, row: int, start: int, stop: int) -> None
         exchange_bits(genes, row, word, mask)
 
 
-@_unless_packed(_exchange_bit_segment)
+@_unless(types.uint64, _exchange_bit_segment)
 def exchange_segment(genes: Genes, row: int, start: int, stop: int) -> None:
     """Exchange the loci start..stop-1 between `row` and the next row."""
     for locus in range(start, stop):
         genes[row, locus], genes[row + 1, locus] = genes[row + 1, locus], genes[row, locus]
+
+
+def _occupied(genes: Genes, row: int, length: int) -> int:
+    low = 0 if genes[row, length - 1] == VACANT else length
+    while low < length:
+        middle = (low + length) // 2
+        if genes[row, middle] == VACANT:
+            length = middle
+        else:
+            low = middle + 1
+    return low
+
+
+@_unless(types.uint16, _occupied)
+def used_length(genes: Genes, row: int, length: int) -> int:
+    """Return how many of the genome's `length` loci the row uses."""
+    return length
 
 
 def _differing_bits(genes: Genes, row: int, other: Genes, scales: Floats) -> float:
@@ -94,7 +113,7 @@ def _differing_bits(genes: Genes, row: int, other: Genes, scales: Floats) -> flo
     return float(differing)
 
 
-@_unless_packed(_differing_bits)
+@_unless(types.uint64, _differing_bits)
 def gene_distance(genes: Genes, row: int, other: Genes, scales: Floats) -> float:
     """Sum the scaled differences from another individual, of which no locus adds more than 1."""
     total = 0.0
@@ -114,6 +133,14 @@ def swap_genes(genes: Genes, row: int, first: int, second: int) -> None:
 def reverse_segment(genes: Genes, row: int, start: int, stop: int) -> None:
     for offset in range((stop - start) // 2):
         swap_genes(genes, row, start + offset, stop - 1 - offset)
+
+
+@inline_kernel
+def rotate_segment(genes: Genes, row: int, start: int, middle: int, stop: int) -> None:
+    """Let the neighbouring segments on either side of `middle` change places."""
+    reverse_segment(genes, row, start, middle)
+    reverse_segment(genes, row, middle, stop)
+    reverse_segment(genes, row, start, stop)
 
 
 @inline_kernel

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from genepool.engine.algorithm import Algorithm, SearchState
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.crossover import AnyCrossover
-from genepool.engine.default_operators import default_crossover, default_mutation
+from genepool.engine.default_operators import default_crossover, default_mutations
 from genepool.engine.mutation import AnyMutation
 from genepool.engine.parts import within
 from genepool.engine.population import Population
@@ -43,7 +43,7 @@ class Breeding(Algorithm[SearchState]):
                 population_size=default_population_size(task),
                 selection=Tournament(),
                 crossover=default_crossover(task.genome),
-                mutation=[default_mutation(task.genome)],
+                mutation=default_mutations(task.genome),
             )
         )
         assert filled.crossover is not None and filled.mutation is not None

@@ -32,6 +32,16 @@ class Pmx(Crossover):
         _pmx(genes, rng)
 
 
+class Cycle(Crossover):
+    """Every item keeps the place that it has in one parent: they exchange every second cycle."""
+
+    type: Literal["cycle"] = "cycle"
+    fits: ClassVar[frozenset[str]] = frozenset({"permutation"})
+
+    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        _cycle(genes)
+
+
 @kernel
 def _order(genes: Genes, rng: Rng) -> None:
     length = genes.shape[1]
@@ -79,3 +89,23 @@ def _pmx(genes: Genes, rng: Rng) -> None:
                 vacated = place_of[arriving]
                 child[vacated], child[locus] = displaced, arriving
                 place_of[displaced] = vacated
+
+
+@kernel
+def _cycle(genes: Genes) -> None:
+    length = genes.shape[1]
+    place_of, seen = np.empty(length, np.int64), np.zeros(length, np.int64)
+    for row in range(0, len(genes), 2):
+        first, second, exchanges = genes[row], genes[row + 1], False
+        for locus in range(length):
+            place_of[first[locus]] = locus
+        for start in range(length):
+            if seen[start] > row or first[start] == second[start]:
+                continue
+            locus = start
+            while seen[locus] <= row:
+                seen[locus], item = row + 1, second[locus]
+                if exchanges:
+                    first[locus], second[locus] = item, first[locus]
+                locus = place_of[item]
+            exchanges = not exchanges

@@ -1,13 +1,17 @@
-"""Crossovers in which parents exchange the genes at some loci."""
+"""Crossovers in which parents exchange the genes at some loci.
+
+Sequences are cut only where both parents have genes.
+"""
 
 from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import POSITIONAL, Bits, Genome
-from genepool.engine.kernel import kernel
-from genepool.engine.loci import exchange_bits, exchange_segment
+from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.loci import exchange_bits, exchange_segment, used_length
 from genepool.engine.operators import Crossover
 from genepool.engine.parts import Chance
 from genepool.engine.rng import (
@@ -20,37 +24,46 @@ from genepool.engine.rng import (
 )
 
 _RATE_BITS = 24
+_ALIGNED = POSITIONAL | {"indices", "sequence"}
 
 
 class OnePoint(Crossover):
     """The parents exchange everything after one cut, drawn between two genes."""
 
     type: Literal["one_point"] = "one_point"
-    fits: ClassVar[frozenset[str]] = POSITIONAL
+    fits: ClassVar[frozenset[str]] = _ALIGNED
 
     def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        if genome.length > 1:
-            _one_point(genes, genome.length, rng)
+        _one_point(genes, genome.length, rng)
 
 
 class TwoPoint(Crossover):
     """The parents exchange the segment between two different cuts."""
 
     type: Literal["two_point"] = "two_point"
-    fits: ClassVar[frozenset[str]] = POSITIONAL
+    fits: ClassVar[frozenset[str]] = _ALIGNED
 
     def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        if genome.length > 2:
-            _two_point(genes, genome.length, rng)
-        elif genome.length == 2:
-            _one_point(genes, genome.length, rng)
+        _two_point(genes, genome.length, rng)
+
+
+class NPoint(Crossover):
+    """The parents exchange every other segment between several different cuts."""
+
+    type: Literal["n_point"] = "n_point"
+    fits: ClassVar[frozenset[str]] = _ALIGNED
+    points: int = Field(3, ge=1, le=1000)
+    """The number of cuts. A chromosome with fewer gaps between its genes is cut at each."""
+
+    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        _n_point(genes, genome.length, self.points, rng)
 
 
 class Uniform(Crossover):
     """The parents exchange each gene independently."""
 
     type: Literal["uniform"] = "uniform"
-    fits: ClassVar[frozenset[str]] = POSITIONAL
+    fits: ClassVar[frozenset[str]] = _ALIGNED
     rate: Chance = 0.5
     """The chance that a gene is exchanged."""
 
@@ -61,24 +74,45 @@ class Uniform(Crossover):
             _uniform(genes, self.rate, rng)
 
 
+@inline_kernel
+def _shared_length(genes: Genes, row: int, length: int) -> int:
+    return min(used_length(genes, row, length), used_length(genes, row + 1, length))
+
+
 @kernel
 def _one_point(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
-        exchange_segment(genes, row, 1 + draw_index(rng, length - 1), length)
+        gaps = _shared_length(genes, row, length) - 1
+        if gaps > 0:
+            exchange_segment(genes, row, 1 + draw_index(rng, gaps), length)
 
 
 @kernel
 def _two_point(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
-        start, stop = draw_two_indices(rng, length - 1)
-        exchange_segment(genes, row, start + 1, stop + 1)
+        gaps = _shared_length(genes, row, length) - 1
+        if gaps > 0:
+            start, stop = draw_two_indices(rng, gaps) if gaps > 1 else (0, length - 1)
+            exchange_segment(genes, row, start + 1, stop + 1)
+
+
+@kernel
+def _n_point(genes: Genes, length: int, points: int, rng: Rng) -> None:
+    cut_in = np.zeros(length, np.int64)  # 1 + the row that was last cut after each locus
+    for row in range(0, len(genes), 2):
+        gaps = _shared_length(genes, row, length) - 1
+        for last in range(max(gaps - points, 0), gaps):  # Floyd's sampling without replacement
+            gap = draw_index(rng, last + 1)
+            gap = last if cut_in[gap] == row + 1 else gap
+            cut_in[gap] = row + 1
+            exchange_segment(genes, row, gap + 1, length)
 
 
 @kernel
 def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         block = reserve(rng, genes.shape[1])
-        for locus in range(genes.shape[1]):
+        for locus in range(_shared_length(genes, row, genes.shape[1])):
             first, second = genes[row, locus], genes[row + 1, locus]
             exchanged = to_unit(word_at(block, locus)) < rate
             genes[row, locus] = second if exchanged else first

@@ -1,15 +1,18 @@
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.encoding import COUNTLESS, MAX_LENGTH, Encoding
-from genepool.engine.genomes import Numbers
+from genepool.engine.genomes import Bits, Genome, Numbers
+from genepool.engine.number_code import NumberCode, default_decimals
 from genepool.engine.parts import FieldError
 
 RealBound = Annotated[float, Field(ge=-1e300, le=1e300)]
 IntegerBound = Annotated[int, Field(ge=-(2**52), le=2**52)]
+Decimals = Annotated[int, Field(ge=-300, le=300)]
 
 
 class NumberEncoding(Encoding):
@@ -17,6 +20,14 @@ class NumberEncoding(Encoding):
     """The number of variables. A list of bounds implies it."""
     low: Any
     high: Any
+    code: Literal["binary", "gray"] | None = None
+    """Evolves the numbers as one string of bits, in plain binary or in Gray code."""
+    decimals: Decimals | list[Decimals] | None = None
+    """With a `code`, the decimal places of every variable, or of each. By default, none for
+    integers, and enough to give a real range at least 10,000 steps."""
+    sign: Literal["offset", "bit"] | None = None
+    """With a `code`, how a range below zero is written: as an `offset` from the lower bound, which
+    is the default, or as a sign `bit` and a magnitude."""
 
     def resolve(self) -> Self:
         lists = {
@@ -34,16 +45,46 @@ class NumberEncoding(Encoding):
             raise FieldError(
                 f"Variable {index} has low {low[index]:g} above high {high[index]:g}", "low"
             )
+        return resolved._resolve_code()
+
+    def _resolve_code(self) -> Self:
+        if self.code is None:
+            for name in ("decimals", "sign"):
+                if getattr(self, name) is not None:
+                    raise FieldError("Needs a code: binary or gray", name)
+            return self
+        if isinstance(self.decimals, list) and len(self.decimals) != self.length:
+            raise FieldError(f"Expected {self.length}, one for each variable", "decimals")
+        if self.type == "integer" and np.any(self.decimals):
+            raise FieldError("Whole numbers have no decimals", "decimals")
+        decimals = 0 if self.type == "integer" else default_decimals(*self.bounds())
+        resolved = self.with_defaults(decimals=decimals, sign="offset")
+        if resolved.genome.length > MAX_LENGTH:
+            raise FieldError(f"The code takes more than {MAX_LENGTH} bits", "code")
         return resolved
 
-    def bounds(self) -> tuple[Floats, Floats]:
+    @property
+    def dimensions(self) -> int:
         assert self.length is not None
-        return np.full(self.length, self.low, float), np.full(self.length, self.high, float)
+        return self.length
 
-    def build_genome(self) -> Numbers:
+    @cached_property
+    def number_code(self) -> NumberCode:
+        decimals = np.full(self.dimensions, self.decimals, np.int64)
+        return NumberCode(*self.bounds(), decimals, self.code == "gray", self.sign == "bit")
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        return np.full(self.dimensions, self.low, float), np.full(self.dimensions, self.high, float)
+
+    def build_genome(self) -> Genome:
+        if self.code:
+            return Bits(self.number_code.length)
         low, high = self.bounds()
         whole = np.full(len(low), self.type == "integer")
         return Numbers(len(low), self.type, low, high, whole, nominal=np.zeros_like(whole))
+
+    def values(self, genes: Genes) -> Floats:
+        return self.number_code.read(genes) if self.code else genes
 
     def encode(self, x: Any) -> Genes:
         if not isinstance(x, list) or len(x) != self.length:
@@ -56,7 +97,8 @@ class NumberEncoding(Encoding):
                 raise FieldError(f"{value} is outside {low[index]:g} to {high[index]:g}", index)
             if self.type == "integer" and value % 1:
                 raise FieldError(f"{value} is not a whole number", index)
-        return np.array([x], float)
+        numbers = np.array([x], float)
+        return self.number_code.write(numbers[0]) if self.code else numbers
 
 
 class Real(NumberEncoding):
@@ -69,10 +111,12 @@ class Real(NumberEncoding):
     """The upper bound of every variable, or of each."""
 
     def count_candidates(self) -> int:
+        if self.code:
+            return _product(self.number_code.steps)
         return 1 if np.array_equal(*self.bounds()) else COUNTLESS
 
     def decode(self, genes: Genes) -> list[Any]:
-        return list(genes.tolist())
+        return list(self.values(genes).tolist())
 
 
 class Integer(NumberEncoding):
@@ -86,8 +130,11 @@ class Integer(NumberEncoding):
 
     def count_candidates(self) -> int:
         low, high = self.bounds()
-        choices = high - low + 1
-        return COUNTLESS if np.log2(choices).sum() > 52 else int(choices.prod())
+        return _product(high - low + 1)
 
     def decode(self, genes: Genes) -> list[Any]:
-        return list(genes.astype(np.int64).tolist())
+        return list(self.values(genes).astype(np.int64).tolist())
+
+
+def _product(choices: Floats | Indices) -> int:
+    return COUNTLESS if np.log2(choices).sum() > 52 else int(choices.prod())

@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
-from genepool.engine.genomes import NUMERIC, Numbers, draw_number
+from genepool.engine.genomes import NUMERIC, Numbers, Strand, draw_number
 from genepool.engine.kernel import kernel
+from genepool.engine.loci import VACANT
 from genepool.engine.operators import GeneMutation
-from genepool.engine.rng import draw_gap, draw_normal, draw_unit, gap_scale
+from genepool.engine.rng import draw_gap, draw_index, draw_normal, draw_unit, gap_scale
+from genepool.engine.subset_genomes import IndexList
 
 
 class StepMutation(GeneMutation):
@@ -50,14 +52,19 @@ class Polynomial(StepMutation):
 
 
 class Reset(GeneMutation):
-    """A gene is drawn again, uniformly between its bounds."""
+    """A gene is drawn again, uniformly between its bounds or among the items."""
 
     type: Literal["reset"] = "reset"
-    fits: ClassVar[frozenset[str]] = NUMERIC
+    fits: ClassVar[frozenset[str]] = NUMERIC | {"indices", "sequence"}
 
-    def mutate_genes(self, genes: Genes, genome: Numbers, rate: float, rng: Rng) -> None:
+    def mutate_genes(
+        self, genes: Genes, genome: Numbers | Strand | IndexList, rate: float, rng: Rng
+    ) -> None:
         sites = draw_sites(genes.size, rate, rng)
-        _reset(genes, sites, genome.low, genome.high, genome.whole, rng)
+        if isinstance(genome, Numbers):
+            _reset(genes, sites, genome.low, genome.high, genome.whole, rng)
+        else:
+            _reset_items(genes, sites, genome.items, rng)
 
 
 @kernel
@@ -117,3 +124,11 @@ def _reset(genes: Genes, sites: Indices, low: Floats, high: Floats, whole: Flags
     for site in sites:
         row, locus = divmod(site, len(low))
         genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])
+
+
+@kernel
+def _reset_items(genes: Genes, sites: Indices, items: int, rng: Rng) -> None:
+    for site in sites:
+        row, locus = divmod(site, genes.shape[1])
+        if genes[row, locus] != VACANT:
+            genes[row, locus] = draw_index(rng, items)

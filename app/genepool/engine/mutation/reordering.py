@@ -2,14 +2,16 @@
 
 from typing import ClassVar, Literal
 
+from pydantic import Field
+
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import kernel
-from genepool.engine.loci import reverse_segment, swap_genes
+from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.loci import reverse_segment, rotate_segment, swap_genes, used_length
 from genepool.engine.operators import Mutation
-from genepool.engine.rng import draw_two_indices
+from genepool.engine.rng import draw_index, draw_two_indices
 
-REORDERABLE = frozenset({"bits", "real", "integer", "permutation"})
+REORDERABLE = frozenset({"bits", "real", "integer", "permutation", "sequence"})
 
 
 class Swap(Mutation):
@@ -19,8 +21,7 @@ class Swap(Mutation):
     fits: ClassVar[frozenset[str]] = REORDERABLE
 
     def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        if genome.length > 1:
-            _swap(genes, genome.length, rng)
+        _swap(genes, genome.length, rng)
 
 
 class Inversion(Mutation):
@@ -33,16 +34,72 @@ class Inversion(Mutation):
         _invert(genes, genome.length, rng)
 
 
+class Scramble(Mutation):
+    """The genes from one random locus to another are shuffled."""
+
+    type: Literal["scramble"] = "scramble"
+    fits: ClassVar[frozenset[str]] = REORDERABLE
+
+    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        _scramble(genes, genome.length, rng)
+
+
+class SegmentMutation(Mutation):
+    longest: int = Field(3, ge=1, le=1_000_000)
+    """The most genes in the segment. Every size up to that is equally likely."""
+
+
+class Transposition(SegmentMutation):
+    """A short segment moves to another place in its chromosome."""
+
+    type: Literal["transposition"] = "transposition"
+    fits: ClassVar[frozenset[str]] = REORDERABLE
+
+    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        _transpose(genes, genome.length, self.longest, rng)
+
+
+@inline_kernel
+def draw_segment(rng: Rng, used: int, longest: int) -> tuple[int, int]:
+    """Draw the start and the size of a segment, for `longest` from 1 to `used`."""
+    size = 1 + draw_index(rng, longest)
+    return draw_index(rng, used - size + 1), size
+
+
 @kernel
 def _swap(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(len(genes)):
-        first, second = draw_two_indices(rng, length)
-        swap_genes(genes, row, first, second)
+        used = used_length(genes, row, length)
+        if used > 1:
+            first, second = draw_two_indices(rng, used)
+            swap_genes(genes, row, first, second)
 
 
 @kernel
 def _invert(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(len(genes)):
         # Marks run from 0 to length + 1, and mark m stands on locus m - 1.
-        left, right = draw_two_indices(rng, length + 2)
+        left, right = draw_two_indices(rng, used_length(genes, row, length) + 2)
         reverse_segment(genes, row, left, right - 1)
+
+
+@kernel
+def _scramble(genes: Genes, length: int, rng: Rng) -> None:
+    for row in range(len(genes)):
+        used = used_length(genes, row, length)
+        if used > 1:
+            first, last = draw_two_indices(rng, used)
+            for locus in range(first, last):
+                swap_genes(genes, row, locus, locus + draw_index(rng, last - locus + 1))
+
+
+@kernel
+def _transpose(genes: Genes, length: int, longest: int, rng: Rng) -> None:
+    for row in range(len(genes)):
+        used = used_length(genes, row, length)
+        if used > 1:
+            start, size = draw_segment(rng, used, min(longest, used - 1))
+            target = draw_index(rng, used - size)
+            target += target >= start
+            middle = start if target < start else start + size
+            rotate_segment(genes, row, min(start, target), middle, max(start, target) + size)

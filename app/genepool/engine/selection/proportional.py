@@ -1,5 +1,6 @@
 """Selection by a wheel on which each member has a share."""
 
+import math
 from abc import abstractmethod
 from typing import Literal
 
@@ -9,7 +10,9 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Indices, Rng
 from genepool.engine.operators import Selection
 from genepool.engine.population import COST, VIOLATION, ranking
-from genepool.engine.rng import draw_units
+from genepool.engine.rng import draw_units, shuffle
+
+_ROUNDING = 1e-12
 
 
 class Wheel(Selection):
@@ -29,15 +32,61 @@ class Wheel(Selection):
 class Roulette(Wheel):
     """A member's chance is its share of the total fitness.
 
-    That needs positive fitness to maximize. Otherwise a member weighs its distance from the
-    worst one, plus the spread over the population's size, so that the worst keeps a chance.
-    Infeasible members weigh nothing, unless all are; then less violation weighs more.
+    That needs fitness of at least 0 to maximize, or of at most 0 to minimize. Otherwise a member
+    weighs 1 / (1 + d / m), where d is its distance from the best and m the median of the distances
+    above 0. Equal members have equal chances. Infeasible members weigh nothing, unless all are;
+    then less violation weighs more.
     """
 
     type: Literal["roulette"] = "roulette"
 
     def weights(self, scores: Floats) -> Floats:
         return scaled_fitness(scores)
+
+
+class StochasticUniversal(Wheel):
+    """One spin of the roulette wheel with evenly spaced pointers, one for each parent.
+
+    A member's copies are then less than one away from their expected number.
+    """
+
+    type: Literal["stochastic_universal"] = "stochastic_universal"
+
+    def weights(self, scores: Floats) -> Floats:
+        return scaled_fitness(scores)
+
+    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
+        edges = self.weights(scores).cumsum()
+        pointers = (np.arange(count) + draw_units(rng, 1)) * (edges[-1] / count)
+        chosen = edges[:-1].searchsorted(pointers, side="right")
+        shuffle(rng, chosen)
+        return chosen
+
+
+class AboveMean(Selection):
+    """A member above the mean fitness gets floor(fitness / mean) copies, and the others none.
+
+    The places left are filled at random from all members. Fitness is scaled as for `roulette`.
+    """
+
+    type: Literal["above_mean"] = "above_mean"
+
+    def copies(self, scores: Floats) -> Indices:
+        weights = scaled_fitness(scores)
+        ratios = weights * (len(weights) / weights.sum())
+        return (ratios * (1 + _ROUNDING)).astype(np.int64) * (ratios > 1 + _ROUNDING)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        copies = self.copies(scores)
+        return (copies + 1 - copies.mean()) / len(copies)
+
+    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
+        size = scores.shape[1]
+        earned = np.arange(size).repeat(self.copies(scores))
+        pools = (draw_units(rng, -(-count // size) * size) * size).astype(np.int64)
+        pools.reshape(-1, size)[:, : len(earned)] = earned
+        shuffle(rng, pools)
+        return pools[:count]
 
 
 class Rank(Wheel):
@@ -65,10 +114,15 @@ def scaled_fitness(scores: Floats) -> Floats:
     if not eligible.any():
         return np.ones(len(eligible))
     values = fitness[eligible]
-    values /= np.abs(values).max() or 1.0  # sums of huge values would overflow
-    worst, best = values.min(), values.max()
-    if worst < 0 or best == 0:
-        values += ((best - worst) / len(values) or 1.0) - worst
+    worst, best = float(values.min()), float(values.max())
+    values = np.ldexp(values, -math.frexp(max(-worst, best))[1])  # or sums could overflow
     weights = np.zeros(len(eligible))
-    weights[eligible] = values
+    weights[eligible] = values if worst >= 0 and best > 0 else _closeness(values.max() - values)
     return weights
+
+
+def _closeness(distances: Floats) -> Floats:
+    # Measured from the worst member, one outlier would make all the others look alike.
+    apart = np.sort(distances[distances > 0])
+    median = apart[(len(apart) - 1) // 2] if len(apart) else 1.0
+    return median / (median + distances)

@@ -1,0 +1,107 @@
+"""Mutations that change a sequence's length, within its bounds."""
+
+from typing import ClassVar, Literal
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.genomes import Genome, Strand
+from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.loci import VACANT, get_gene, set_gene, used_length
+from genepool.engine.mutation.reordering import SegmentMutation, draw_segment
+from genepool.engine.rng import draw_index, draw_unit
+
+
+class Deletion(SegmentMutation):
+    """A sequence loses a segment. At its `min_length`, and so at fixed length, nothing happens."""
+
+    type: Literal["deletion"] = "deletion"
+    fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
+
+    def mutate(self, genes: Genes, genome: Strand, rng: Rng) -> None:
+        _delete(genes, genome.shortest, self.longest, rng)
+
+
+class Duplication(SegmentMutation):
+    """A segment of a sequence is repeated right after itself. At its `max_length`, and so at
+    fixed length, nothing happens."""
+
+    type: Literal["duplication"] = "duplication"
+    fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
+
+    def mutate(self, genes: Genes, genome: Strand, rng: Rng) -> None:
+        _duplicate(genes, self.longest, rng)
+
+
+class Translocation(SegmentMutation):
+    """A segment moves to a random place in another child of the same brood, if there is one.
+
+    Where the bounds forbid that, as at fixed length, the two trade segments of equal size.
+    """
+
+    type: Literal["translocation"] = "translocation"
+    fits: ClassVar[frozenset[str]] = frozenset({"bits", "real", "integer", "sequence"})
+
+    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        # The receiver can be any child, not only one that was picked to give.
+        shortest = genome.shortest if isinstance(genome, Strand) else genome.length
+        _translocate(genes, shortest, genome.length, self.longest, self.probability, rng)
+
+    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        self.replace(probability=1.0).apply(genes, genome, rng)
+
+
+@inline_kernel
+def _cut_out(genes: Genes, row: int, used: int, start: int, size: int) -> None:
+    for locus in range(start, used):
+        genes[row, locus] = genes[row, locus + size] if locus + size < used else VACANT
+
+
+@inline_kernel
+def _open_gap(genes: Genes, row: int, used: int, start: int, size: int) -> None:
+    """Move the genes from `start` on back by `size`. The gap keeps what it held."""
+    for locus in range(used - 1, start - 1, -1):
+        genes[row, locus + size] = genes[row, locus]
+
+
+@kernel
+def _delete(genes: Genes, shortest: int, longest: int, rng: Rng) -> None:
+    for row in range(len(genes)):
+        used = used_length(genes, row, genes.shape[1])
+        if used > shortest:
+            start, size = draw_segment(rng, used, min(longest, used - shortest))
+            _cut_out(genes, row, used, start, size)
+
+
+@kernel
+def _duplicate(genes: Genes, longest: int, rng: Rng) -> None:
+    for row in range(len(genes)):
+        used = used_length(genes, row, genes.shape[1])
+        most = min(longest, used, genes.shape[1] - used)
+        if most > 0:
+            start, size = draw_segment(rng, used, most)
+            _open_gap(genes, row, used, start, size)
+
+
+@kernel
+def _translocate(
+    genes: Genes, shortest: int, length: int, longest: int, chance: float, rng: Rng
+) -> None:
+    for giver in range(len(genes) if len(genes) > 1 else 0):
+        if draw_unit(rng) >= chance:
+            continue
+        taker = draw_index(rng, len(genes) - 1)
+        taker += taker >= giver
+        gives, takes = used_length(genes, giver, length), used_length(genes, taker, length)
+        movable = min(longest, gives - shortest, length - takes)
+        most = movable if movable > 0 else min(longest, gives, takes)
+        if most == 0:
+            continue
+        start, size = draw_segment(rng, gives, most)
+        target = draw_index(rng, takes + 1 if movable > 0 else takes - size + 1)
+        if movable > 0:
+            _open_gap(genes, taker, takes, target, size)
+        for offset in range(size):
+            gene = get_gene(genes, giver, start + offset)
+            set_gene(genes, giver, start + offset, get_gene(genes, taker, target + offset))
+            set_gene(genes, taker, target + offset, gene)
+        if movable > 0:
+            _cut_out(genes, giver, gives, start, size)
