@@ -49,6 +49,10 @@ class Variation(Part):
             raise FieldError(message, "type")
         return self
 
+    @abstractmethod
+    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+        """Vary a brood in place, each individual or pair with the operator's probability."""
+
 
 class Crossover(Variation):
     probability: Chance = 0.9
@@ -65,6 +69,9 @@ class Crossover(Variation):
 
 
 class Mutation(Variation):
+    needs_scores: ClassVar[bool] = False
+    """Whether it proposes trials for evaluation, in place of changing genes at once."""
+
     probability: Chance = 1.0
     """The chance that an individual is mutated."""
 

@@ -1,6 +1,6 @@
 """What the genetic algorithms share: choose parents, cross them, mutate the children."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -9,7 +9,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.crossover import AnyCrossover
 from genepool.engine.default_operators import default_crossover, default_mutations
 from genepool.engine.mutation import AnyMutation
-from genepool.engine.parts import within
+from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population
 from genepool.engine.selection import AnySelection
 from genepool.engine.selection.tournament import Tournament
@@ -28,6 +28,9 @@ Mutations = Annotated[
 
 
 class Breeding(Algorithm[SearchState]):
+    scores_trials: ClassVar[bool] = False
+    """Whether it can serve a mutation that needs scores."""
+
     selection: AnySelection | None = None
     """How parents are chosen. By default, a tournament of two."""
     crossover: AnyCrossover | None = None
@@ -52,6 +55,8 @@ class Breeding(Algorithm[SearchState]):
         mutations = []
         for index, mutation in enumerate(filled.mutation):
             with within("mutation", index):
+                if mutation.needs_scores and not self.scores_trials:
+                    raise FieldError(f"'{mutation.type}' does not work with {self.type}", "type")
                 mutations.append(mutation.resolve(task.genome))
         return filled.replace(crossover=crossover, mutation=mutations)
 

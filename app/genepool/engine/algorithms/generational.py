@@ -1,14 +1,18 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
-from genepool.engine.algorithms.breeding import Breeding
+from genepool.engine.algorithms.genetic import Genetic
+from genepool.engine.algorithms.resizing import Resizing
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import copy_into
-from genepool.engine.parts import FieldError
+from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population, best_member, copy_member
+from genepool.engine.removal import AnyRemoval
+from genepool.engine.removal.ranked import Worst, elite
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
@@ -16,79 +20,112 @@ from genepool.engine.task import Task
 @dataclass(slots=True)
 class GenerationalState(State):
     members: Population
+    size: int
+    """How many members the next generation has."""
+    brood: int
+    """How many children it needs."""
     nursery: Population | None = None
-    """The scored part of the next generation."""
+    """Its scored part."""
 
 
-class Generational(Breeding[GenerationalState]):
+class Generational(Genetic[GenerationalState]):
     """The classic genetic algorithm: each generation is bred from the one before."""
 
     type: Literal["generational"] = "generational"
     streams: ClassVar[bool] = True
     survival: Literal["replace", "plus"] = "replace"
-    """Whether the children `replace` their parents, or the best of both survive (`plus`)."""
+    """Whether the children `replace` their parents, or join them (`plus`) until `removal` has
+    brought the population back to its size."""
     elitism: int = Field(1, ge=0)
-    """How many of the best members outlive a `replace`."""
+    """How many of the best members are sure to survive."""
+    removal: AnyRemoval = Worst()
+    """Which members go under `plus`, when the population shrinks, and when migrants arrive."""
+    resizing: Resizing | None = None
+    """Lets the population grow and shrink, with `population_size` as its upper bound."""
 
     def resolve(self, task: Task) -> Self:
         resolved = super().resolve(task)
-        if resolved.elitism >= resolved.size:
-            raise FieldError(f"Must be below the population size, {resolved.size}", "elitism")
-        return resolved
+        size = resolved.size
+        if self.elitism >= size:
+            raise FieldError(f"Must be below the population size, {size}", "elitism")
+        if self.resizing is None:
+            return resolved
+        with within("resizing"):
+            resizing = self.resizing.resolve(size, self.elitism, len(task.initial))
+        return resolved.replace(resizing=resizing)
 
     def start(self, task: Task, rng: Rng) -> GenerationalState:
-        return GenerationalState(task.nobody())
+        size = (self.resizing and self.resizing.start) or self.size
+        return GenerationalState(task.nobody(), size, size)
 
     def ask(self, state: GenerationalState, task: Task, rng: Rng, count: int | None) -> Genes:
         if len(state.members.genes):
-            return self.breed(state.members, count or self._brood_size(), task, rng)
-        missing = self.size - len(state.nursery or ())
-        return task.encoding.sample(count or max(missing, len(task.initial)), rng)
+            return self.breed(state.members, count or state.brood, task, rng)
+        missing = state.size - len(state.nursery or ())
+        return self.found(count or max(missing, len(task.initial)), task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
-        members, size = state.members, self.size
+        members = state.members
         children = scored if state.nursery is None else state.nursery.join(scored)
-        born, needed = len(children.genes), self._brood_size() if len(members.genes) else size
-        if born < needed:
+        born = len(children.genes)
+        if born < state.brood:
             state.nursery = children
             return False
         state.nursery = None
-        if born > needed:
-            children = children.fittest(needed)
+        if born > state.brood:
+            children = children.fittest(state.brood)
         if not len(members.genes):
             state.members = children
-        elif self.survival == "plus":
-            # Children come first and so win ties, which lets the population cross a plateau.
-            state.members = children.join(members).fittest(size)
+            self._plan(state, members, rng)
+        elif self.resizing is None and self.survival == "replace":
+            if self.elitism > 1:
+                members.put(slice(self.elitism), members.fittest(self.elitism))
+            _overwrite_all_but_elite(members.genes, members.scores, children.genes, children.scores)
         else:
-            self._replace(members, children)
+            kept = members if self.survival == "plus" else members.fittest(self.elitism)
+            # Children come first and so win ties, which lets the population cross a plateau.
+            state.members = self._thin(children.join(kept), state.size, task, rng)
+            self._plan(state, members, rng)
         return True
 
     def adopt(self, state: GenerationalState, task: Task, rng: Rng, strangers: Population) -> None:
-        if len(state.members):
-            state.members = strangers.join(state.members).fittest(self.size)
+        if size := len(state.members):
+            state.members = self._thin(strangers.join(state.members), size, task, rng)
         else:
-            state.nursery = strangers.fittest(self.size)
+            state.nursery = strangers.fittest(state.size)
 
     def population(self, state: GenerationalState) -> Population:
         return state.members
 
-    def _brood_size(self) -> int:
-        return self.size if self.survival == "plus" else self.size - self.elitism
+    def columns(self, task: Task) -> list[str]:
+        return ["size"] * bool(self.resizing) + super().columns(task)
 
-    def _replace(self, members: Population, children: Population) -> None:
-        if self.elitism > 1:
-            members.put(slice(self.elitism), members.fittest(self.elitism))
-        _overwrite_all_but_elite(members.genes, members.scores, children.genes, children.scores)
+    def measure(self, state: GenerationalState, task: Task) -> list[float]:
+        return [float(len(state.members))] * bool(self.resizing) + super().measure(state, task)
+
+    def _plan(self, state: GenerationalState, parents: Population, rng: Rng) -> None:
+        size = state.size
+        if self.resizing:
+            improved = best_member(parents.join(state.members).scores) >= len(parents)
+            state.size = self.resizing.next_size(size, self.size, improved, rng)
+        # A shrinking population breeds at its old size, and the removal rule thins it.
+        state.brood = max(size, state.size) - (0 if self.survival == "plus" else self.elitism)
+
+    def _thin(self, pool: Population, size: int, task: Task, rng: Rng) -> Population:
+        if self.removal.type == "worst":
+            return pool.fittest(size)
+        spared = elite(pool, self.elitism)
+        leaving = self.removal.choose(pool, len(pool) - size, spared, task.genome, rng)
+        return pool.take(np.delete(np.arange(len(pool)), leaving))
 
 
 @kernel
 def _overwrite_all_but_elite(
     genes: Genes, scores: Floats, new_genes: Genes, new_scores: Floats
 ) -> None:
-    elite = len(genes) - len(new_genes)
-    if elite == 1:  # the usual case needs no sort
+    kept = len(genes) - len(new_genes)
+    if kept == 1:  # the usual case needs no sort
         copy_member(genes, scores, best_member(scores), genes, scores, 0)
-    copy_into(genes[elite:].reshape(-1), new_genes.reshape(-1))
+    copy_into(genes[kept:].reshape(-1), new_genes.reshape(-1))
     for row in range(len(scores)):
-        copy_into(scores[row, elite:], new_scores[row])
+        copy_into(scores[row, kept:], new_scores[row])

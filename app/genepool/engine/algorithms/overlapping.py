@@ -6,10 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from genepool.engine.algorithms.breeding import Breeding
+from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
 from genepool.engine.kernel import kernel
+from genepool.engine.parts import FieldError
 from genepool.engine.population import COST, VIOLATION, Population, beats, copy_member
+from genepool.engine.removal import AnyRemoval
+from genepool.engine.removal.ranked import NOBODY, Worst
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
@@ -24,16 +27,20 @@ class OverlappingState(State):
     """The children scored since the last history row, or -1 until generation 0 is complete."""
 
 
-class Overlapping(Breeding[OverlappingState]):
+class Overlapping(Genetic[OverlappingState]):
     streams: ClassVar[bool] = True
+
+    removal: AnyRemoval = Worst()
+    """Which members make way."""
 
     @abstractmethod
     def brood_size(self) -> int:
         """Return how many children one step breeds."""
 
-    @abstractmethod
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
         """Let at most a brood of children replace members, in place."""
+        places = self.removal.make_room(members, children, NOBODY, task.genome, rng)
+        settle(members, children, places)
 
     def births_per_row(self) -> int:
         return self.brood_size()
@@ -47,7 +54,7 @@ class Overlapping(Breeding[OverlappingState]):
         if missing <= 0 and 2 * len(state.members.genes) >= self.size:
             genes = self.breed(state.members, count or self.brood_size(), task, rng)
         else:
-            genes = task.encoding.sample(count or missing, rng)
+            genes = self.found(count or missing, task, rng)
             state.drawn += len(genes)
         state.asked += len(genes)
         return genes
@@ -76,6 +83,11 @@ class Overlapping(Breeding[OverlappingState]):
         for first in range(0, born, brood):
             rows = None if born <= brood else np.arange(first, min(first + brood, born))
             self.admit(members, scored if rows is None else scored.take(rows), task, rng)
+
+
+def check_room(children: int | None, room: int) -> None:
+    if children and children > room:
+        raise FieldError(f"The population has room for {room} at a time", "children")
 
 
 def settle(

@@ -4,13 +4,12 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION
-from genepool.engine.algorithms.overlapping import Overlapping, settle
+from genepool.engine.algorithms.overlapping import Overlapping, check_room, settle
 from genepool.engine.arrays import Flags, Floats, Genes, Rng
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.parts import FieldError
 from genepool.engine.population import Population
-from genepool.engine.removal import AnyRemoval
-from genepool.engine.removal.ranked import Worst, elite
+from genepool.engine.removal.ranked import elite
 from genepool.engine.task import Task
 
 
@@ -25,8 +24,6 @@ class SteadyState(Overlapping):
     children: int | None = Field(None, ge=1, le=MAX_POPULATION)
     """How many are bred in one step. By default, what a black box can score at once, or a fifth
     of the population for a built-in fitness."""
-    removal: AnyRemoval = Worst()
-    """Which members make way."""
     survival: Literal["replace", "plus"] | None = None
     """Whether a child always takes that member's place (`replace`), or only if it is no worse
     (`plus`). By default `plus` with the removal rules `worst` and `most_similar`, without noise."""
@@ -41,8 +38,7 @@ class SteadyState(Overlapping):
         room = resolved.size - self.elitism
         if room < 1:
             raise FieldError(f"Must be below the population size, {resolved.size}", "elitism")
-        if self.children and self.children > room:
-            raise FieldError(f"The members outside the elite leave room for {room}", "children")
+        check_room(self.children, room)
         brood = task.concurrency if task.is_black_box else max(resolved.size // 10, 1) * 2
         competes = self.removal.type in ("worst", "most_similar") and not task.noisy
         return resolved.with_defaults(

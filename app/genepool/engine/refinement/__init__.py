@@ -1,0 +1,1 @@
+"""Improving children before a genetic algorithm sees them: local search and `best_swap`."""
