@@ -141,3 +141,12 @@ def test_exchange_resizes_within_the_range(size, x, sizes):
     genes = np.tile(encoding.encode(x), (200, 1))
     Exchange().resolve(encoding.genome).apply(genes, encoding.genome, new_rng(1))
     assert set(map(len, encoding.decode(genes))) == sizes
+
+
+def test_a_nearby_exchange_favours_the_next_items():
+    encoding = subset(items=100, size=1)
+    genes = np.tile(encoding.encode([50]), (2000, 1))
+    Exchange(nearby=1).resolve(encoding.genome).apply(genes, encoding.genome, new_rng(1))
+    counts = Counter(item for [item] in encoding.decode(genes))
+    assert set(counts) == set(range(41, 60)) - {50}
+    assert [counts[49], counts[51]] == pytest.approx([1000 * math.log10(2)] * 2, rel=0.15)

@@ -71,6 +71,10 @@ def subset_limits(genome: Genome) -> tuple[int, int, int]:
     return genome.length, 0, genome.length
 
 
+def as_masks(genes: Genes, genome: Genome) -> Genes:
+    return genome.to_masks(genes) if isinstance(genome, IndexList) else genes
+
+
 def editable_masks(genes: Genes, genome: Genome) -> Iterator[Genes]:
     """Yield the rows as blocks of masks. What is done to a block is done to its genes."""
     if not isinstance(genome, IndexList):

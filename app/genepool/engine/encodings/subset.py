@@ -10,7 +10,7 @@ from genepool.engine.encodings.items import MAX_ITEMS, ItemEncoding
 from genepool.engine.genomes import Bits, Genome
 from genepool.engine.loci import pack_bits, unpack_bits
 from genepool.engine.parts import FieldError, Settings
-from genepool.engine.subset_genomes import IndexList, SizedMask, restore_size
+from genepool.engine.subset_genomes import IndexList, SizedMask, as_masks, restore_size
 
 ItemCount = Annotated[int, Field(ge=0, le=MAX_ITEMS)]
 
@@ -80,7 +80,7 @@ class Subset(ItemEncoding):
 
     def values(self, genes: Genes) -> Genes:
         """Return packed masks, as a `binary` encoding does, whichever the code."""
-        return self.genome.to_masks(genes) if isinstance(self.genome, IndexList) else genes
+        return as_masks(genes, self.genome)
 
     def decode(self, genes: Genes) -> list[Any]:
         masks = unpack_bits(self.values(genes), self.dimensions)

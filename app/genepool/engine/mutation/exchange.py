@@ -3,7 +3,7 @@ from typing import ClassVar, Literal, Self
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
-from genepool.engine.loci import flip_bit
+from genepool.engine.loci import flip_bit, get_gene
 from genepool.engine.operators import Mutation
 from genepool.engine.parts import Chance
 from genepool.engine.rng import draw_unit
@@ -15,6 +15,8 @@ from genepool.engine.subset_genomes import (
     subset_limits,
 )
 
+_REACH = 10.0
+
 
 class Exchange(Mutation):
     """A chosen item gives its place to one that was not chosen."""
@@ -24,6 +26,9 @@ class Exchange(Mutation):
     resize: Chance | None = None
     """The chance that an item is only added or only dropped instead, where the size allows it.
     By default a half, or 0 at a fixed size."""
+    nearby: Chance = 0.0
+    """The chance that the new item is sought within a few places of the old one, which suits
+    items whose order means something, such as wavelengths."""
 
     def resolve(self, genome: Genome) -> Self:
         _, smallest, largest = subset_limits(genome)
@@ -31,12 +36,12 @@ class Exchange(Mutation):
 
     def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
         for masks in editable_masks(genes, genome):
-            _exchange(masks, *subset_limits(genome), self.resize or 0.0, rng)
+            _exchange(masks, *subset_limits(genome), self.resize or 0.0, self.nearby, rng)
 
 
 @kernel
 def _exchange(
-    masks: Genes, items: int, smallest: int, largest: int, resize: float, rng: Rng
+    masks: Genes, items: int, smallest: int, largest: int, resize: float, nearby: float, rng: Rng
 ) -> None:
     for row in range(len(masks)):
         size = count_items(masks, row)
@@ -46,6 +51,12 @@ def _exchange(
             adds = not drops
         leaving = draw_item(masks, row, items, drops, size, rng) if drops else 0
         if adds:
-            flip_bit(masks, row, draw_item(masks, row, items, not adds, items - size, rng))
+            arriving = -1
+            if drops and draw_unit(rng) < nearby:
+                step = int(_REACH ** draw_unit(rng))
+                arriving = leaving + (step if draw_unit(rng) < 0.5 else -step)
+            if not 0 <= arriving < items or get_gene(masks, row, arriving):
+                arriving = draw_item(masks, row, items, not adds, items - size, rng)
+            flip_bit(masks, row, arriving)
         if drops:
             flip_bit(masks, row, leaving)

@@ -43,7 +43,7 @@ class Linear(Model):
     name = "linear"
 
     def _solve(self, gram: Floats, target: Floats, rows: int) -> Floats:
-        return np.linalg.solve(gram, target[..., None]).mT
+        return np.linalg.solve(gram, target[..., None]).mT.astype(float, copy=False)
 
 
 @dataclass
