@@ -1,6 +1,5 @@
 """Reads a table of places: a name, and a point in the plane or on the globe."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from genepool.engine.arrays import Floats
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.parts import FieldError, Settings, within
-from genepool.problems.orders import LARGEST, column_within, unique_names
+from genepool.problems.orders import LARGEST, column_within, find_column, name_column, unique_names
 from genepool.problems.table import Table
 
 _USUAL_HEADINGS = {
@@ -57,7 +56,7 @@ class PlaceColumns(Settings):
                 columns.append(column_within(table, self._heading(table, axis), *_LIMITS[axis]))
         points = np.column_stack(columns)
         with within("name"):
-            names = unique_names(table, self._heading(table, "name"))
+            names = unique_names(table, name_column(table, self.name, _USUAL_HEADINGS["name"]))
         if "latitude" in axes:
             return Places(Metric(GLOBE, on_sphere(np.radians(points[:, ::-1]))), points, names)
         return Places(Metric(EUCLIDEAN, points), points, names)
@@ -77,9 +76,5 @@ class PlaceColumns(Settings):
             raise FieldError(f"{message}. The table has {columns}")
         return found[0]
 
-    def _heading(self, table: Table, field: str) -> str:
-        """Return the column's heading, or "" if there is none."""
-        # A unit may follow, as in "X (mm)".
-        bare = {re.sub(r"\s*[(\[].*", "", each).casefold(): each for each in table.names[::-1]}
-        usual = (bare[heading] for heading in _USUAL_HEADINGS[field] if heading in bare)
-        return getattr(self, field) or next(usual, "")
+    def _heading(self, table: Table, axis: str) -> str:
+        return getattr(self, axis) or find_column(table, _USUAL_HEADINGS[axis]) or ""

@@ -168,11 +168,11 @@ def _seat_guests(state: EaxState, task: Task) -> None:
 def _default_size(task: Task) -> int:
     """Return the largest population that can be expected to converge within the budget."""
     cities, stop = task.genome.length, task.stop
-    generations = 30 + cities / 6
-    seconds_per_member = generations * (30 + cities / 12) * 1e-6
+    generations = 30 + cities / 10
+    seconds_per_member = generations * (60 + cities / 12) * 1e-6  # twice what is usual
     affordable = min(
         (stop.seconds or _USUAL_SECONDS) / seconds_per_member,
         (stop.evaluations or math.inf) / generations,
     )
-    ample = 100 if cities <= 1500 else 200
+    ample = min(max(cities // 10, 100), 300)
     return max(int(min(affordable, ample, 10 + 2 * cities)), 10, len(task.initial))

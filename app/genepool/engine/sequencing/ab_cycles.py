@@ -126,7 +126,7 @@ def _grow_block(e_set: Flags, centre: int, ring: Indices, sizes: Indices, rng: R
             for cycle in (one, other):
                 borders[cycle] += border
                 contacts[cycle] += one != other
-        if total < fewest:
+        if 0 < total < fewest:  # with no border at all, the child would be B
             fewest, last_step = total, step + _TABU_PATIENCE
             for cycle in range(cycles):
                 e_set[cycle] = chosen[cycle]

@@ -8,31 +8,37 @@ from genepool.engine.rng import draw_index, draw_unit
 from genepool.engine.sequencing.roads import ROUNDING, Roads, leg
 
 _DETOUR_CHANCE = 0.2
-_SAMPLED_WHEN_STUCK = 128
+_SWEPT_WHEN_STUCK = 100
 
 
 @kernel
 def wander(roads: Roads, rng: Rng) -> Genes:
     """Build a circuit that mostly goes on to the nearest city not yet visited."""
-    near, size = roads.near, len(roads.near)
-    circuit, place = np.empty(size, np.uint16), np.empty(size, np.int64)
-    for city in range(size):
-        circuit[city] = place[city] = city
-    chosen = draw_index(rng, size)
-    for visited in range(size - 1):
-        _exchange(circuit, place, visited, chosen)
-        here, chosen = circuit[visited], -1
+    near, sweep, cities = roads.near, roads.sweep, len(roads.table)
+    circuit, unvisited = np.empty(len(near), np.uint16), np.empty(len(near), np.int64)
+    links = np.empty((cities, 2), np.uint16)  # the unvisited cities as a ring, in sweep order
+    circuit[-1], unvisited[-1] = cities, 0
+    for index in range(cities):
+        links[sweep[index], 0], links[sweep[index - 1], 1] = sweep[index - 1], sweep[index]
+        unvisited[index] = 1
+    chosen = sweep[draw_index(rng, cities)]
+    for visited in range(cities):
+        circuit[visited] = here = chosen
+        unvisited[here] = 0
+        links[links[here, 0], 1], links[links[here, 1], 0] = links[here, 1], links[here, 0]
         for rank in range(near.shape[1]):
-            if place[near[here, rank]] > visited and near[here, rank] < len(roads.table):
-                chosen = place[near[here, rank]]
+            if unvisited[near[here, rank]]:
+                chosen = near[here, rank]
                 if draw_unit(rng) >= _DETOUR_CHANCE:
                     break
-        if chosen < 0:
-            shortest, left = np.inf, size - visited - 1
-            for index in range(visited + 1, size, 1 + left // _SAMPLED_WHEN_STUCK):
-                length = leg(roads, here, circuit[index])
+        shortest = np.inf
+        for side in range(2 if chosen == here else 0):
+            other = here
+            for _ in range(min((cities - visited) // 2, _SWEPT_WHEN_STUCK)):
+                other = links[other, side]
+                length = leg(roads, here, other)
                 if length < shortest:
-                    shortest, chosen = length, index
+                    shortest, chosen = length, other
     return circuit
 
 

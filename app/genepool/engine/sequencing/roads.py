@@ -26,6 +26,8 @@ class Roads(NamedTuple):
     table: Floats
     near: Genes
     """A row for each city and the depot: the cities that are nearest from it, in order."""
+    sweep: Genes
+    """The cities in an order that keeps close ones together, where they have coordinates."""
     directed: bool
 
 
@@ -33,12 +35,15 @@ def build_roads(distances: Metric, closed: bool) -> Roads:
     cities, table = len(distances), distances.table
     count = min(NEIGHBOURS, cities - 1)
     is_matrix = distances.kind == metric.MATRIX
-    near = _nearest_in_rows(table, count) if is_matrix else _nearest_points(distances, count)
+    if is_matrix:
+        near, sweep = _nearest_in_rows(table, count), np.arange(cities)
+    else:
+        near, sweep = _nearest_points(distances, count)
     if not closed:
         near = np.vstack((np.insert(near, 0, cities, axis=1), np.arange(count + 1)))
     directed = is_matrix and not np.array_equal(table, table.T)
-    quickest = distances.quickest
-    return Roads(quickest.kind, quickest.table, np.ascontiguousarray(near, np.uint16), directed)
+    quickest, near = distances.quickest, np.ascontiguousarray(near, np.uint16)
+    return Roads(quickest.kind, quickest.table, near, sweep.astype(np.uint16), directed)
 
 
 def to_circuits(roads: Roads, genes: Genes) -> Genes:
@@ -78,7 +83,7 @@ def _nearest_in_rows(matrix: Floats, count: int) -> Genes:
     return near
 
 
-def _nearest_points(distances: Metric, count: int) -> Genes:
+def _nearest_points(distances: Metric, count: int) -> tuple[Genes, Genes]:
     from scipy.spatial import KDTree  # slow to import, and only a running tour needs it
 
     points = distances.table
@@ -88,5 +93,6 @@ def _nearest_points(distances: Metric, count: int) -> Genes:
     # A k-d tree takes quadratic time on equal points, so they are nudged apart.
     nudges = np.random.default_rng(0).random(points.shape) * 1e-12
     points = points / (points.max() or 1.0) + nudges
-    _, near = KDTree(points).query(points, range(1, count + 2), p=_NORMS.get(distances.kind, 2.0))
-    return near[:, 1:]
+    tree = KDTree(points)
+    _, near = tree.query(points, range(1, count + 2), p=_NORMS.get(distances.kind, 2.0))
+    return near[:, 1:], tree.indices

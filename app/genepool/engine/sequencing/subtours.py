@@ -46,7 +46,7 @@ def join_subtours(
     marks: Indices,
     gain: float,
 ) -> tuple[int, float, int]:
-    """Join the smallest subtour to another by the cheapest exchange of two edges, until one is left.
+    """Join the smallest subtour to another by the cheapest 2-exchange, until one is left.
 
     Return the number of cuts, to which the new ones are appended, what is left of the gain, and
     how many cities were searched. `marks` is all 0 before and after.

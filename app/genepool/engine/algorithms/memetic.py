@@ -1,0 +1,158 @@
+"""A small population whose every child is taken on a walk by the problem's own search."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.population import Population, ranking
+from genepool.engine.rng import draw_two_indices
+from genepool.engine.sequencing.landscapes import Explorable, is_minimized
+from genepool.engine.sequencing.survival import outdo
+from genepool.engine.state import State
+from genepool.engine.task import Task
+
+_CALLS_PER_SECOND = 25
+_CHILDREN_PER_CALL = 100
+_USUAL_SECONDS = 20
+_FEWEST_GENERATIONS = 30
+_PATIENCE = 20
+_LEADER_EVERY = 4
+"""One walk in so many goes on from the best member, which is what pays on a large problem."""
+_KINSHIP = 0.1
+"""Orders that differ in at most this share of their places compete for one seat."""
+
+
+@dataclass(slots=True)
+class Walk(State):
+    row: Genes
+    best: Genes
+    moves_left: int
+
+
+@dataclass(slots=True)
+class MemeticState(State):
+    members: Population
+    walk: Walk | None = None
+    born: int = 0
+    """How many children this generation has had."""
+    founding: bool = True
+    """Whether this generation is built from nothing, and not bred."""
+    idle: int = 0
+    is_interim: bool = False
+    """Whether the row last asked for only shows how far a long walk has come."""
+
+
+class Memetic(Algorithm[MemeticState]):
+    """Crossover and local search together, for `flow_shop`, `schedule` and `qap`.
+
+    Each child is improved by iterated greedy or tabu search, on incremental costs. A population
+    that has stalled is replaced by a new one.
+    """
+
+    type: Literal["memetic"] = "memetic"
+    moves: int | None = Field(None, ge=1, le=10**12)
+    """How many incremental moves each child gets. The default depends on the problem's size and
+    the budget."""
+
+    @classmethod
+    def suits(cls, task: Task) -> bool:
+        return is_minimized(task, Explorable)
+
+    def resolve(self, task: Task) -> Self:
+        sized = super().resolve(task).with_defaults(population_size=max(8, len(task.initial)))
+        return sized.with_defaults(moves=_default_moves(task, sized.size))
+
+    @property
+    def size(self) -> int:
+        assert self.population_size is not None
+        return self.population_size
+
+    def start(self, task: Task, rng: Rng) -> MemeticState:
+        return MemeticState(task.nobody())
+
+    def ask(self, state: MemeticState, task: Task, rng: Rng, count: int | None) -> Genes:
+        landscape = _explorable(task)
+        allowance, rows = landscape.pace // _CALLS_PER_SECOND, list[Genes]()
+        while allowance > 0 and len(rows) < min(self.size - state.born, _CHILDREN_PER_CALL):
+            if state.walk is None:
+                state.walk = self._conceive(state, landscape, state.born + len(rows), rng)
+                allowance -= landscape.encoding.dimensions**2  # building a row, or its tables
+            walk = state.walk
+            moves = min(walk.moves_left, landscape.pace // _CALLS_PER_SECOND)
+            landscape.explore(walk.row, walk.best, moves, rng)
+            walk.moves_left, allowance = walk.moves_left - moves, allowance - moves
+            if not walk.moves_left:
+                rows.append(walk.best)
+                state.walk = None
+        state.is_interim = not rows
+        if state.walk and not rows:
+            rows.append(state.walk.best)
+        return np.array(rows, np.uint16).reshape(len(rows), task.genome.length)
+
+    def tell(self, state: MemeticState, task: Task, rng: Rng, scored: Population) -> bool:
+        if state.is_interim:
+            return False
+        if state.founding and not state.born and state.idle:
+            state.members = task.nobody()
+        if not state.members or outdo(scored, state.members.fittest(1)).any():
+            state.idle = 0
+        self.adopt(state, task, rng, scored)
+        state.born += len(scored)
+        if state.born < self.size:
+            return False
+        state.born, state.idle = 0, state.idle + 1
+        state.founding = state.idle > _PATIENCE
+        return True
+
+    def adopt(self, state: MemeticState, task: Task, rng: Rng, strangers: Population) -> None:
+        for index in ranking(strangers.scores)[: self.size]:
+            state.members = self._admit(state.members, strangers.take(np.array([index])))
+
+    def population(self, state: MemeticState) -> Population:
+        return state.members
+
+    def _conceive(self, state: MemeticState, landscape: Explorable, index: int, rng: Rng) -> Walk:
+        assert self.moves is not None
+        if state.founding:
+            row = landscape.construct(index > 0, rng)
+            # A founder's walk is one call at most, so that even the shortest job has a result.
+            return Walk(row, row.copy(), min(self.moves, landscape.pace // _CALLS_PER_SECOND))
+        parents = state.members.genes
+        mother, father = draw_two_indices(rng, len(parents))[:: 1 if index % 2 else -1]
+        if index % _LEADER_EVERY == _LEADER_EVERY - 1:
+            row = state.members.fittest(1).genes[0]
+        else:
+            row = landscape.combine(parents[mother], parents[father], rng)
+        return Walk(row, row.copy(), self.moves)
+
+    def _admit(self, members: Population, child: Population) -> Population:
+        """Seat a child in place of its nearest kin, or else of the worst, unless it is worse."""
+        if len(members) < self.size:
+            return members.join(child)
+        differences = (members.genes != child.genes).mean(axis=1)
+        is_kin = differences.min() <= _KINSHIP
+        seat = np.array([differences.argmin() if is_kin else ranking(members.scores)[-1]])
+        if not outdo(members.take(seat), child)[0]:
+            members.put(seat, child)
+        return members
+
+
+def _explorable(task: Task) -> Explorable:
+    assert isinstance(task.landscape, Explorable)
+    return task.landscape
+
+
+def _default_moves(task: Task, size: int) -> int:
+    """Return the problem's own walk, cut short where the budget asks for many children."""
+    landscape, stop = _explorable(task), task.stop
+    generations = math.inf if stop.generations is None else stop.generations + 1
+    children = min(stop.evaluations or math.inf, generations * size)
+    if stop.seconds:
+        children = min(children, _FEWEST_GENERATIONS * size)
+    affordable = (stop.seconds or _USUAL_SECONDS) * landscape.pace / children
+    return max(int(min(landscape.walk_length, affordable)), 10 * task.genome.length)
