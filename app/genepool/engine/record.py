@@ -15,6 +15,8 @@ from genepool.engine.population import (
     copy_member,
 )
 
+_FEW = 8
+
 
 def no_champion(nobody: Population) -> Population:
     """Return a place for the champion, held by a failure that any score beats."""
@@ -46,4 +48,20 @@ def leaders(population: Population) -> Population:
     feasible = order[scores[VIOLATION, order] == 0]
     if not len(feasible) or len(scores) == COST + 1:
         return population.take(order[np.isfinite(scores[VIOLATION, order])][:1])
+    costs = population.costs[feasible]
+    feasible = feasible[np.append(True, (costs[1:] != costs[:-1]).any(axis=1))]
     return population.take(feasible[moocore.is_nondominated(population.costs[feasible])])
+
+
+def widen(front: Population, scored: Population) -> Population:
+    """Return the leaders of both, in no set order. A few newcomers cost one pass over `front`."""
+    if len(scored) > _FEW or front.violation[0] > 0:
+        return leaders(front.join(scored)) or front
+    for member in np.flatnonzero(scored.violation == 0):
+        newcomer = scored.take(member[None])
+        held, offered = front.scores[COST:], newcomer.scores[COST:]
+        covering, covered = (held <= offered).all(axis=0), (held >= offered).all(axis=0)
+        # The older candidate wins a tie, whichever result arrived first.
+        if not (covering & (~covered | (front.scores[TICKET] <= newcomer.scores[TICKET]))).any():
+            front = front.take(np.flatnonzero(~covered)).join(newcomer)
+    return front

@@ -1,0 +1,55 @@
+from typing import Literal
+
+import numpy as np
+
+from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
+from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.pareto.crowding import least_crowded
+from genepool.engine.pareto.fronts import sort_into_fronts
+from genepool.engine.pareto.hypervolume import MOST_THINNED, greatest_contributors
+from genepool.engine.pareto.niching import fill_niches
+from genepool.engine.population import COST
+from genepool.engine.rng import draw_units
+
+
+class Nsga2(ParetoBreeding):
+    """NSGA-II, for several objectives: the best fronts survive, and the last is thinned to fit."""
+
+    type: Literal["nsga2"] = "nsga2"
+    pruning: Literal["crowding", "hypervolume"] = "crowding"
+    """Which member leaves the last front, one at a time: the one with the least `crowding`
+    distance, or the one that adds the least `hypervolume`. From three objectives on that volume is
+    an estimate, and a front of more than 1,000 members is thinned by crowding."""
+
+    def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
+        order, ends = sort_into_fronts(scores, size)
+        by_volume, is_plane = self.pruning == "hypervolume", len(scores) == COST + 2
+        if by_volume and not is_plane:
+            start, end = _last_front(ends)
+            if size < end <= start + MOST_THINNED:
+                front = order[start:end]
+                order[start:size] = front[
+                    greatest_contributors(scores[COST:, front].T, size - start)
+                ]
+                ends[-1] = size
+        return least_crowded(scores, order, ends, size, by_volume and is_plane)
+
+
+class Nsga3(ParetoBreeding):
+    """NSGA-III, for many objectives: the best fronts survive, and the last is spread over evenly
+    spaced reference directions, of which there are at most as many as members."""
+
+    type: Literal["nsga3"] = "nsga3"
+
+    def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
+        order, ends = sort_into_fronts(scores, size)
+        start, end = _last_front(ends)
+        if end > size:
+            order[start:size] = order[fill_niches(scores[COST:, order[:end]].T, start, size, rng)]
+        # Within a front no member is preferred as a parent.
+        fronts = np.searchsorted(ends, np.arange(size), side="right")
+        return order[np.argsort(fronts + draw_units(rng, size))]
+
+
+def _last_front(ends: Indices) -> tuple[int, int]:
+    return int(ends[-2]) if len(ends) > 1 else 0, int(ends[-1])

@@ -1,0 +1,133 @@
+"""What the algorithms for several objectives share: parents and children compete by front."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithm import MAX_POPULATION
+from genepool.engine.algorithms.breeding import Breeding
+from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.pareto.hypervolume import KnownFront, hypervolume, reference_beyond
+from genepool.engine.parts import FieldError
+from genepool.engine.population import COST, Population
+from genepool.engine.state import State
+from genepool.engine.task import Task
+
+
+@dataclass(slots=True)
+class ParetoState(State):
+    members: Population
+    """From best to worst."""
+    reference: Floats | None
+    """The hypervolume's reference point, as costs."""
+    nursery: Population | None = None
+    """Scored children that have yet to compete."""
+    born: int = 0
+    """How many children of this generation have been scored."""
+    is_founded: bool = False
+    """Whether generation 0 is complete."""
+
+
+class ParetoBreeding(Breeding[ParetoState]):
+    streams: ClassVar[bool] = True
+    several_objectives: ClassVar[bool] = True
+
+    brood_size: int | None = Field(None, ge=1, le=MAX_POPULATION)
+    """How many children are scored before they compete with the members. By default a whole
+    generation, or a tenth of one with `asynchronous` fitness."""
+    reference_point: list[float] | None = Field(None, max_length=100)
+    """The worst fitness of interest in each objective, in your own signs and units. The history's
+    `hypervolume` is measured from it; the search does not use it. By default the problem's own,
+    or else one beyond the first population's worst, which the history then shows."""
+
+    @abstractmethod
+    def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
+        """Choose `size` of the members, from best to worst."""
+
+    def resolve(self, task: Task) -> Self:
+        resolved, landscape = super().resolve(task), task.landscape
+        is_known = isinstance(landscape, KnownFront) and (task.signs > 0).all()
+        resolved = resolved.with_defaults(
+            brood_size=-(-resolved.size // 10) if task.asynchronous else resolved.size,
+            reference_point=getattr(landscape, "reference_point") if is_known else None,  # noqa: B009
+        )
+        if resolved.brood > resolved.size:
+            raise FieldError(f"Must be at most the population size, {resolved.size}", "brood_size")
+        point = resolved.reference_point
+        if point is not None and len(point) != task.objectives:
+            raise FieldError(
+                f"Expected {task.objectives}, one for each objective", "reference_point"
+            )
+        return resolved
+
+    @property
+    def size(self) -> int:
+        assert self.population_size is not None
+        return self.population_size
+
+    @property
+    def brood(self) -> int:
+        assert self.brood_size is not None
+        return self.brood_size
+
+    def start(self, task: Task, rng: Rng) -> ParetoState:
+        point = self.reference_point
+        return ParetoState(task.nobody(), None if point is None else task.signs * point)
+
+    def ask(self, state: ParetoState, task: Task, rng: Rng, count: int | None) -> Genes:
+        if not state.is_founded:
+            return task.encoding.sample(count or self.size, rng)
+        parents = Population(state.members.genes, self._standings)
+        return self.breed(parents, count or min(self.brood, self.size - state.born), task, rng)
+
+    def tell(self, state: ParetoState, task: Task, rng: Rng, scored: Population) -> bool:
+        children = scored if state.nursery is None else state.nursery.join(scored)
+        state.born += len(scored.genes)
+        is_complete = state.born >= self.size
+        if is_complete or (state.is_founded and len(children) >= self.brood):
+            state.nursery = None
+            self.adopt(state, task, rng, children)
+        else:
+            state.nursery = children
+        if is_complete:
+            state.born, state.is_founded = 0, True
+            if state.reference is None and state.members.violation[0] == 0:
+                costs = state.members.costs
+                state.reference = reference_beyond(costs[np.isfinite(costs[:, 0])])
+        return is_complete
+
+    def adopt(self, state: ParetoState, task: Task, rng: Rng, strangers: Population) -> None:
+        # Newcomers come first and so win ties, which lets the population cross a plateau.
+        pool = strangers.join(state.members)
+        state.members = pool.take(self.survivors(pool.scores, min(self.size, len(pool.genes)), rng))
+
+    def population(self, state: ParetoState) -> Population:
+        return state.members if state.is_founded else state.nursery or state.members
+
+    def columns(self, task: Task) -> list[str]:
+        unknown = task.objectives if self.reference_point is None else 0
+        return ["hypervolume", *(f"reference_{objective}" for objective in range(unknown))]
+
+    def measure(self, state: ParetoState, task: Task) -> list[float]:
+        if state.reference is None:
+            return [0.0] + [np.nan] * task.objectives
+        volume = hypervolume(self.population(state).scores, state.reference)
+        if self.reference_point is not None:
+            return [volume]
+        return [volume, *(state.reference * task.signs).tolist()]
+
+    def selection_probabilities(self, population: Population) -> Floats | None:
+        if len(population) != self.size:
+            return None
+        return super().selection_probabilities(Population(population.genes, self._standings))
+
+    @cached_property
+    def _standings(self) -> Floats:
+        """The score table that selection sees, in which a member's one cost is its place."""
+        table = np.zeros((COST + 1, self.size))
+        table[COST] = np.arange(self.size)
+        return table

@@ -1,0 +1,157 @@
+"""The volume between a front and a reference point, and thinning that loses the least of it.
+
+Where the exact volume is too dear, it is estimated along fixed rays from the reference point.
+Each ray stands for an equal share of the box up to the best costs. If the front covers it to
+the fraction t, it covers t to the power of the number of objectives of that share.
+"""
+
+import math
+import sys
+from dataclasses import dataclass
+from functools import lru_cache
+
+import moocore
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Genes
+from genepool.engine.kernel import inline_kernel, kernel, nan_free_kernel
+from genepool.engine.landscape import Landscape
+from genepool.engine.pareto.fronts import normalized, sort_order
+from genepool.engine.population import COST, VIOLATION
+
+MOST_THINNED = 1000
+"""The largest front that the rays can tell apart."""
+
+_MEASURING_RAYS = 2048
+_THINNING_RAYS = 4096
+_THINNING_REFERENCE = 1.1
+
+
+@dataclass(eq=False)
+class KnownFront(Landscape):
+    """A problem whose best trade-offs are known to lie before a certain point."""
+
+    reference_point: list[float]
+
+
+def reference_beyond(costs: Floats) -> Floats:
+    """Return a point that is worse than the worst costs by as much as the best are better."""
+    best, worst = costs.min(axis=0), costs.max(axis=0)
+    with np.errstate(over="ignore"):
+        margin = np.where(worst > best, worst - best, np.where(worst == 0, 1.0, np.abs(worst)))
+        return np.minimum(worst + margin, sys.float_info.max)
+
+
+def hypervolume(scores: Floats, reference: Floats) -> float:
+    """Measure the feasible members: exactly up to three objectives, and by estimate beyond."""
+    if len(reference) == 2:
+        return min(sys.float_info.max, _area(scores, reference))
+    costs = scores[COST:].T
+    costs = costs[(scores[VIOLATION] == 0) & (costs < reference).all(axis=1)]
+    if not len(costs):
+        return 0.0
+    half_gaps = 0.5 * reference - 0.5 * costs
+    half_sides = half_gaps.max(axis=0)
+    gaps = half_gaps / half_sides
+    if len(reference) == 3:
+        share = moocore.hypervolume(-gaps, ref=0.0)
+    else:
+        reach = _front_reach(gaps.astype(np.float32), _slopes(len(reference), _MEASURING_RAYS))
+        share = np.mean(reach.astype(float) ** len(reference))
+    return min(
+        sys.float_info.max, math.prod([float(share), *half_sides.tolist(), 2 ** len(gaps.T)])
+    )
+
+
+def greatest_contributors(costs: Floats, keep: int) -> Flags:
+    """Thin a front by removing, one at a time, the member that adds the least volume."""
+    gaps = (1.0 - normalized(costs) / _THINNING_REFERENCE).astype(np.float32)
+    return _thin(gaps, _slopes(costs.shape[1], _THINNING_RAYS), keep)
+
+
+@lru_cache(maxsize=8)
+def _slopes(objectives: int, rays: int) -> Genes:
+    """Return, a column per ray, the reciprocals of where it leaves the unit box."""
+    # The powers of this root step through a cube evenly (Roberts's sequence).
+    root = 2.0
+    for _ in range(50):
+        root = (1.0 + root) ** (1.0 / objectives)
+    on_face = (
+        0.5 + np.outer(root ** -np.arange(1.0, objectives), np.arange(rays // objectives))
+    ) % 1
+    faces = [np.insert(on_face, face, 1.0, axis=0) for face in range(objectives)]
+    return np.ascontiguousarray(1.0 / np.maximum(np.hstack(faces), 1e-9), np.float32)
+
+
+@kernel
+def _area(scores: Floats, reference: Floats) -> float:
+    area, ceiling = 0.0, reference[1]
+    for member in sort_order(scores[COST], scores[COST + 1]):
+        first, second = scores[COST, member], scores[COST + 1, member]
+        if scores[VIOLATION, member] == 0.0 and first < reference[0] and second < ceiling:
+            area += (reference[0] - first) * (ceiling - second)
+            ceiling = second
+    return area
+
+
+@nan_free_kernel
+def _fill_reach(gaps: Genes, slopes: Genes, reach: Genes) -> None:
+    """Find how far one member covers each ray."""
+    for ray in range(len(reach)):
+        reach[ray] = gaps[0] * slopes[0, ray]
+    for objective in range(1, len(gaps)):
+        gap, row = gaps[objective], slopes[objective]
+        for ray in range(len(reach)):
+            reach[ray] = min(reach[ray], gap * row[ray])
+
+
+@nan_free_kernel
+def _front_reach(gaps: Genes, slopes: Genes) -> Genes:
+    furthest, reach = np.zeros(slopes.shape[1], np.float32), np.empty(slopes.shape[1], np.float32)
+    for member in range(len(gaps)):
+        _fill_reach(gaps[member], slopes, reach)
+        for ray in range(len(reach)):
+            furthest[ray] = max(furthest[ray], reach[ray])
+    return furthest
+
+
+@nan_free_kernel
+def _thin(gaps: Genes, slopes: Genes, keep: int) -> Flags:
+    """A member adds volume on the rays that it covers furthest, by its lead over the runner-up."""
+    count, rays, power = len(gaps), slopes.shape[1], gaps.shape[1]
+    columns = np.empty((power, count), np.float32)
+    for member in range(count):
+        for objective in range(power):
+            columns[objective, member] = gaps[member, objective]
+    kept, worth = np.ones(count, np.bool_), np.zeros(count)
+    first, second = np.zeros(rays, np.int32), np.zeros(rays, np.int32)
+    lead, reach, slope = np.zeros(rays), np.empty(count, np.float32), np.empty(power, np.float32)
+    leaver = 0
+    for _ in range(count - keep):
+        for ray in range(rays):
+            if (first[ray] == leaver) | (second[ray] == leaver):
+                for objective in range(power):
+                    slope[objective] = slopes[objective, ray]
+                _fill_reach(slope, columns, reach)
+                worth[first[ray]] -= lead[ray]
+                first[ray], furthest = _pop_furthest(reach)
+                second[ray], next_furthest = _pop_furthest(reach)
+                lead[ray] = furthest**power - next_furthest**power
+                worth[first[ray]] += lead[ray]
+        leaver = -1
+        for member in range(count):
+            if kept[member] and (leaver < 0 or worth[member] < worth[leaver]):
+                leaver = member
+        kept[leaver], columns[0, leaver] = False, 0.0
+    return kept
+
+
+@inline_kernel
+def _pop_furthest(reach: Genes) -> tuple[int, float]:
+    # Positive floats order as their bits do, so one integer maximum finds value and member.
+    bits, top = reach.view(np.int32), 0
+    for member in range(len(bits)):
+        top = max(top, np.int64(bits[member]) << 32 | member)
+    member = top & 0xFFFFFFFF
+    furthest, reach[member] = float(reach[member]), 0.0
+    return member, furthest
