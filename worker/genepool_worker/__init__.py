@@ -1,0 +1,1 @@
+"""Runs the jobs: the slice runner, the evaluators, and the two drivers of them."""

@@ -1,11 +1,13 @@
 """Fitness that lives outside the service."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection, Iterator
+from typing import Annotated, Any, Literal
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, Field, JsonValue
 
+from genepool.engine.parts import FieldError
 from genepool.problems.fitness import MAX_CONCURRENCY, BlackBox
 from genepool.problems.secrets import SecretHeaders, SecretUrl
 
@@ -55,3 +57,43 @@ class External(BlackBox):
     asynchronous: bool = True
     """Whether a new candidate is bred the moment a result arrives, so that a slow or lost one
     holds up no one. The run then depends on the order of arrival."""
+
+
+def fill_template(template: Any, x: Any) -> Any:
+    """Replace the values "$x" and "$x.name". An inactive variable's key is left out."""
+    if isinstance(template, dict):
+        return {
+            key: fill_template(value, x)
+            for key, value in template.items()
+            if _variable_in(value) is None or _variable_in(value) in x
+        }
+    if isinstance(template, list):
+        return [fill_template(value, x) for value in template]
+    if (name := _variable_in(template)) is not None:
+        return x.get(name)
+    return x if template == "$x" else template
+
+
+def check_template(template: Any, names: Collection[str]) -> None:
+    values = list(_leaves(template))
+    used = [name for value in values if (name := _variable_in(value)) is not None]
+    if not used and "$x" not in values:
+        raise FieldError('The template needs "$x" or "$x.name" as a whole value')
+    for name in used:
+        if name not in names:
+            known = (
+                f"Use one of {', '.join(names)}" if names else "Only `mixed` variables have names"
+            )
+            raise FieldError(f"There is no variable {name!r}. {known}")
+
+
+def _variable_in(value: Any) -> str | None:
+    return value[3:] if isinstance(value, str) and value.startswith("$x.") else None
+
+
+def _leaves(template: Any) -> Iterator[Any]:
+    if not isinstance(template, dict | list):
+        yield template
+        return
+    for value in template.values() if isinstance(template, dict) else template:
+        yield from _leaves(value)

@@ -1,8 +1,11 @@
 """Field types whose values are masked in every dump but the one that is stored."""
 
 import base64
+import html
+import json
 import re
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, PlainSerializer, SerializationInfo
 from yarl import URL
@@ -11,6 +14,7 @@ MASK = "********"
 REVEAL = "reveal"
 """The serialization context under which secrets are written out."""
 
+_SHORTEST_SECRET = 4  # masking every "1" of a reply would hide nothing and garble it
 _MANAGED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "idempotency-key"}
 
 
@@ -52,19 +56,49 @@ def mask_url(text: str) -> str:
     )
 
 
-def secrets_in(url: str, headers: dict[str, str]) -> list[str]:
-    """Return each form in which an endpoint might echo a request's secrets, longest first."""
-    parts = URL(url)
-    found = [parts.user, parts.password, parts.raw_user, parts.raw_password]
-    found += [value or name for name, value in parts.query.items()]
-    found += [pair.partition("=")[2] for pair in parts.raw_query_string.split("&")]
-    if parts.user or parts.password:
-        found.append(
-            base64.b64encode(f"{parts.user or ''}:{parts.password or ''}".encode()).decode()
-        )
-    for value in headers.values():
-        found += [value, value.rpartition(" ")[2]]  # a token may come back without its scheme
-    return sorted({secret for secret in found if secret}, key=len, reverse=True)
+def basic_credentials(url: URL) -> str:
+    return base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+
+
+class Redactor:
+    """Masks a request's secrets, in the forms in which an endpoint might echo them."""
+
+    def __init__(self, url: str, headers: dict[str, str]) -> None:
+        parts = URL(url)
+        found = [parts.user, parts.password, parts.raw_user, parts.raw_password]
+        found += [value or name for name, value in parts.query.items()]
+        found += [pair.partition("=")[2] for pair in parts.raw_query_string.split("&")]
+        if parts.user or parts.password:
+            found.append(basic_credentials(parts))
+        for value in headers.values():
+            found += [value, value.rpartition(" ")[2]]  # a token may come back without its scheme
+        secrets = {secret for secret in found if secret and len(secret) >= _SHORTEST_SECRET}
+        forms = {form for secret in secrets for form in _escaped_forms(secret)}
+        longest_first = sorted(forms, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if forms else None
+
+    def clean(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def clean_json(self, value: Any) -> Any:
+        if self._pattern is None:
+            return value
+        if isinstance(value, dict):
+            return {self.clean(key): self.clean_json(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.clean_json(each) for each in value]
+        return self.clean(value) if isinstance(value, str) else value
+
+
+def _escaped_forms(secret: str) -> set[str]:
+    in_json = json.dumps(secret)[1:-1]
+    return {
+        secret,
+        in_json,
+        in_json.replace("/", "\\/"),
+        html.escape(secret),
+        quote(secret, safe=""),
+    }
 
 
 def _dump_text(value: str, info: SerializationInfo) -> str:

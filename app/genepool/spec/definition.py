@@ -1,8 +1,9 @@
 """What a user submits. A spec has the same shape, with nothing left to choose."""
 
+import base64
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from genepool.engine.algorithm import Algorithm
 from genepool.engine.algorithms import AnyAlgorithm
@@ -57,7 +58,24 @@ class Webhook(Settings):
 
     url: SecretUrl
     secret: SecretText | None = None
-    """Signs the calls, as Standard Webhooks describes."""
+    """Signs the calls, as Standard Webhooks describes: `whsec_` and a key in base64, or any other
+    text, whose bytes are then the key."""
+
+    @field_validator("secret")
+    @classmethod
+    def _check_key(cls, secret: str | None) -> str | None:
+        if secret is not None and not _key_of(secret):
+            raise ValueError("The key is empty")
+        return secret
+
+    def signing_key(self) -> bytes | None:
+        return None if self.secret is None else _key_of(self.secret)
+
+
+def _key_of(secret: str) -> bytes:
+    if not secret.startswith("whsec_"):
+        return secret.encode()
+    return base64.b64decode(secret.removeprefix("whsec_") + "==")
 
 
 class Job(Settings):

@@ -2,9 +2,10 @@
 
 import secrets
 
+from genepool.engine.encodings.mixed import Mixed
 from genepool.engine.parts import FieldError, within
 from genepool.engine.task import Task
-from genepool.problems.black_boxes import Http
+from genepool.problems.black_boxes import Http, check_template
 from genepool.problems.dataset import Datasets
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
@@ -16,33 +17,40 @@ MAX_POPULATION_BYTES = 256_000_000
 def resolve(job: Job, datasets: Datasets) -> Job:
     """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
     task = build_task(job, datasets)
-    _check_limits(job, task)
+    directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
+    goal = directions if task.objectives > 1 else directions[0]
+    check_settings(job.replace(goal=goal))
+    if len(job.initial) > (task.stop.evaluations or len(job.initial)):
+        raise FieldError("A run's budget does not cover this many candidates", "initial")
     with within("algorithm"):
         chosen = choose_algorithm(task) if isinstance(job.algorithm, Auto) else job.algorithm
         algorithm = chosen.resolve(task)
     _check_population(algorithm.population_size or len(task.initial) or 1, task)
-    directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
     # Below 2^53, so that JavaScript keeps the seed exactly.
     return job.with_defaults(seed=secrets.randbits(53)).replace(
-        goal=directions if task.objectives > 1 else directions[0],
+        goal=goal,
         encoding=task.encoding,
         algorithm=algorithm,
         stop=whole_stop(job, task.encoding, task.landscape),
     )
 
 
-def _check_limits(job: Job, task: Task) -> None:
+def check_settings(job: Job) -> None:
+    """Check the settings against each other, again when a resumed job has changed some."""
     stop = job.stop
-    if stop.target is not None and task.objectives > 1:
+    if stop.target is not None and isinstance(job.goal, list):
         raise FieldError("A target needs a single objective", "stop", "target")
     if stop.evaluations and stop.evaluations < job.runs:
         raise FieldError(f"Each of the {job.runs} runs needs at least one", "stop", "evaluations")
-    if len(job.initial) > (task.stop.evaluations or len(job.initial)):
-        raise FieldError("A run's budget does not cover this many candidates", "initial")
     if job.migration and job.runs == 1:
         raise FieldError("Migration needs at least two runs", "migration")
-    if isinstance(http := job.fitness, Http) and http.body is not None and http.batch_size > 1:
-        raise FieldError("A body template needs a batch_size of 1", "fitness", "body")
+    if isinstance(http := job.fitness, Http) and http.body is not None:
+        with within("fitness", "body"):
+            if http.batch_size > 1:
+                raise FieldError("A body template needs a batch_size of 1")
+            check_template(
+                http.body, job.encoding.variables if isinstance(job.encoding, Mixed) else ()
+            )
 
 
 def _check_population(size: int, task: Task) -> None:

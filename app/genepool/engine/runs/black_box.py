@@ -63,6 +63,9 @@ class BlackBoxRun(Run):
         issued, self._issued = self._issued, {}
         return issued
 
+    def has_issued(self) -> bool:
+        return bool(self._issued)
+
     def awaited(self) -> list[int]:
         """Return the numbers of the evaluations whose outcomes have not been accepted."""
         numbers = {number for batch in self._batches() for number in batch.awaited.tolist()}

@@ -1,0 +1,190 @@
+"""The shapes of the API's answers, shared by the OpenAPI document and the Python client."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+JobState = Literal["queued", "running", "paused", "succeeded", "failed", "cancelled"]
+ACTIVE: tuple[JobState, ...] = ("queued", "running")
+ENDED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
+
+Reason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+Score = float | list[float] | None
+Item = TypeVar("Item")
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Status(Answer):
+    """Where a job stands. It has the same small size for any job."""
+
+    id: str
+    name: str | None
+    tags: list[str]
+    status: JobState
+    stop_reason: Reason | None
+    generation: int
+    """The last generation in the history. With several runs, the slowest one's."""
+    evaluations: int
+    cache_hits: int
+    failures: int
+    """The evaluations that gave no score."""
+    goal: str | list[str]
+    best_fitness: float | None
+    """Null before any score, and for several objectives."""
+    feasible: bool | None
+    front_size: int | None
+    progress: float
+    """From 0 to 1, by the limit that is nearest."""
+    eta_seconds: float | None
+    error: str | None
+    """Why the job failed, paused itself or cannot start."""
+    created_at: datetime
+    started_at: datetime | None
+    updated_at: datetime
+    finished_at: datetime | None
+
+
+class Page(Answer, Generic[Item]):
+    items: list[Item]
+    next: int | str | None
+    """The value to pass as `after` for the next page, or null at the end."""
+
+
+class Solution(Answer):
+    x: JsonValue
+    fitness: Score
+    """Null if the candidate broke a constraint formula and so was never sent to a black box."""
+    feasible: bool
+    constraints: list[float | None]
+    """The problem's own, then the job's formulas, then the black box's. Each holds at 0 or less."""
+    measurements: int | None = None
+    """For a noisy job: how many fresh measurements `fitness` is the mean of."""
+    standard_error: float | None = None
+
+
+class RunResult(Answer):
+    run: int
+    best: Solution | None
+    generation: int
+    evaluations: int
+    stop_reason: Reason | None
+
+
+class ItemCount(Answer):
+    item: JsonValue
+    runs: int
+
+
+class Agreement(Answer):
+    """How far several runs' feasible bests agree."""
+
+    runs_at_best: int
+    """How many are within a millionth of the best fitness."""
+    distinct_candidates: int
+    mean: float
+    std: float
+    worst: float
+    items: list[ItemCount] | None
+    """For subsets: in how many runs each item was chosen, the commonest first."""
+
+
+class Result(Answer):
+    """The best so far."""
+
+    best: Solution | None
+    """Null before any score, and for several objectives."""
+    front: list[Solution] | None
+    """For several objectives: the candidates that no other dominates."""
+    runs: list[RunResult]
+    agreement: Agreement | None
+    report: dict[str, Any] | None
+    """The problem's own account of the best candidate, such as residuals or a timetable."""
+
+
+class Generation(Answer):
+    """One row of history. An algorithm may add columns, such as `hypervolume`.
+
+    The statistics cover the feasible members, or all scored ones while none is feasible.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    generation: int
+    evaluations: int
+    seconds: float
+    best: float | None
+    mean: float | None
+    worst: float | None
+    std: float | None
+    best_so_far: float | None
+    diversity: float | None
+    """The mean distance between members, from 0 to 1, in a small fixed sample."""
+
+
+class Member(Answer):
+    x: JsonValue
+    genes: list[Any]
+    fitness: Score
+    feasible: bool
+    selection_probability: float | None
+
+
+class Evaluation(Answer):
+    id: str
+    run: int
+    x: JsonValue
+    fitness: Score
+    constraints: list[float] | None
+    info: JsonValue
+    error: str | None
+    """Why the candidate has no score."""
+    finished_at: datetime
+
+
+class Candidate(Answer):
+    id: str
+    x: Any
+
+
+class Asked(Answer):
+    status: JobState
+    candidates: list[Candidate]
+
+
+class Rejection(Answer):
+    id: str
+    reason: str
+
+
+class Told(Status):
+    """The status, whose counts take these results in a moment later."""
+
+    rejected: list[Rejection]
+
+
+class Upload(Answer):
+    """A dataset, with a summary of what was read."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    format: str
+
+
+class FieldProblem(Answer):
+    loc: list[str | int]
+    msg: str
+
+
+class Problem(Answer):
+    """An error, as RFC 9457 describes."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldProblem] = []

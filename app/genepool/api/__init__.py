@@ -1,0 +1,1 @@
+"""The HTTP API. It never runs a search and never makes an outbound call."""

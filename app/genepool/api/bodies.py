@@ -1,0 +1,113 @@
+"""Reads request bodies within their limits, and writes answers."""
+
+import csv
+import io
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+import orjson
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+
+from genepool.engine.parts import FieldError
+
+MAX_NESTING = 32
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_OUTPUT = orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    too_large = HTTPException(413, f"The body is larger than the limit of {limit} bytes")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
+
+
+class _JsonRequest(Request):
+    content = b""
+    parsed: Any = None
+
+    async def body(self) -> bytes:
+        return self.content
+
+    async def json(self) -> Any:
+        return self.parsed
+
+
+class JsonRoute(APIRoute):
+    """Reads any body as JSON, whatever its Content-Type, which `curl -d` gets wrong."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_json(request: Request) -> Response:
+            if request.method != "POST":
+                return await handle(request)
+            content = await read_body(request, request.app.state.service.settings.max_body_bytes)
+            headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+            prepared = _JsonRequest(request.scope, request.receive)
+            prepared.content, prepared.parsed = content, _parse(content) if content else None
+            return await handle(prepared)
+
+        return handle_json
+
+
+def _parse(content: bytes) -> Any:
+    try:
+        # NaN is let through, so that the field's own check can name it.
+        value = from_json(content.decode("utf-8-sig"), allow_inf_nan=True)
+    except ValueError as error:
+        reason = str(error).replace("recursion limit", f"the limit of {MAX_NESTING} levels is")
+        raise HTTPException(400, f"The body is not valid JSON: {reason}") from None
+    _check(value, (), b"\\u0000" in content)
+    return value
+
+
+def _check(value: Any, loc: tuple[str | int, ...], may_hold_nul: bool) -> None:
+    if isinstance(value, str):
+        if "\0" in value:
+            raise FieldError("Text cannot hold a NUL character", *loc)
+    elif isinstance(value, dict | list):
+        if len(loc) >= MAX_NESTING:
+            raise FieldError(f"Nested deeper than the limit of {MAX_NESTING} levels", *loc[:3])
+        if (
+            not may_hold_nul
+            and isinstance(value, list)
+            and not {dict, list} & set(map(type, value))
+        ):
+            return  # spares a long list of numbers the slow walk
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            _check(key, loc, may_hold_nul)
+            _check(each, (*loc, key), may_hold_nul)
+
+
+def to_json(content: Any) -> bytes:
+    """Write strict JSON: NaN and infinity become null."""
+    return orjson.dumps(content, option=_OUTPUT)
+
+
+def json_answer(
+    content: Any, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return Response(to_json(content), status, headers, "application/json")
+
+
+def csv_lines(rows: list[list[Any]]) -> str:
+    """Write JSON values as CSV in which no text can be taken for a spreadsheet formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+    return to_json(value).decode() if isinstance(value, bool | list | dict) else value

@@ -1,0 +1,59 @@
+"""What a route knows about the request's caller."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from genepool.answers import ACTIVE
+from genepool.api.watcher import Watcher
+from genepool.jobs.service import Service
+from genepool.store import presence
+from genepool.store.status import JobRow, describe
+
+_PATIENCE_FOR_A_WORKER = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    service: Service
+    watcher: Watcher
+    project: str
+
+    def job(self, identifier: str) -> JobRow:
+        return self.service.job(self.project, identifier)
+
+    async def fetch(self, identifier: str) -> JobRow:
+        return await asyncio.to_thread(self.job, identifier)
+
+    async def until_settled(self, job: JobRow, seconds: float) -> JobRow:
+        """Return the job as soon as it has ended or paused, or after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while job.status in ACTIVE and (left := deadline - time.monotonic()) > 0:
+            await self.watcher.wait(job, left, eager=time.time() - job.created_at < 0.2)
+            job = await self.fetch(job.id)
+        return job
+
+    def statuses(self, jobs: list[JobRow]) -> list[dict[str, Any]]:
+        """Describe jobs, saying so of any that waits while no worker is alive."""
+        described = [describe(job) for job in jobs]
+        if any(map(is_overdue, jobs)):
+            with self.service.database.read() as connection:
+                alive = presence.count_alive(connection)
+            for job, status in zip(jobs, described, strict=True):
+                if is_overdue(job) and job.queue not in alive:
+                    status["error"] = f"No worker is alive for the {job.queue} queue"
+        return described
+
+
+def is_overdue(job: JobRow) -> bool:
+    return bool(job.status in ACTIVE and time.time() - job.updated_at > _PATIENCE_FOR_A_WORKER)
+
+
+async def _context(request: Request) -> Context:
+    return Context(request.app.state.service, request.app.state.watcher, request.state.project)
+
+
+Caller = Annotated[Context, Depends(_context)]

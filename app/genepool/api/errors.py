@@ -1,0 +1,108 @@
+"""Every error as an RFC 9457 problem."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from genepool.engine.parts import FieldError
+from genepool.engine.state import UnreadableStateError
+from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
+from genepool.problems.dataset import UnreadableFileError
+from genepool.store.database import OUTAGES
+
+MEDIA_TYPE = "application/problem+json"
+
+_MOST_ERRORS = 20
+_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    UnreadableStateError: 409,
+    UnreadableFileError: 422,
+    QuotaError: 429,
+}
+
+log = structlog.get_logger()
+
+
+def problem(
+    status: int,
+    detail: str,
+    errors: Sequence[dict[str, Any]] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    body |= {"detail": detail} | ({"errors": errors} if errors else {})
+    return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
+
+
+def outage(error: Exception) -> Response:
+    log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])
+    detail = "The database is unavailable or full. Try again"
+    return problem(503, detail, headers={"Retry-After": "2"})
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    kinds = (RequestValidationError, FieldError, HTTPException, *_STATUSES, *OUTAGES, Exception)
+    for kind in kinds:
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        described = [_describe(each, error.body) for each in error.errors()[:_MOST_ERRORS]]
+        return _bad_fields(described)
+    if isinstance(error, FieldError):
+        return _bad_fields([{"loc": list(error.loc), "msg": error.message}])
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, headers=error.headers)
+    if isinstance(error, OUTAGES):
+        return outage(error)
+    if type(error) in _STATUSES:
+        return problem(_STATUSES[type(error)], str(error))
+    return problem(500, "Internal error; see the service's log")
+
+
+def _bad_fields(errors: list[dict[str, Any]]) -> Response:
+    path = ".".join(map(str, errors[0]["loc"])) or "The request"
+    more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+    return problem(422, f"{path}: {errors[0]['msg']}{more}", errors)
+
+
+def _describe(error: Mapping[str, Any], body: Any) -> dict[str, Any]:
+    """Word one of pydantic's errors. Its input is left out, since that may be a secret."""
+    source, *steps = error["loc"]
+    loc = _path_in(body, steps, error["type"] == "missing") if source == "body" else steps
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "union_tag_invalid":
+        loc, message = [*loc, "type"], f"Expected one of {error['ctx']['expected_tags']}"
+    elif error["type"] == "union_tag_not_found":
+        loc, message = [*loc, "type"], "Field required"
+    elif error["type"] == "extra_forbidden":
+        message = "There is no such field. /v1/catalog and /docs list the ones that fit"
+    return {"loc": loc, "msg": message}
+
+
+def _path_in(value: Any, steps: list[Any], ends_in_missing_field: bool) -> list[Any]:
+    """Keep the steps that lead through the request, and drop pydantic's names for union members."""
+    path: list[Any] = []
+    tagged = None
+    for position, step in enumerate(steps, 1):
+        if isinstance(value, dict) and value.get("type") == step and value is not tagged:
+            tagged = value
+        elif _has(value, step):
+            path, value = [*path, step], value[step]
+        elif ends_in_missing_field and position == len(steps):
+            path.append(step)
+    return path
+
+
+def _has(value: Any, step: Any) -> bool:
+    if isinstance(value, list):
+        return isinstance(step, int) and step < len(value)
+    return isinstance(value, dict) and step in value

@@ -1,0 +1,58 @@
+"""Uploaded files."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from genepool.answers import Upload
+from genepool.api.bodies import json_answer, read_body
+from genepool.api.caller import Caller
+from genepool.jobs.service import NotFoundError
+from genepool.problems.readers.table import TableOptions, read_table
+from genepool.problems.readers.tsplib import read_tsplib
+from genepool.store import datasets
+
+router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
+
+_RAW_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+class UploadOptions(TableOptions):
+    format: Literal["table", "tsplib"]
+    """A table is a CSV, TSV or xlsx file. The other options are for tables."""
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=Upload,
+    openapi_extra={"requestBody": {"required": True, "content": _RAW_FILE}},
+)
+async def upload_dataset(
+    caller: Caller, request: Request, options: Annotated[UploadOptions, Query()]
+) -> Response:
+    """Read the file in the body, and show what was read. The same content gets the same id."""
+    content = await read_body(request, caller.service.settings.max_dataset_bytes)
+
+    def save() -> Response:
+        dataset = (
+            read_table(content, options) if options.format == "table" else read_tsplib(content)
+        )
+        name = datasets.save_dataset(
+            caller.service.database, caller.project, options.format, dataset
+        )
+        summary = {"id": name, "format": options.format} | dataset.summary()
+        return json_answer(summary, 201, {"Location": f"/v1/datasets/{name}"})
+
+    return await asyncio.to_thread(save)
+
+
+@router.get("/{id}", response_model=Upload)
+def get_dataset(caller: Caller, id: str) -> Response:
+    """Show what was read from an uploaded file."""
+    with caller.service.database.read() as connection:
+        found = datasets.load_dataset(connection, caller.project, id)
+    if found is None:
+        raise NotFoundError("No such dataset")
+    return json_answer({"id": id, "format": found[0]} | found[1].summary())

@@ -1,0 +1,92 @@
+"""A job's progress as server-sent events."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Annotated, NamedTuple
+
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import StreamingResponse
+
+from genepool.answers import ENDED
+from genepool.api.bodies import to_json
+from genepool.api.caller import Caller, Context
+from genepool.api.routes.records import After, RunNumber
+from genepool.jobs import records
+from genepool.jobs.service import NotFoundError, Service
+from genepool.store.database import OUTAGES
+from genepool.store.status import JobRow, describe
+
+router = APIRouter(prefix="/v1/jobs/{id}", tags=["Records"])
+
+_KEEP_ALIVE_SECONDS = 15
+_TICK_SECONDS = 0.25
+
+
+class _Cursor(NamedTuple):
+    service: Service
+    project: str
+    job: str
+    run: int
+    after: int
+    points: int
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/events", response_class=EventStream)
+async def get_events(
+    caller: Caller,
+    id: str,
+    run: RunNumber = 0,
+    after: After = -1,
+    points: Annotated[int, Query(ge=2, le=10_000, description="The most rows in one event.")] = 500,
+    last_event_id: Annotated[int | None, Header(ge=-1, le=2**53)] = None,
+) -> EventStream:
+    """Follow a job until it ends.
+
+    A `history` event has `{"items": [...]}`: the new rows, thinned if there are more than `points`.
+    A `status` event has the status. An event's id is the last generation sent, from which
+    `Last-Event-ID` resumes. The stream closes after the status of an ended job.
+    """
+    job = await caller.fetch(id)
+    records.check_run(job, run)
+    after = after if last_event_id is None else last_event_id
+    events = _follow(caller, job, _Cursor(caller.service, caller.project, id, run, after, points))
+    return EventStream(events, headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"})
+
+
+async def _follow(caller: Context, job: JobRow, cursor: _Cursor) -> AsyncIterator[bytes]:
+    with suppress(NotFoundError, *OUTAGES):  # a client reconnects, and then learns why
+        while True:
+            moment = (job.version, int(time.time() / _TICK_SECONDS))
+            job, events, cursor = await asyncio.shield(_shared_read(cursor, moment))
+            yield events
+            if job.status in ENDED:
+                return
+            while not await caller.watcher.wait(job, _KEEP_ALIVE_SECONDS, eager=False):
+                yield b": still here\n\n"
+            # Listeners wake together at the next tick, and so come to share their reads.
+            await asyncio.sleep(_TICK_SECONDS - time.time() % _TICK_SECONDS + 0.005)
+
+
+@lru_cache(maxsize=256)
+def _shared_read(cursor: _Cursor, moment: object) -> asyncio.Task[tuple[JobRow, bytes, _Cursor]]:
+    return asyncio.create_task(asyncio.to_thread(_read, cursor))
+
+
+def _read(cursor: _Cursor) -> tuple[JobRow, bytes, _Cursor]:
+    service, project, identifier, run, after, points = cursor
+    job = service.job(project, identifier)
+    items = records.history_page(service, job, run, after, points, points)["items"]
+    last = items[-1]["generation"] if items else after
+    events = _event("history", last, {"items": items}) if items else b""
+    return job, events + _event("status", last, describe(job)), cursor._replace(after=last)
+
+
+def _event(name: str, identifier: int, data: object) -> bytes:
+    return b"event: %b\nid: %d\ndata: %b\n\n" % (name.encode(), identifier, to_json(data))

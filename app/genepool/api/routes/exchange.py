@@ -1,0 +1,66 @@
+"""Ask and tell."""
+
+import asyncio
+import time
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from genepool.answers import ACTIVE, Asked, Told
+from genepool.api.bodies import JsonRoute, json_answer
+from genepool.api.caller import Caller
+from genepool.engine.parts import Settings
+from genepool.jobs import exchange
+from genepool.jobs.exchange import MAX_BATCH, LeaseSeconds, Report
+from genepool.store.status import describe
+
+router = APIRouter(prefix="/v1/jobs/{id}", tags=["Ask and tell"], route_class=JsonRoute)
+
+_TOP_UP_SECONDS = 0.5
+_EXPIRY_CHECK_SECONDS = 0.5
+
+
+class Ask(Settings):
+    count: int = Field(1, ge=1, le=MAX_BATCH)
+    """The most candidates to hand out."""
+    wait: float = Field(10, ge=0, le=60)
+    """Seconds to wait while there is none."""
+    lease_seconds: LeaseSeconds = 300
+    """After this long without a result, a candidate is handed out again."""
+
+
+class Tell(Settings):
+    results: list[Report] = Field(max_length=MAX_BATCH)
+
+
+@router.post("/ask", response_model=Asked)
+async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = None) -> Response:
+    """Borrow candidates to score. There may be fewer than asked, and none once the job stops."""
+    wanted = wanted or Ask()
+    deadline = time.monotonic() + wanted.wait
+
+    def borrow(count: int) -> exchange.Handout:
+        return exchange.ask(caller.service, caller.job(id), count, wanted.lease_seconds)
+
+    handout = await asyncio.to_thread(borrow, wanted.count)
+    candidates = handout.candidates
+    while len(candidates) < wanted.count and handout.job.status in ACTIVE:
+        if candidates:
+            # A first large ask finds only a few ready, and the rest follow at once.
+            deadline = min(deadline, time.monotonic() + _TOP_UP_SECONDS * handout.more_is_coming)
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        await caller.watcher.wait(handout.job, min(left, _EXPIRY_CHECK_SECONDS))
+        if await request.is_disconnected():
+            break  # a candidate lent to nobody would be idle for a whole lease
+        handout = await asyncio.to_thread(borrow, wanted.count - len(candidates))
+        candidates += handout.candidates
+    status = "running" if handout.job.status in ACTIVE else handout.job.status
+    return json_answer({"status": status, "candidates": candidates})
+
+
+@router.post("/tell", response_model=Told)
+def tell(caller: Caller, id: str, told: Tell) -> Response:
+    """Store results. The valid ones count whatever the others are, and the first score wins."""
+    job, rejected = exchange.tell(caller.service, caller.job(id), told.results)
+    return json_answer(describe(job) | {"rejected": rejected})

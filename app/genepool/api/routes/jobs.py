@@ -1,0 +1,126 @@
+"""Submitting, finding and controlling jobs."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header, Query, Response
+
+from genepool.answers import JobState, Page, Status
+from genepool.api.bodies import JsonRoute, json_answer
+from genepool.api.caller import Caller, Context, is_overdue
+from genepool.api.examples import JOB_EXAMPLES
+from genepool.jobs import control, submission
+from genepool.jobs.control import Resumption
+from genepool.spec.definition import Job
+from genepool.store import jobs
+from genepool.store.jobs import JobFilter
+from genepool.store.status import JobRow, describe
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
+
+Definition = Annotated[Job, Body(openapi_examples=JOB_EXAMPLES)]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=60, description="Seconds to wait for the job to end or pause before answering."),
+]
+
+
+@router.post("", status_code=202, response_model=Status)
+async def submit_job(
+    caller: Caller,
+    definition: Definition,
+    wait: Wait = 0,
+    idempotency_key: Annotated[
+        str | None,
+        Header(max_length=255, description="Repeating a request with its key gives the same job."),
+    ] = None,
+) -> Response:
+    """Store a job and start it."""
+    job = await asyncio.to_thread(
+        submission.submit, caller.service, caller.project, definition, idempotency_key
+    )
+    job = await caller.until_settled(job, wait)
+    return await _status(caller, job, 202, Location=f"/v1/jobs/{job.id}")
+
+
+@router.post("/validate", response_model=Job)
+def validate_job(caller: Caller, definition: Definition) -> Response:
+    """Return the spec that this definition would get. Nothing is stored or called."""
+    return _spec(submission.validate(caller.service, caller.project, definition))
+
+
+@router.get("", response_model=Page[Status])
+def list_jobs(
+    caller: Caller,
+    status: Annotated[list[JobState] | None, Query(description="Any of these.")] = None,
+    tag: Annotated[list[str] | None, Query(max_length=20, description="All of these.")] = None,
+    id: Annotated[
+        list[str] | None, Query(max_length=1000, description="Repeated, or joined by commas.")
+    ] = None,
+    changed_after: datetime | None = None,
+    after: Annotated[int | None, Query(ge=0, le=2**62)] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Response:
+    """List statuses, newest first."""
+    moment = changed_after and changed_after.replace(tzinfo=changed_after.tzinfo or UTC)
+    ids = [each for joined in id or () for each in joined.split(",")]
+    wanted = JobFilter(status or (), tag or (), ids, moment.timestamp() if moment else None)
+    with caller.service.database.read() as connection:
+        found = list(jobs.list_jobs(connection, caller.project, wanted, after, limit + 1))
+    following = found[limit - 1].number if len(found) > limit else None
+    return json_answer({"items": caller.statuses(found[:limit]), "next": following})
+
+
+@router.get("/{id}", response_model=Status, responses={304: {"description": "Not modified"}})
+async def get_status(
+    caller: Caller, id: str, wait: Wait = 0, if_none_match: Annotated[str, Header()] = ""
+) -> Response:
+    """Return the status, or 304 if it still has the ETag in `If-None-Match`."""
+    answer = await _status(caller, await caller.until_settled(await caller.fetch(id), wait))
+    if (etag := answer.headers["ETag"]) in if_none_match:
+        return Response(status_code=304, headers={"ETag": etag})
+    return answer
+
+
+@router.get("/{id}/spec", response_model=Job)
+def get_spec(caller: Caller, id: str) -> Response:
+    """Return the definition with every default resolved, and its secrets masked."""
+    return _spec(caller.service.spec(caller.job(id)))
+
+
+@router.post("/{id}/cancel", response_model=Status)
+def cancel_job(caller: Caller, id: str) -> Response:
+    """End the job and keep its best so far. Calls in flight finish and are stored."""
+    return json_answer(describe(control.cancel(caller.service, caller.job(id))))
+
+
+@router.post("/{id}/pause", response_model=Status)
+def pause_job(caller: Caller, id: str) -> Response:
+    """Start no new work until the job is resumed. Calls in flight finish and are stored."""
+    return json_answer(describe(control.pause(caller.service, caller.job(id))))
+
+
+@router.post("/{id}/resume", response_model=Status)
+def resume_job(caller: Caller, id: str, changes: Resumption | None = None) -> Response:
+    """Go on with a paused job, extend an ended one, or change a running one."""
+    job = control.resume(caller.service, caller.job(id), changes or Resumption())
+    return json_answer(describe(job))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_job(caller: Caller, id: str) -> None:
+    """Stop the job, and remove it with all its records."""
+    control.delete(caller.service, caller.job(id))
+
+
+async def _status(caller: Context, job: JobRow, code: int = 200, **headers: str) -> Response:
+    [status] = (
+        await asyncio.to_thread(caller.statuses, [job]) if is_overdue(job) else [describe(job)]
+    )
+    etag = f'"{job.version}{"" if status["error"] == job.error else "-unattended"}"'
+    return json_answer(status, code, {"ETag": etag, "Cache-Control": "no-cache", **headers})
+
+
+def _spec(spec: Job) -> Response:
+    return Response(spec.model_dump_json(), media_type="application/json")

@@ -1,0 +1,23 @@
+"""The `genepool` command. Commands import what they need, so that the light ones start quickly."""
+
+import os
+
+import typer
+
+from genepool.cli import keys, service
+
+app = typer.Typer(
+    help="Runs genetic-algorithm optimization jobs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(service.app)
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    # Each worker has one core, and a result must not depend on how many threads BLAS found.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"
+    app()

@@ -1,0 +1,89 @@
+"""Puts the service together: the API and, with no broker, its own workers."""
+
+import gc
+import logging
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import typer
+import uvicorn
+
+from genepool.api.access import is_loopback
+from genepool.api.app import create_app
+from genepool.cli.setup import load_settings, migrated_database, quit_with
+from genepool.jobs.service import Bell, Service
+from genepool.logs import configure_logs
+from genepool.settings import ServiceSettings
+from genepool.store import keys
+from genepool.store.database import Database
+from genepool.store.jobs import Queue
+from genepool_worker.addresses import LOCAL_TARGETS
+from genepool_worker.drivers.local import LocalDriver
+from genepool_worker.supervisor import supervised
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        quit_with(f"Cannot listen on {host}:{port}: {error.strerror}")
+
+
+@contextmanager
+def open_server(
+    host: str, workers: int, settings: ServiceSettings | None = None, log_level: int = logging.INFO
+) -> Iterator[uvicorn.Server]:
+    """Give a server to run on a socket. Its workers live until the block ends."""
+    configure_logs(log_level)
+    settings = settings or load_settings()
+    database, on_loopback = migrated_database(settings), is_loopback(host)
+    if not on_loopback:
+        _make_first_key(database)
+    with ExitStack() as stack:
+        bell: Bell
+        if settings.broker_url:
+            from genepool.jobs.broker import CeleryBell  # Celery is slow to import
+
+            bell = CeleryBell(settings.broker_url)
+        else:
+            if on_loopback and settings.allowed_targets is None:
+                settings = settings.model_copy(update={"allowed_targets": list(LOCAL_TARGETS)})
+            bell = LocalDriver()
+            compute: list[Queue] = ["compute"] * workers
+            stack.enter_context(
+                supervised(settings, [*compute, "io"] if workers else [], bell, log_level)
+            )
+        app = create_app(Service(settings, database, bell), on_loopback=on_loopback)
+        _prepare_process()
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=1,
+        )
+        stack.enter_context(suppress(KeyboardInterrupt))
+        yield uvicorn.Server(config)
+
+
+def _prepare_process() -> None:
+    # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # a full collection of all that was imported would stall requests
+    if threading.current_thread() is threading.main_thread():
+        # uvicorn raises the signal again after its own shutdown, and the workers must stop too.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _make_first_key(database: Database) -> None:
+    with database.write() as connection:
+        if keys.list_keys(connection):
+            return
+        key = keys.create_key(connection, "first", keys.DEFAULT_PROJECT, read_only=False)
+    typer.echo(f"The first API key, shown only once: {key}")

@@ -1,0 +1,73 @@
+"""The commands that run the service."""
+
+import os
+import signal
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import typer
+
+app = typer.Typer()
+
+Processes = Annotated[
+    int | None,
+    typer.Option(min=0, help="Processes for built-in fitness.", show_default="the cores"),
+]
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Any but a loopback address needs API keys.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Processes = None,
+) -> None:
+    """Serve the API and the dashboard. With no broker set, also run the jobs."""
+    from genepool.cli.server import bind, open_server
+
+    listener = bind(host, port)
+    with open_server(host, _or_cores(workers)) as server:
+        typer.echo(f"Genepool is at http://{host}:{listener.getsockname()[1]}", err=True)
+        server.run([listener])
+
+
+@app.command()
+def worker(
+    queue: Annotated[Literal["compute", "io"] | None, typer.Option(show_default="both")] = None,
+    concurrency: Processes = None,
+) -> None:
+    """Run jobs as a Celery worker: built-in fitness on `compute`, black boxes on `io`."""
+    from genepool.cli.setup import load_settings, quit_with
+    from genepool.logs import configure_logs
+    from genepool.store.jobs import Queue
+    from genepool_worker.drivers.celery import CeleryDriver
+    from genepool_worker.supervisor import supervised
+
+    settings = load_settings()
+    if settings.broker_url is None:
+        quit_with("Set GENEPOOL_BROKER_URL. Without a broker, `genepool serve` runs the jobs")
+    configure_logs()
+    queues: list[Queue] = []
+    if queue != "io":
+        queues += ["compute"] * _or_cores(concurrency)
+    if queue != "compute":
+        queues += ["io"] * (concurrency or 1 if queue == "io" else 1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        supervised(settings, queues, CeleryDriver(settings.broker_url)),
+    ):
+        signal.pause()
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the database up to this version's schema."""
+    from genepool.cli.setup import load_settings, migrated_database
+
+    migrated_database(load_settings())
+
+
+def _or_cores(count: int | None) -> int:
+    return os.cpu_count() or 1 if count is None else count

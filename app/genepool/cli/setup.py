@@ -1,0 +1,37 @@
+"""Opens the settings and the database, or says plainly why not."""
+
+from typing import NoReturn
+
+import typer
+from pydantic import ValidationError
+
+from genepool.settings import ServiceSettings
+from genepool.store.database import OUTAGES, Database
+from genepool.store.schema import NewerSchemaError, migrate
+from genepool_worker.addresses import AddressRules
+
+
+def quit_with(message: str) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(1)
+
+
+def load_settings() -> ServiceSettings:
+    try:
+        settings = ServiceSettings()
+        AddressRules.allowing(settings.allowed_targets or ())
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        quit_with(f"GENEPOOL_{str(error['loc'][0]).upper()}: {error['msg']}")
+    except ValueError as error:
+        quit_with(f"GENEPOOL_ALLOWED_TARGETS: {error}")
+    return settings
+
+
+def migrated_database(settings: ServiceSettings) -> Database:
+    try:
+        database = Database(settings.database_url)
+        migrate(database)
+    except (*OUTAGES, OSError, ValueError, NewerSchemaError) as error:
+        quit_with(f"Cannot open the database: {getattr(error, 'orig', error)}")
+    return database

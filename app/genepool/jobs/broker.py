@@ -1,0 +1,62 @@
+"""The Celery application, through which the API wakes workers on other machines."""
+
+import time
+
+import structlog
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import Redis, RedisError
+
+from genepool.store.jobs import Queue
+
+WAKE_TASK = "genepool.wake"
+
+_QUIET_SECONDS = 1.0
+
+log = structlog.get_logger()
+
+
+class CeleryBell:
+    """A message names no job and carries no data. It only says that its queue has work."""
+
+    def __init__(self, url: str) -> None:
+        self.celery = Celery("genepool", broker=url, set_as_current=False)
+        # With Celery's defaults, a restart of Redis can leave a worker alive but deaf.
+        self.celery.conf.update(
+            task_ignore_result=True,
+            task_acks_late=True,
+            task_publish_retry=False,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={
+                "ack_emulation": False,  # the sweeper, not the broker, recovers lost messages
+                "max_retries": 0,
+                "socket_timeout": 2,
+                "socket_connect_timeout": 2,
+                "socket_keepalive": True,
+            },
+        )
+        self._redis = Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2, retry=None)
+        self._quiet_until = 0.0
+
+    def ring(self, queue: Queue, times: int = 1) -> None:
+        if time.monotonic() < self._quiet_until:
+            return  # a broker that hangs must not slow every request
+        try:
+            for _ in range(times):
+                self.celery.send_task(WAKE_TASK, queue=queue, ignore_result=True)
+        except (OperationalError, RedisError) as error:
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
+            log.warning("the broker is unreachable", error=type(error).__name__)
+
+    def is_reachable(self) -> bool:
+        return self.backlog("compute") is not None
+
+    def backlog(self, queue: Queue) -> int | None:
+        """Return how many messages wait, or None if the broker is down."""
+        try:
+            return self._redis.llen(queue)
+        except RedisError:
+            return None

@@ -1,0 +1,101 @@
+"""Cancels, pauses, resumes, extends and deletes jobs. Workers notice at their next heartbeat."""
+
+from pydantic import Field, JsonValue
+
+from genepool.answers import ACTIVE, ENDED, JobState
+from genepool.engine.parts import FieldError, Settings
+from genepool.engine.stop import Stop
+from genepool.jobs.service import ConflictError, Service, locked, spec_of
+from genepool.jobs.submission import check_quota
+from genepool.problems.black_boxes import Http, JmesPath, Timeout
+from genepool.problems.secrets import SecretHeaders
+from genepool.spec.definition import Job
+from genepool.spec.resolution import check_settings
+from genepool.store import jobs, leases
+from genepool.store.status import JobRow, change_status, update_job
+
+
+class EndpointChanges(Settings):
+    headers: SecretHeaders = Field(default_factory=dict)
+    """Replace the headers of the same names."""
+    timeout_seconds: Timeout = 600
+    fitness_path: JmesPath | None = None
+    body: JsonValue = None
+
+
+class Resumption(EndpointChanges):
+    """Changes to the spec. What is left out stays as it is."""
+
+    stop: Stop = Stop()
+    """New limits, as totals. Null lifts a limit."""
+    fitness: EndpointChanges = EndpointChanges()
+    """The endpoint's settings can also be given here, where the spec has them."""
+
+
+def cancel(service: Service, job: JobRow) -> JobRow:
+    return _stop(service, job, "cancelled")
+
+
+def pause(service: Service, job: JobRow) -> JobRow:
+    job = _stop(service, job, "paused")
+    if job.status in ENDED:
+        raise ConflictError(f"The job has already ended as {job.status}")
+    return job
+
+
+def resume(service: Service, job: JobRow, changes: Resumption) -> JobRow:
+    with service.database.write() as connection:
+        job = locked(connection, job)
+        before = spec_of(connection, job)
+        spec = _merge(before, changes, job)
+        if spec == before and job.status == "succeeded":
+            raise ConflictError("The job has met its stop rules. Send a larger `stop` to extend it")
+        if job.status in ENDED:
+            check_quota(service, jobs.count_open(connection, job.project))
+        jobs.replace_spec(connection, job.number, spec)
+        idle = leases.nudge(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
+        job = update_job(connection, job, spec_version=job.spec_version + 1)
+        if job.status not in ACTIVE:
+            job = change_status(connection, job, "queued")
+    service.bell.ring(job.queue, idle)
+    return job
+
+
+def delete(service: Service, job: JobRow) -> None:
+    with service.database.write() as connection:
+        jobs.delete_job(connection, job.number)
+
+
+def _stop(service: Service, job: JobRow, status: JobState) -> JobRow:
+    with service.database.write() as connection:
+        job = locked(connection, job)
+        if job.status in ENDED or (job.status == status and not job.probing):
+            return job
+        # A sleeping run of a black box still has to stop its clock and close its history.
+        idle = leases.nudge(connection, job.number) if job.queue == "io" else 0
+        job = change_status(connection, job, status)
+    service.bell.ring(job.queue, idle)
+    return job
+
+
+def _merge(spec: Job, changes: Resumption, job: JobRow) -> Job:
+    stop = spec.stop.replace(**changes.stop.model_dump(exclude_unset=True))
+    if not stop.is_bounded:
+        raise FieldError("Keep at least one of generations, evaluations and seconds", "stop")
+    if stop.evaluations is not None and stop.evaluations < job.evaluations:
+        raise FieldError(f"This is a total, and {job.evaluations} are spent", "stop", "evaluations")
+    fitness = spec.fitness
+    for given in (changes, changes.fitness):
+        for name in given.model_fields_set & EndpointChanges.model_fields.keys():
+            if not isinstance(fitness, Http):
+                raise FieldError("Only a job with http fitness has this setting", name)
+            value = getattr(given, name)
+            if name == "headers":
+                replaced = {header.lower() for header in value}
+                value = {
+                    k: v for k, v in fitness.headers.items() if k.lower() not in replaced
+                } | value
+            fitness = fitness.replace(**{name: value})
+    merged = spec.replace(stop=stop, fitness=fitness)
+    check_settings(merged)
+    return merged

@@ -1,0 +1,135 @@
+"""Ask and tell: callers borrow candidates from the ledger and bring back their scores."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection
+
+from genepool.answers import ACTIVE
+from genepool.jobs.service import ConflictError, Service, locked
+from genepool.problems.replies import MissingFitnessError, Reply, read_reply
+from genepool.store import leases, ledger, loans
+from genepool.store.slices import list_runs
+from genepool.store.status import JobRow
+
+MAX_BATCH = 10_000
+
+LeaseSeconds = Annotated[float, Field(gt=0, le=30 * 86_400, allow_inf_nan=False)]
+
+
+class Report(BaseModel):
+    """One candidate's result, or with `lease_seconds` alone, a request for more time."""
+
+    model_config = ConfigDict(extra="ignore", use_attribute_docstrings=True)
+
+    id: str = Field(max_length=100)
+    fitness: Any = None
+    """A number, a list for several objectives, or null if the candidate has no score."""
+    constraints: Any = None
+    """Numbers, each of which holds at 0 or less."""
+    info: Any = None
+    """Anything to store with the evaluation."""
+    error: Any = None
+    """Why the candidate has no score."""
+    lease_seconds: LeaseSeconds | None = None
+
+
+@dataclass(frozen=True)
+class Handout:
+    job: JobRow
+    candidates: list[dict[str, Any]]
+    more_is_coming: bool
+    """Whether workers have just been asked to keep more candidates ready."""
+
+
+def ask(service: Service, job: JobRow, count: int, lease_seconds: float) -> Handout:
+    _require_external(job)
+    candidates: list[dict[str, Any]] = []
+    with service.database.write() as connection:
+        job = locked(connection, job)
+        if job.status not in ACTIVE:
+            return Handout(job, [], False)
+        active = [run for run in list_runs(connection, job.number) if not run.stop_reason]
+        wanted, gave_up = count, False
+        for run in sorted(active, key=lambda run: run.evaluations):
+            wanted += loans.count_lent(connection, run.id)
+            loan = loans.lend(connection, run.id, count - len(candidates), lease_seconds)
+            gave_up |= loan.gave_up
+            candidates += [
+                {
+                    "id": ledger.candidate_id(run.position, entry.number),
+                    "x": orjson.Fragment(entry.x),
+                }
+                for entry in loan.entries
+            ]
+        demand = -(-wanted // max(len(active), 1))
+        previous = active[0].demand if active else demand
+        idle = (
+            leases.nudge(connection, job.number, demand=demand)
+            if gave_up or demand != previous
+            else 0
+        )
+    service.bell.ring("io", idle)
+    return Handout(job, candidates, demand > previous)
+
+
+def tell(
+    service: Service, job: JobRow, reports: list[Report]
+) -> tuple[JobRow, list[dict[str, str]]]:
+    """Store every valid result, and return the job with the reasons for the others."""
+    _require_external(job)
+    by_run: dict[int, list[tuple[int, Report]]] = defaultdict(list)
+    rejected = []
+    for report in reports:
+        parts = re.fullmatch("([0-9]{1,3})-([0-9]{1,15})", report.id)
+        if parts and int(parts[1]) < job.run_count:
+            by_run[int(parts[1])].append((int(parts[2]), report))
+        else:
+            rejected.append({"id": report.id, "reason": "No such candidate"})
+    with service.database.write() as connection:
+        job = locked(connection, job)
+        runs = list_runs(connection, job.number)
+        for position, numbered in by_run.items():
+            rejected += _settle(connection, job, runs[position].id, numbered)
+        is_news = len(rejected) < len(reports)
+        idle = leases.nudge(connection, job.number, ended_too=True) if is_news else 0
+    service.bell.ring("io", idle)
+    return job, rejected
+
+
+def _settle(
+    connection: Connection, job: JobRow, run: int, reports: list[tuple[int, Report]]
+) -> list[dict[str, str]]:
+    goal = orjson.loads(job.goal)
+    objectives = len(goal) if isinstance(goal, list) else 1
+    is_open = ledger.openness(connection, run, [number for number, _ in reports])
+    replies: dict[int, Reply] = {}
+    extensions, rejected = {}, []
+    for number, report in reports:
+        given = {name: getattr(report, name) for name in report.model_fields_set}
+        reason = None
+        if number not in is_open:
+            reason = "No such candidate"
+        elif not is_open[number] or number in replies:
+            reason = "It already has a result, and the first one stays"
+        elif report.lease_seconds and not given.keys() & {"fitness", "error"}:
+            extensions[number] = report.lease_seconds
+        else:
+            try:
+                replies[number] = read_reply(given, objectives)
+            except MissingFitnessError as error:
+                reason = f"Unreadable: {error}"
+        if reason:
+            rejected.append({"id": report.id, "reason": reason})
+    ledger.record(connection, run, replies)
+    loans.extend(connection, run, extensions)
+    return rejected
+
+
+def _require_external(job: JobRow) -> None:
+    if job.fitness_type != "external":
+        raise ConflictError("Only a job with external fitness can be asked and told")

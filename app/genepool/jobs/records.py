@@ -1,0 +1,109 @@
+"""Reads what a job has stored along the way: history, evaluations and population."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import Connection
+
+from genepool.engine.gate import to_fitness
+from genepool.engine.parts import FieldError
+from genepool.engine.runs.run import RunState, current_population
+from genepool.engine.state import load_state
+from genepool.jobs.service import NotFoundError, Service, spec_of
+from genepool.spec.tasks import build_task
+from genepool.store import history, ledger, slices
+from genepool.store.datasets import datasets_of
+from genepool.store.status import JobRow
+
+Page = dict[str, Any]
+
+_MOST_GENES_ON_A_PAGE = 2_000_000
+
+
+def history_page(
+    service: Service, job: JobRow, run: int, after: int, limit: int, points: int | None
+) -> Page:
+    with service.database.read() as connection:
+        run_id = _run_id(connection, job, run)
+        if points:
+            rows = history.read_thinned(connection, run_id, after, points)
+        else:
+            rows = history.read(connection, run_id, after, limit)
+    counts = rows.values[:, :2].astype(np.int64).tolist()
+    measures = rows.values[:, 2:].tolist()  # NaN becomes null in JSON
+    items = [
+        dict(zip(rows.columns, a + b, strict=True)) for a, b in zip(counts, measures, strict=True)
+    ]
+    return {"items": items, "next": counts[-1][0] if rows.has_more else None}
+
+
+def evaluations_page(service: Service, job: JobRow, after: str | None, limit: int) -> Page:
+    """List finished evaluations run by run, in the order in which they were proposed."""
+    first_run, number = map(int, after.split("-")) if after else (0, -1)
+    items: list[dict[str, Any]] = []
+    with service.database.read() as connection:
+        for run in slices.list_runs(connection, job.number)[first_run:]:
+            entries = ledger.list_finished(connection, run.id, number, limit + 1 - len(items))
+            items += _describe_entries(run.position, entries)
+            number = -1
+    return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}
+
+
+def population_page(service: Service, job: JobRow, run: int, after: int, limit: int) -> Page:
+    with service.database.read() as connection:
+        spec = spec_of(connection, job)
+        checkpoint = slices.load_checkpoint(connection, _run_id(connection, job, run))
+    if checkpoint is None:
+        return {"items": [], "next": None}
+    task, algorithm = (
+        build_task(spec, datasets_of(service.database, job.project), run),
+        spec.resolved_algorithm(),
+    )
+    everyone = current_population(algorithm, task, load_state(RunState, checkpoint))
+    chances = algorithm.selection_probabilities(everyone) if everyone else None
+    limit = min(limit, max(_MOST_GENES_ON_A_PAGE // task.genome.length, 1))
+    rows = np.arange(len(everyone))[after + 1 :][:limit]
+    members = everyone.take(rows)
+    candidates, genes = task.decode(members.genes), task.genome.as_lists(members.genes)
+    items = [
+        {
+            "x": candidates[index],
+            "genes": genes[index],
+            "fitness": to_fitness(task, members.costs[index]),
+            "feasible": bool(members.violation[index] == 0),
+            "selection_probability": None if chances is None else float(chances[row]),
+        }
+        for index, row in enumerate(rows)
+    ]
+    return {"items": items, "next": after + limit if after + limit + 1 < len(everyone) else None}
+
+
+def check_run(job: JobRow, position: int) -> None:
+    if position >= job.run_count:
+        raise FieldError(f"The job's runs are numbered 0 to {job.run_count - 1}", "run")
+
+
+def _run_id(connection: Connection, job: JobRow, position: int) -> int:
+    check_run(job, position)
+    if runs := slices.list_runs(connection, job.number):
+        return int(runs[position].id)
+    raise NotFoundError("No such job")
+
+
+def _describe_entries(position: int, entries: Sequence[ledger.Entry]) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": ledger.candidate_id(position, entry.number),
+            "run": position,
+            **{
+                name: orjson.Fragment(getattr(entry, name) or "null")
+                for name in ("x", "fitness", "constraints", "info")
+            },
+            "error": entry.error,
+            "finished_at": datetime.fromtimestamp(entry.finished_at, UTC),
+        }
+        for entry in entries
+    ]

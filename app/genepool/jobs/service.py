@@ -1,0 +1,64 @@
+"""What every action needs: the database, the settings and a way to wake workers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from sqlalchemy import Connection
+
+from genepool.settings import ServiceSettings
+from genepool.spec.definition import Job
+from genepool.store import jobs
+from genepool.store.database import Database
+from genepool.store.jobs import Queue
+from genepool.store.status import JobRow, lock_job
+
+
+class NotFoundError(Exception):
+    pass
+
+
+class ConflictError(Exception):
+    """An action that the job's kind or status does not allow."""
+
+
+class QuotaError(Exception):
+    pass
+
+
+class Bell(Protocol):
+    """Wakes workers. A ring may be lost or repeated: the work itself is in the database."""
+
+    def ring(self, queue: Queue, times: int = 1) -> None: ...
+
+    def is_reachable(self) -> bool: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Service:
+    settings: ServiceSettings
+    database: Database
+    bell: Bell
+
+    def job(self, project: str, identifier: str) -> JobRow:
+        with self.database.read() as connection:
+            return _found(jobs.find_job(connection, project, identifier))
+
+    def spec(self, job: JobRow) -> Job:
+        with self.database.read() as connection:
+            return spec_of(connection, job)
+
+
+def locked(connection: Connection, job: JobRow) -> JobRow:
+    return _found(lock_job(connection, job.number))
+
+
+def spec_of(connection: Connection, job: JobRow) -> Job:
+    if spec := jobs.load_spec(connection, job.number):
+        return spec
+    raise NotFoundError("No such job")
+
+
+def _found(job: JobRow | None) -> JobRow:
+    if job is None:
+        raise NotFoundError("No such job")
+    return job

@@ -1,0 +1,53 @@
+"""Accepts a job: resolve it, commit it, then wake a worker."""
+
+import hashlib
+
+from pydantic_core import to_json
+from sqlalchemy.exc import IntegrityError
+
+from genepool.engine.parts import FieldError
+from genepool.jobs.service import QuotaError, Service
+from genepool.problems.secrets import REVEAL
+from genepool.spec.definition import Job
+from genepool.spec.resolution import resolve
+from genepool.store import jobs
+from genepool.store.datasets import datasets_of
+from genepool.store.status import JobRow
+
+
+def validate(service: Service, project: str, definition: Job) -> Job:
+    return resolve(definition, datasets_of(service.database, project))
+
+
+def submit(service: Service, project: str, definition: Job, key: str | None) -> JobRow:
+    digest = hashlib.sha256(to_json(definition, context=REVEAL)).hexdigest() if key else None
+    if earlier := _submitted_before(service, project, key, digest):
+        return earlier
+    spec = validate(service, project, definition)
+    try:
+        with service.database.write() as connection:
+            check_quota(service, jobs.count_open(connection, project))
+            job = jobs.insert_job(connection, project, spec, key, digest)
+    except IntegrityError:
+        if earlier := _submitted_before(service, project, key, digest):
+            return earlier  # two requests with one key arrived together
+        raise
+    service.bell.ring(job.queue, spec.runs)
+    return job
+
+
+def check_quota(service: Service, open_jobs: int) -> None:
+    if open_jobs >= (limit := service.settings.max_open_jobs):
+        raise QuotaError(f"The project is at its limit of {limit} open jobs")
+
+
+def _submitted_before(
+    service: Service, project: str, key: str | None, digest: str | None
+) -> JobRow | None:
+    if not key:
+        return None
+    with service.database.read() as connection:
+        job = jobs.find_submitted(connection, project, key)
+    if job and job.request_digest != digest:
+        raise FieldError("This key was used for a different job", "Idempotency-Key")
+    return job

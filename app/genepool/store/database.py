@@ -1,0 +1,89 @@
+"""Connections to SQLite or PostgreSQL, and what a transaction means on each."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+"""What is raised when the database is down, full or too busy."""
+
+_PATIENCE_SECONDS = 10
+
+
+class Database:
+    """A transaction that writes to a job locks the job's row first, so two never deadlock."""
+
+    def __init__(self, url: str) -> None:
+        self.is_sqlite = url.startswith("sqlite")
+        self.engine = _open_sqlite(url) if self.is_sqlite else _open_postgresql(url)
+        # SQLite makes a second writer sleep and poll. Threads can hand over quicker than that.
+        self._writing: AbstractContextManager[Any] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    def read(self) -> Connection:
+        """Return a connection on which each statement stands alone."""
+        return self.engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection, self._writing:
+            # IMMEDIATE takes SQLite's write lock now; taking it midway can fail or lose updates.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            yield connection
+            connection.commit()
+
+
+def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """Return an insert that can take an ON CONFLICT clause."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def _open(url: Any, **options: Any) -> Engine:
+    return create_engine(
+        url,
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,  # a spec's secrets must not reach a log through an error
+        pool_size=8,
+        max_overflow=8,
+        pool_timeout=_PATIENCE_SECONDS,
+        **options,
+    )
+
+
+def _open_sqlite(url: str) -> Engine:
+    path = make_url(url).database
+    if not path or path == ":memory:":
+        raise ValueError("SQLite needs a file, since the workers are separate processes")
+    if not Path(path).exists():
+        Path(path).touch(0o600)  # it will hold endpoints' credentials
+    engine = _open(url, connect_args={"timeout": _PATIENCE_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")  # NORMAL can lose commits in a power cut
+
+    return engine
+
+
+def _open_postgresql(url: str) -> Engine:
+    engine = _open(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        connect_args={"connect_timeout": 3, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A frozen process must not keep a job's row locked.
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s'")
+        connection.commit()
+
+    return engine

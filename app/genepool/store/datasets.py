@@ -1,0 +1,43 @@
+"""Uploaded datasets, named by their content."""
+
+import hashlib
+import time
+
+from sqlalchemy import Connection, select
+
+from genepool.engine.state import dump_state, load_state
+from genepool.problems.dataset import Dataset, Datasets
+from genepool.store.database import Database, insert
+from genepool.store.tables import datasets
+
+
+def save_dataset(database: Database, project: str, file_format: str, dataset: Dataset) -> str:
+    content = dump_state(dataset)
+    row = {
+        "project": project,
+        "id": hashlib.sha256(content).hexdigest()[:24],
+        "format": file_format,
+        "created_at": time.time(),
+        "content": content,
+    }
+    with database.write() as connection:
+        connection.execute(insert(connection, datasets).on_conflict_do_nothing(), row)
+    return str(row["id"])
+
+
+def load_dataset(
+    connection: Connection, project: str, identifier: str
+) -> tuple[str, Dataset] | None:
+    """Return the dataset's format and content."""
+    query = select(datasets).where(datasets.c.project == project, datasets.c.id == identifier)
+    row = connection.execute(query).first()
+    return (row.format, load_state(Dataset, row.content)) if row else None  # type: ignore[type-abstract]
+
+
+def datasets_of(database: Database, project: str) -> Datasets:
+    def find(identifier: str) -> Dataset | None:
+        with database.read() as connection:
+            found = load_dataset(connection, project, identifier)
+        return found[1] if found else None
+
+    return find

@@ -1,0 +1,132 @@
+"""Stores, finds and deletes jobs."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import orjson
+from sqlalchemy import Connection, bindparam, func, select
+
+from genepool.answers import ACTIVE, ENDED
+from genepool.problems.black_boxes import Http
+from genepool.problems.fitness import BlackBox
+from genepool.problems.secrets import REVEAL
+from genepool.spec.definition import Job
+from genepool.store.status import JobRow, timestamp
+from genepool.store.tables import jobs, runs, specs, tags
+
+Queue = Literal["compute", "io"]
+QUEUES: tuple[Queue, ...] = ("compute", "io")
+
+_IN_PROJECT = jobs.c.project == bindparam("project")
+_FIND = select(jobs).where(jobs.c.id == bindparam("id"), _IN_PROJECT)
+_FIND_BY_KEY = select(jobs).where(_IN_PROJECT, jobs.c.idempotency_key == bindparam("key"))
+_COUNT_OPEN = select(func.count()).where(_IN_PROJECT, jobs.c.status.in_((*ACTIVE, "paused")))
+_INSERT = jobs.insert().returning(jobs)
+_SPEC = select(specs.c.spec).where(specs.c.job == bindparam("job"))
+_VERSIONS = select(jobs.c.number, jobs.c.version).where(jobs.c.number.in_(bindparam("numbers")))
+
+
+@dataclass(frozen=True)
+class JobFilter:
+    statuses: Sequence[str] = field(default_factory=list)
+    tags: Sequence[str] = field(default_factory=list)
+    ids: Sequence[str] = field(default_factory=list)
+    changed_after: float | None = None
+
+
+def insert_job(
+    connection: Connection, project: str, spec: Job, key: str | None, digest: str | None
+) -> JobRow:
+    now, identifier = timestamp(), secrets.token_hex(10)
+    queue = "io" if isinstance(spec.fitness, BlackBox) else "compute"
+    columns = {
+        "id": identifier,
+        "project": project,
+        "name": spec.name,
+        "tags": orjson.dumps(spec.tags).decode(),
+        "goal": orjson.dumps(spec.goal).decode(),
+        "fitness_type": spec.fitness.type,
+        "queue": queue,
+        "run_count": spec.runs,
+        "has_webhook": spec.webhook is not None,
+        "status": "queued",
+        "idempotency_key": key,
+        "request_digest": digest,
+        "created_at": now,
+        "updated_at": now,
+    }
+    if isinstance(http := spec.fitness, Http):
+        # Runs split the job's slots, unless there are too few: then they pool them.
+        own_pool = f"job:{identifier}" if spec.runs > http.concurrency else None
+        pool = f"named:{http.pool}" if http.pool else own_pool
+        columns |= {"pool": pool, "concurrency": http.concurrency}
+    job = connection.execute(_INSERT, columns).one()
+    owner = {"job": job.number}
+    connection.execute(specs.insert(), owner | {"spec": spec.model_dump_json(context=REVEAL)})
+    due = owner | {"queue": queue, "due_at": now}
+    connection.execute(runs.insert(), [due | {"position": run} for run in range(spec.runs)])
+    if spec.tags:
+        connection.execute(tags.insert(), [owner | {"tag": tag} for tag in set(spec.tags)])
+    return job
+
+
+def find_job(connection: Connection, project: str, identifier: str) -> JobRow | None:
+    return connection.execute(_FIND, {"project": project, "id": identifier}).first()
+
+
+def find_submitted(connection: Connection, project: str, key: str) -> JobRow | None:
+    return connection.execute(_FIND_BY_KEY, {"project": project, "key": key}).first()
+
+
+def count_open(connection: Connection, project: str) -> int:
+    return connection.execute(_COUNT_OPEN, {"project": project}).scalar_one()
+
+
+def count_by_status(connection: Connection) -> dict[str, int]:
+    counts = connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))
+    return dict(counts.all())
+
+
+def list_jobs(
+    connection: Connection, project: str, wanted: JobFilter, before: int | None, limit: int
+) -> Sequence[JobRow]:
+    query = select(jobs).where(jobs.c.project == project)
+    if wanted.statuses:
+        query = query.where(jobs.c.status.in_(wanted.statuses))
+    if wanted.ids:
+        query = query.where(jobs.c.id.in_(wanted.ids))
+    for tag in wanted.tags:
+        query = query.where(jobs.c.number.in_(select(tags.c.job).where(tags.c.tag == tag)))
+    if wanted.changed_after is not None:
+        query = query.where(jobs.c.updated_at > wanted.changed_after)
+    if before is not None:
+        query = query.where(jobs.c.number < before)
+    return connection.execute(query.order_by(jobs.c.number.desc()).limit(limit)).all()
+
+
+def versions(connection: Connection, numbers: Collection[int]) -> dict[int, int]:
+    return {
+        row.number: row.version for row in connection.execute(_VERSIONS, {"numbers": list(numbers)})
+    }
+
+
+def load_spec(connection: Connection, job: int) -> Job | None:
+    text = connection.execute(_SPEC, {"job": job}).scalar()
+    return None if text is None else Job.model_validate_json(text)
+
+
+def replace_spec(connection: Connection, job: int, spec: Job) -> None:
+    text = spec.model_dump_json(context=REVEAL)
+    connection.execute(specs.update().where(specs.c.job == job).values(spec=text))
+
+
+def delete_job(connection: Connection, job: int) -> None:
+    connection.execute(jobs.delete().where(jobs.c.number == job))
+
+
+def delete_ended_before(connection: Connection, moment: float, limit: int) -> int:
+    old = (jobs.c.status.in_(ENDED), jobs.c.finished_at < moment)
+    some = select(jobs.c.number).where(*old).limit(limit)
+    return connection.execute(jobs.delete().where(jobs.c.number.in_(some), *old)).rowcount

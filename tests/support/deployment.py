@@ -1,0 +1,99 @@
+"""The real service, as the processes that its commands start."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import urllib3
+
+from tests.support.api import Api, eventually
+from tests.support.servers import free_port
+
+GENEPOOL = str(Path(sys.executable).with_name("genepool"))
+
+
+def clean_environment(**settings):
+    """Return the environment with only these `GENEPOOL_*` settings, named in lower case."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("GENEPOOL_")}
+    return inherited | {f"GENEPOOL_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+class Deployment:
+    """Embedded, or with a `broker_url`, an API and a Celery worker. Use it as a context manager."""
+
+    def __init__(self, folder, *, workers=2, host="127.0.0.1", **settings):
+        self.folder, self.workers, self.host = Path(folder), workers, host
+        self.on_celery = "broker_url" in settings
+        defaults = {"allowed_targets": "127.0.0.1"} if self.on_celery else {}
+        self.environment = clean_environment(**(defaults | settings))
+        self.port = free_port()
+        self.api = Api(f"http://127.0.0.1:{self.port}")
+        self.server = self.worker = None
+
+    def __enter__(self):
+        try:
+            self.start_server()
+            if self.on_celery and self.workers:
+                self.start_worker()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for process in filter(None, (self.worker, self.server)):
+            kill_group(process)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def start_server(self):
+        options = ["--host", self.host, "--port", str(self.port), "--workers", str(self.workers)]
+        self.server = self.launch("serve", *options)
+        eventually(self._answers)
+
+    def start_worker(self):
+        self.worker = self.launch("worker", "--concurrency", str(self.workers))
+
+    def wait_for_workers(self):
+        wanted = {"compute": self.workers, "io": 1}
+        eventually(lambda: self.api.get("/readyz")["workers"] == wanted)
+
+    def worker_processes(self):
+        """Return the processes that run jobs: the fork server's children."""
+        supervisor = psutil.Process((self.worker or self.server).pid)
+        return [each for child in supervisor.children() for each in child.children()]
+
+    def launch(self, *arguments):
+        with (self.folder / "log").open("a") as log:
+            return subprocess.Popen(
+                [GENEPOOL, *arguments],
+                cwd=self.folder,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def command(self, *arguments):
+        """Run a command with this deployment's settings, and return its output."""
+        return subprocess.check_output(
+            [GENEPOOL, *arguments], cwd=self.folder, env=self.environment, text=True
+        )
+
+    def _answers(self):
+        assert self.server.poll() is None, self.log
+        with suppress(urllib3.exceptions.HTTPError):
+            return self.api.request("GET", "/healthz").status == 200
+
+
+def kill_group(process):
+    """Kill a command and all that it started, as a power cut would."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,108 @@
+"""Drives one run on a black box: outcomes go into the engine, new candidates to an evaluator."""
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from sqlalchemy import Connection
+
+from genepool.engine.runs.black_box import BlackBoxRun
+from genepool.engine.task import Outcome
+from genepool.problems.black_boxes import External, Http
+from genepool.store import leases, ledger, slices
+from genepool.store.leases import Lease
+from genepool.store.slices import Slice
+from genepool_worker.addresses import AddressRules
+from genepool_worker.evaluators.evaluator import Evaluator
+from genepool_worker.evaluators.external import ExternalEvaluator
+from genepool_worker.evaluators.http import HttpEvaluator
+from genepool_worker.runner import Runner
+from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
+
+_STEP_SECONDS = 0.1
+_STALEST_STATUS_SECONDS = 0.2
+
+
+async def drive(worker: Worker, lease: Lease, rules: AddressRules) -> None:
+    runner = await asyncio.to_thread(Runner, worker, lease)
+    if isinstance(runner.spec.fitness, Http):
+        await Session(runner, await asyncio.to_thread(HttpEvaluator, runner, rules)).drive()
+    else:
+        await Session(runner, ExternalEvaluator(runner)).drive()
+
+
+class Session:
+    """Engine steps and commits run on threads, so that calls go on meanwhile."""
+
+    def __init__(self, runner: Runner, evaluator: Evaluator) -> None:
+        assert isinstance(runner.run, BlackBoxRun)
+        self.runner, self.run, self.evaluator = runner, runner.run, evaluator
+        self.worker, self.lease = runner.worker, runner.lease
+        self._saved_at = 0.0
+        self._has_unsaved_work = False
+        self._is_closing = False
+
+    async def drive(self) -> None:
+        outcomes = await asyncio.to_thread(self._stored_outcomes)
+        async with asyncio.TaskGroup() as tasks:
+            serving = None
+            while not (serving and serving.done()):
+                self.evaluator.offer(await asyncio.to_thread(self._step, outcomes))
+                if self._is_closing:
+                    self.evaluator.close()
+                serving = serving or tasks.create_task(self.evaluator.serve())
+                is_waiting = self.run.is_waiting or self._is_closing
+                outcomes = await self.evaluator.collect(HEARTBEAT_SECONDS if is_waiting else 0)
+        await asyncio.to_thread(self._leave)
+
+    def _step(self, outcomes: Mapping[int, Outcome]) -> dict[int, bytes]:
+        """Advance the run, and return the new candidates once they are committed."""
+        runner, run = self.runner, self.run
+        runner.stopwatch.set_running(self.lease.is_live and not self.lease.probing)
+        run.accept(outcomes)
+        self._has_unsaved_work |= bool(outcomes) or not run.is_waiting
+        self._is_closing |= not self.lease.is_live or self.worker.is_stopping
+        if not self._is_closing:
+            run.slots = self.evaluator.capacity()
+            runner.advance(_STEP_SECONDS)
+            self._is_closing = run.is_waiting and bool(runner.stop_reason() or not run.awaited())
+        is_stale = time.monotonic() - self._saved_at > _STALEST_STATUS_SECONDS
+        if not (run.has_issued() or (self._has_unsaved_work and is_stale)):
+            return {}
+        work = runner.take_slice(may_end=False)
+        self.worker.write(partial(self._commit, work))
+        self._saved_at, self._has_unsaved_work = time.monotonic(), False
+        return work.issued
+
+    def _leave(self) -> None:
+        """Take in the last results, which may end the run, and give it up."""
+        self.run.accept(self._stored_outcomes())
+        if self.lease.is_live:
+            self.runner.advance(_STEP_SECONDS)
+        work = self.runner.take_slice(may_end=self.run.is_waiting)
+        self.worker.write(partial(self._commit_and_release, work))
+
+    def _stored_outcomes(self) -> dict[int, Outcome]:
+        return self.worker.read(
+            partial(ledger.finished, run=self.lease.run, numbers=self.run.awaited())
+        )
+
+    def _commit(self, work: Slice, connection: Connection) -> None:
+        slices.commit(connection, leases.hold(connection, self.lease), self.lease, work)
+
+    def _commit_and_release(self, work: Slice, connection: Connection) -> None:
+        self._commit(work, connection)
+        goes_on = self.lease.is_live and not work.tally.stop_reason
+        awaits_tell = self.run.is_waiting and isinstance(self.runner.spec.fitness, External)
+        if work.emigrants is not None:
+            has_work = self.runner.gathering(connection) is not None
+            leases.release(connection, self.lease, has_work=goes_on and has_work)
+        elif goes_on and awaits_tell:
+            seconds_left = (self.run.task.stop.seconds or math.inf) - work.tally.seconds
+            # A noisy run's last measurements go on past its time limit.
+            seconds_left = seconds_left if seconds_left > 0 else math.inf
+            leases.release(connection, self.lease, has_work=False, seconds_left=seconds_left)
+        else:
+            leases.release(connection, self.lease, has_work=goes_on)

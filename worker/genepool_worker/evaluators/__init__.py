@@ -1,0 +1,1 @@
+"""The two ways in which a black box scores candidates."""

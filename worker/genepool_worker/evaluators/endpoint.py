@@ -1,0 +1,203 @@
+"""Makes one call to a user's endpoint, and names what went wrong with it."""
+
+import asyncio
+import email.utils
+import hashlib
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import aiohttp
+from pydantic_core import from_json
+from yarl import URL
+
+from genepool.problems.black_boxes import Http
+from genepool.problems.replies import MissingFitnessError, Reply
+from genepool.problems.secrets import basic_credentials
+from genepool.store.ledger import candidate_id
+from genepool_worker.addresses import AddressRules, is_forbidden
+from genepool_worker.evaluators.messages import Messages, UnreadableReplyError
+
+MAX_REPLY_BYTES = 8_000_000
+_LONGEST_RETRY_AFTER = 3600
+
+
+class Trouble(Enum):
+    FORBIDDEN = auto()  # the address rules refuse the endpoint
+    CREDENTIALS = auto()  # 401 or 403
+    MISDIRECTED = auto()  # a redirect, a 404 and the like, or an unreadable reply
+    SUSPECT = auto()  # a 400 or no fitness: the candidate's fault, or the set-up's
+    UNSCORABLE = auto()  # 422
+    THROTTLED = auto()  # 429
+    UNAVAILABLE = auto()  # 5xx, or no connection
+    CUT = auto()  # a timeout or a broken connection, after which the call may have cost
+
+
+_BY_STATUS = {
+    400: Trouble.SUSPECT,
+    401: Trouble.CREDENTIALS,
+    403: Trouble.CREDENTIALS,
+    408: Trouble.CUT,
+    422: Trouble.UNSCORABLE,
+    429: Trouble.THROTTLED,
+}
+
+
+class CallError(Exception):
+    def __init__(self, trouble: Trouble, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.trouble = trouble
+        self.retry_after = retry_after
+
+
+@dataclass(eq=False)
+class Call:
+    """Candidates that travel together, as JSON text by number."""
+
+    candidates: dict[int, bytes]
+    poll_url: str | None = None
+    failures: float = 0
+    first_failed_at: float | None = None
+
+    def halves(self) -> list["Call"]:
+        items, middle = list(self.candidates.items()), len(self.candidates) // 2
+        return [Call(dict(items[:middle])), Call(dict(items[middle:]))]
+
+
+@dataclass(frozen=True, slots=True)
+class _Response:
+    status: int
+    headers: Any
+    body: bytes
+
+
+class Endpoint:
+    def __init__(
+        self, settings: Http, messages: Messages, job_id: str, position: int, rules: AddressRules
+    ) -> None:
+        self._messages, self._job_id, self._position = messages, job_id, position
+        self._url = URL(settings.url).with_user(None)
+        self._headers = request_headers(URL(settings.url), settings.headers)
+        self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
+        self._redactor = messages.redactor
+        self.session = rules.session(self._url)
+
+    async def score(self, call: Call, remember: Callable[[Call], Awaitable[None]]) -> list[Reply]:
+        """Post the candidates, or go on polling for them. `remember` stores a new poll URL."""
+        ids = [candidate_id(self._position, number) for number in call.candidates]
+        response = await (self._poll(call) if call.poll_url else self._post(call, ids))
+        waiting_since = time.monotonic()
+        while response.status == 202:
+            if (location := self._location(response, call)) != call.poll_url:
+                call.poll_url = location
+                await remember(call)
+            gradual = min(0.05 + (time.monotonic() - waiting_since) / 5, 10)
+            await asyncio.sleep(max(_retry_after(response) or gradual, 0.05))
+            response = await self._poll(call)
+            call.failures = 0 if response.status == 202 else call.failures
+        if call.poll_url and response.status in (404, 410):
+            call.poll_url = None
+            await remember(call)
+            raise self._error(Trouble.CUT, "the evaluation that it had accepted is gone", response)
+        return self._read(response, ids)
+
+    async def _post(self, call: Call, ids: list[str]) -> _Response:
+        name = ids[0] if len(ids) == 1 else hashlib.sha256(",".join(ids).encode()).hexdigest()[:20]
+        body = self._messages.request(dict(zip(ids, call.candidates.values(), strict=True)))
+        headers = self._headers | {"Idempotency-Key": f"{self._job_id}-{name}"}
+        return await self._request("POST", self._url, headers, body)
+
+    async def _poll(self, call: Call) -> _Response:
+        return await self._request(
+            "GET", URL(call.poll_url or "", encoded=True), self._headers, None
+        )
+
+    async def _request(
+        self, method: str, url: URL, headers: dict[str, str], body: bytes | None
+    ) -> _Response:
+        try:
+            async with self.session.request(
+                method,
+                url,
+                data=body,
+                headers=headers,
+                timeout=self._timeout,
+                allow_redirects=False,
+            ) as response:
+                content = bytearray()
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > MAX_REPLY_BYTES:
+                        limit = f"The reply is larger than the limit of {MAX_REPLY_BYTES} bytes"
+                        raise CallError(Trouble.MISDIRECTED, limit)
+                return _Response(response.status, response.headers, bytes(content))
+        except aiohttp.ClientConnectorError as error:
+            if is_forbidden(error):
+                rule = "Workers call only public addresses and those in GENEPOOL_ALLOWED_TARGETS"
+                raise CallError(
+                    Trouble.FORBIDDEN, f"The address of {url.host} is not allowed. {rule}"
+                ) from None
+            cause = getattr(error, "certificate_error", None) or error.os_error
+            raise CallError(Trouble.UNAVAILABLE, f"No connection to {url.host}: {cause}") from None
+        except TimeoutError:
+            raise CallError(
+                Trouble.CUT, f"The call timed out after {self._timeout.total:g} s"
+            ) from None
+        except (aiohttp.ClientError, OSError) as error:
+            # The error's text can quote the URL.
+            raise CallError(Trouble.CUT, f"The connection broke ({type(error).__name__})") from None
+
+    def _location(self, response: _Response, call: Call) -> str:
+        if "Location" not in response.headers and call.poll_url:
+            return call.poll_url
+        try:
+            location = self._url.join(URL(response.headers["Location"])).with_user(None)
+            if location.origin() == self._url.origin():
+                return str(location)
+        except (KeyError, ValueError):
+            pass
+        raise self._error(Trouble.MISDIRECTED, "it needs a Location on the same origin", response)
+
+    def _read(self, response: _Response, ids: list[str]) -> list[Reply]:
+        status = response.status
+        if not 200 <= status < 300:
+            otherwise = Trouble.UNAVAILABLE if status >= 500 else Trouble.MISDIRECTED
+            remark = "redirects are not followed" if 300 <= status < 400 else ""
+            raise self._error(_BY_STATUS.get(status, otherwise), remark, response)
+        try:
+            answer = from_json(response.body.decode("utf-8-sig"))
+        except ValueError:
+            raise self._error(Trouble.MISDIRECTED, "it is not JSON", response) from None
+        try:
+            return self._messages.replies(answer, ids)
+        except UnreadableReplyError as error:
+            raise self._error(Trouble.MISDIRECTED, str(error), response) from None
+        except MissingFitnessError as error:
+            raise self._error(Trouble.SUSPECT, str(error), response) from None
+
+    def _error(self, trouble: Trouble, remark: str, response: _Response) -> CallError:
+        start = self._redactor.clean(response.body[:20_000].decode(errors="replace"))[:300]
+        summary = f"The endpoint answered {response.status}" + (f", but {remark}" if remark else "")
+        return CallError(
+            trouble, f"{summary}: {start}".replace("\0", "\ufffd"), _retry_after(response)
+        )
+
+
+def request_headers(url: URL, given: dict[str, str]) -> dict[str, str]:
+    headers = {"Content-Type": "application/json", "Accept": "application/json"}
+    if url.user or url.password:
+        headers["Authorization"] = f"Basic {basic_credentials(url)}"
+    return headers | {name.title(): value for name, value in given.items()}
+
+
+def _retry_after(response: _Response) -> float | None:
+    value = response.headers.get("Retry-After", "").strip()
+    try:
+        seconds = float(value)
+    except ValueError:
+        if not (date := email.utils.parsedate_tz(value)):
+            return None
+        seconds = email.utils.mktime_tz(date) - time.time()
+    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else None

@@ -1,0 +1,61 @@
+"""Watches the ledger for what the callers of `tell` write into it."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+
+from sqlalchemy import Connection
+
+from genepool.engine.runs.black_box import BlackBoxRun
+from genepool.engine.task import Outcome
+from genepool.store import leases, ledger
+from genepool_worker.runner import Runner
+
+_LINGER_SECONDS = 1.0
+"""A quick caller's run stays loaded. After this long without news, it sleeps until a tell."""
+
+
+class ExternalEvaluator:
+    def __init__(self, runner: Runner) -> None:
+        assert isinstance(runner.run, BlackBoxRun)
+        self._worker, self._lease, self._run = runner.worker, runner.lease, runner.run
+        self._demand: int | None = None
+        self._active_at = time.monotonic()
+        self._closed = asyncio.Event()
+
+    def capacity(self) -> int:
+        return max(self._run.task.concurrency, self._demand or 0)
+
+    def offer(self, candidates: Mapping[int, bytes]) -> None:
+        if candidates or not self._run.is_waiting:
+            self._active_at = time.monotonic()
+
+    async def serve(self) -> None:
+        await self._closed.wait()
+
+    async def collect(self, seconds: float) -> dict[int, Outcome]:
+        deadline = time.monotonic() + seconds
+        while not self._closed.is_set():
+            outcomes = await asyncio.to_thread(self._worker.read, self._look)
+            now = time.monotonic()
+            if outcomes is not None:
+                self._active_at = now
+                return outcomes
+            if now - self._active_at > _LINGER_SECONDS:
+                self.close()
+            elif now >= deadline:
+                return {}
+            await asyncio.sleep(0.001 + (now - self._active_at) / 10)
+        await asyncio.sleep(0)  # lets `serve` end
+        return {}
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _look(self, connection: Connection) -> dict[int, Outcome] | None:
+        nudges, demand = leases.news(connection, self._lease)
+        if nudges == self._lease.nudges and self._demand is not None:
+            return None
+        outcomes = ledger.finished(connection, self._lease.run, self._run.awaited())
+        self._lease.nudges, self._demand = nudges, demand
+        return outcomes

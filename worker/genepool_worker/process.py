@@ -1,0 +1,57 @@
+"""The life of one worker process, whichever driver wakes it."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from typing import Protocol
+
+from genepool.jobs.service import Bell
+from genepool.logs import configure_logs
+from genepool.settings import ServiceSettings
+from genepool.store.jobs import Queue
+from genepool_worker.compute import ComputeHost
+from genepool_worker.io_host import IoHost
+from genepool_worker.sweeper import Sweeper
+from genepool_worker.worker import Worker
+
+
+class Driver(Protocol):
+    """It is pickled on its way to the process, so it holds no connection yet."""
+
+    def bell(self) -> Bell: ...
+
+    def ring_again(self, queue: Queue) -> None:
+        """Make up for a wake-up that may have been lost."""
+
+    def listen(self, worker: Worker, wake: Callable[[], None]) -> None:
+        """Call `wake` for each wake-up, until the worker is stopping."""
+
+
+def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
+    configure_logs(log_level)
+    worker = Worker(settings, queue, driver.bell())
+    signal.signal(signal.SIGTERM, lambda *_: worker.stop())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor gets Ctrl-C too, and decides
+    threading.Thread(target=_stop_when_orphaned, name="orphan", daemon=True).start()
+    threading.excepthook = _crash
+    host = ComputeHost(worker) if queue == "compute" else IoHost(worker)
+    sweeper = Sweeper(worker, lambda: driver.ring_again(queue))
+    driver.listen(worker, host.wake)
+    worker.stop()
+    host.close()
+    sweeper.close()
+
+
+def _stop_when_orphaned() -> None:
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _crash(failure: threading.ExceptHookArgs) -> None:
+    """A process that has lost its heartbeat or its event loop is better started again."""
+    logging.getLogger(__name__).critical("a thread died", exc_info=failure.exc_value)
+    os._exit(1)

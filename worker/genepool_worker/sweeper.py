@@ -1,0 +1,64 @@
+"""A worker's periodic chores. Every process does them, so none needs a process of its own."""
+
+import itertools
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from genepool.store import jobs, leases, presence
+from genepool.store.database import OUTAGES
+from genepool_worker.worker import Worker
+
+_SWEEP_SECONDS = 0.5
+_SWEEPS_PER_ANNOUNCEMENT = 6
+_PRESENCE_SECONDS = 10
+_DELETIONS_AT_ONCE = 20
+
+log = structlog.get_logger()
+
+
+class Sweeper:
+    def __init__(self, worker: Worker, on_overdue: Callable[[], None]) -> None:
+        """`on_overdue` is called while a run is due and unclaimed, as after a lost message."""
+        self._worker, self._on_overdue = worker, on_overdue
+        self._id = secrets.token_hex(8)
+        threading.Thread(target=self._sweep_forever, name="sweeper", daemon=True).start()
+
+    def close(self) -> None:
+        with suppress(*OUTAGES), self._worker.database.write() as connection:
+            presence.withdraw(connection, self._id)
+
+    def _sweep_forever(self) -> None:
+        for sweep in itertools.count():
+            if self._worker.is_stopping:
+                return
+            with suppress(*OUTAGES):
+                self._sweep(announces=sweep % _SWEEPS_PER_ANNOUNCEMENT == 0)
+            time.sleep(_SWEEP_SECONDS)
+
+    def _sweep(self, *, announces: bool) -> None:
+        worker = self._worker
+        with worker.database.read() as connection:
+            overdue = leases.next_due(connection, worker.queue, overdue=_SWEEP_SECONDS)
+        if overdue:
+            self._on_overdue()
+        if announces:
+            with worker.database.write() as connection:
+                presence.announce(connection, self._id, worker.queue, _PRESENCE_SECONDS)
+            self._apply_retention()
+
+    def _apply_retention(self) -> None:
+        days = self._worker.settings.retention_days
+        deadline = time.monotonic() + 1
+        while days and time.monotonic() < deadline:
+            with self._worker.database.write() as connection:
+                deleted = jobs.delete_ended_before(
+                    connection, time.time() - days * 86_400, _DELETIONS_AT_ONCE
+                )
+            if not deleted:
+                return
+            log.info("deleted old jobs", count=deleted)

@@ -1,0 +1,127 @@
+"""One worker process's share of the service: its connections, its leases and their heartbeat."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import structlog
+from sqlalchemy import Connection
+
+from genepool.engine.parts import FieldError
+from genepool.engine.state import UnreadableStateError
+from genepool.jobs.service import Bell
+from genepool.settings import ServiceSettings
+from genepool.store import leases
+from genepool.store.database import OUTAGES, Database
+from genepool.store.jobs import Queue
+from genepool.store.leases import Lease, LeaseLostError
+
+Value = TypeVar("Value")
+
+HEARTBEAT_SECONDS = 0.25
+
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, settings: ServiceSettings, queue: Queue, bell: Bell) -> None:
+        self.settings = settings
+        self.queue = queue
+        self.bell = bell
+        self.database = Database(settings.database_url)
+        self.is_stopping = False
+        self._held: dict[int, Lease] = {}
+        # A thread of its own keeps the leases through compiling and slow evaluations.
+        threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
+
+    def stop(self) -> None:
+        """Ask all work to checkpoint and end. A signal handler may call this."""
+        self.is_stopping = True
+
+    def claim(self) -> Lease | None:
+        if self.is_stopping:
+            return None
+        try:
+            lease = leases.claim(
+                self.database, self.queue, self.settings.lease_seconds, list(self._held)
+            )
+        except OUTAGES as error:
+            log_outage(error)
+            return None
+        if lease:
+            self._held[lease.run] = lease
+        return lease
+
+    @contextmanager
+    def holding(self, lease: Lease) -> Iterator[None]:
+        """Work under a lease. An error that a second try would only repeat fails the job."""
+        try:
+            with structlog.contextvars.bound_contextvars(job_id=lease.job.id, run=lease.position):
+                try:
+                    yield
+                except* (LeaseLostError, *OUTAGES):
+                    log.info("gave up the run")
+                except* Exception as errors:
+                    log.exception("the run failed")
+                    self._fail(lease, errors.exceptions[0])
+        finally:
+            del self._held[lease.run]
+
+    def read(self, query: Callable[[Connection], Value]) -> Value:
+        def attempt() -> Value:
+            with self.database.read() as connection:
+                return query(connection)
+
+        return self.outlast_outage(attempt)
+
+    def write(self, transaction: Callable[[Connection], Value]) -> Value:
+        def attempt() -> Value:
+            with self.database.write() as connection:
+                return transaction(connection)
+
+        return self.outlast_outage(attempt)
+
+    def outlast_outage(self, attempt: Callable[[], Value]) -> Value:
+        """Repeat until the database is back, since what is in memory may have been paid for."""
+        delay = 0.05
+        while True:
+            try:
+                return attempt()
+            except OUTAGES as error:
+                if self.is_stopping:
+                    raise
+                log_outage(error)
+                time.sleep(delay)
+                delay = min(2 * delay, 1.0)
+
+    def _fail(self, lease: Lease, error: BaseException) -> None:
+        known = isinstance(error, UnreadableStateError | FieldError)
+        # Any other error's text could quote a secret, so only the log gets it.
+        reason = (
+            str(error)
+            if known
+            else f"Internal error ({type(error).__name__}); see the worker's log"
+        )
+        try:
+            self.write(lambda connection: leases.fail(connection, lease, reason))
+        except (LeaseLostError, *OUTAGES):
+            log.info("gave up the run")
+
+    def _beat(self) -> None:
+        seconds = self.settings.lease_seconds
+        while True:
+            time.sleep(min(HEARTBEAT_SECONDS, seconds / 6))
+            if held := list(self._held.values()):
+                ageing = [each for each in held if each.valid_until < time.time() + seconds * 2 / 3]
+                try:
+                    with self.database.read() as connection:
+                        leases.refresh(connection, held)
+                    leases.renew(self.database, ageing, seconds)
+                except OUTAGES as error:
+                    log_outage(error)
+
+
+def log_outage(error: Exception) -> None:
+    log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])
