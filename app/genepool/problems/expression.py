@@ -1,0 +1,69 @@
+"""A fitness written as a formula."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from genepool.engine.arrays import Floats, Genes
+from genepool.engine.encoding import Encoding
+from genepool.engine.landscape import Landscape
+from genepool.engine.parts import FieldError, within
+from genepool.problems.dataset import Datasets
+from genepool.problems.fitness import Problem
+from genepool.problems.formula.binding import Scope
+from genepool.problems.formula.operands import Step
+from genepool.problems.formula.variables import Variables, variables_of
+
+_WORK_PER_CALL = 20_000_000
+
+
+@dataclass(eq=False)
+class Formulas(Landscape):
+    variables: Variables
+    steps: list[Step]
+    work: int
+
+    @property
+    def objectives(self) -> int:
+        return len(self.steps)
+
+    def evaluate(self, values: Genes) -> Floats:
+        return self.variables.evaluate(self.steps, values, self.work)
+
+    def rows_at_once(self) -> int:
+        return max(1, _WORK_PER_CALL // (self.work + self.encoding.dimensions))
+
+
+class Expression(Problem):
+    """A formula over the list `x`, or over a `mixed` encoding's names.
+
+    The job must give its `goal` and its `encoding`.
+    """
+
+    type: Literal["expression"] = "expression"
+    formula: str | Annotated[list[str], Field(min_length=1, max_length=15)]
+    """Such as "sum(x^2) + sin(x[0])", or a list of formulas for several objectives."""
+
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+        if encoding is None:
+            raise FieldError("Required with expression fitness", "encoding")
+        variables = variables_of(encoding)
+        scope = Scope.of(variables.operands)
+        with within("formula"):
+            if isinstance(self.formula, str):
+                steps = [_objective(scope, self.formula)]
+            else:
+                steps = [_objective(scope, each, at) for at, each in enumerate(self.formula)]
+        return Formulas(encoding, None, variables, steps, scope.work)
+
+
+def _objective(scope: Scope, formula: str, *loc: int) -> Step:
+    with within(*loc):
+        operand = scope.formula(formula)
+        if (operand.length or 1) > 1:
+            raise FieldError(
+                f"This gives a list of {operand.length} numbers, where one is needed. "
+                "Take an entry, as in x[0], or a sum, as in sum(x^2)"
+            )
+        return operand.run

@@ -1,0 +1,80 @@
+"""Numbers as they are written with a decimal point or a decimal comma."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from genepool.engine.arrays import Floats
+from genepool.problems.dataset import UnreadableFileError
+from genepool.problems.readers.grid import Grid
+
+Decimal = Literal["point", "comma"]
+
+_GROUPING = " '\u2019\u202f\u2009"
+_MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_PATTERNS = {
+    decimal: re.compile(
+        rf"[-+\u2212]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+)(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:[eE][-+\u2212]?\d+|[dD][-+]\d+)?(?<!,)"
+    )
+    for decimal, (mark, other) in _MARKS.items()
+}
+_TO_PYTHON = {
+    decimal: str.maketrans(f"{mark}\u2212dD", ".-ee", other + _GROUPING)
+    for decimal, (mark, other) in _MARKS.items()
+}
+_VOTES = 1000
+
+
+def is_number(cell: str | float) -> bool:
+    """Return whether a cell is a number with either decimal mark."""
+    if not isinstance(cell, str):
+        return True
+    return bool(_PATTERNS["point"].fullmatch(cell) or _PATTERNS["comma"].fullmatch(cell))
+
+
+def to_numbers(cells: Sequence[str | float], decimal: Decimal) -> Floats:
+    """Return each cell's value, or NaN if it is not a finite number."""
+    matches, table = _PATTERNS[decimal].fullmatch, _TO_PYTHON[decimal]
+    values = np.array(
+        [
+            (float(cell.translate(table)) if matches(cell) else math.nan)
+            if isinstance(cell, str)
+            else cell
+            for cell in cells
+        ]
+    )
+    return np.where(np.isfinite(values), values, math.nan)
+
+
+def find_decimal(body: Grid) -> Decimal:
+    """Go by the cells that only one mark can explain, and refuse to guess at a lone 1,234."""
+    doubtful: list[tuple[int, str]] = []
+    if votes := Counter(islice(_evidence(body, doubtful), _VOTES)):
+        return votes.most_common(1)[0][0]
+    for row_number, cell in doubtful:
+        # Semicolons are the sign of a locale in which 1.234 is a thousand and more.
+        if "," in cell or body.delimiter == ";":
+            raise UnreadableFileError(
+                f"Row {row_number}: {cell!r} may have decimals or a thousands separator. "
+                "Name the file's decimal mark with decimal=point or decimal=comma"
+            )
+    if doubtful and body.delimiter != ",":
+        body.notes.append(f"Read the point in {doubtful[0][1]} as a decimal mark; see decimal=")
+    return "point"
+
+
+def _evidence(body: Grid, doubtful: list[tuple[int, str]]) -> Iterator[Decimal]:
+    for row_number, row in zip(body.row_numbers, body.rows, strict=True):
+        for cell in row:
+            if isinstance(cell, str) and ("." in cell or "," in cell):
+                fitting = [name for name, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
+                if len(fitting) == 1:
+                    yield fitting[0]
+                elif fitting and (not doubtful or "," in cell):
+                    doubtful.append((row_number, cell))
