@@ -1,0 +1,1 @@
+"""Parameter estimation: a model fitted to a table."""

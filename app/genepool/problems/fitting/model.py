@@ -1,0 +1,43 @@
+"""A model bound to its data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Indices
+from genepool.problems.formula.operands import Step
+
+_NUMBERS_AT_ONCE = 16_384  # larger arrays would leave the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    names: list[str]
+    """The parameters."""
+    low: Floats
+    high: Floats
+    formula: Step
+    work: int
+    """The operations that a candidate takes."""
+    observed: Floats
+    root_weights: Floats
+    """The square roots of the weights of the rows that count."""
+    counted: Indices | slice
+    """The rows whose weight is not zero."""
+    row_numbers: Indices
+    columns: dict[str, Floats]
+    """Those that the formula uses."""
+
+    def predict(self, parameters: Floats) -> Floats:
+        """Return a row of fitted values for each row of parameters."""
+        fitted = np.empty((len(parameters), len(self.observed)))
+        at_once = max(1, _NUMBERS_AT_ONCE // len(self.observed))
+        for start in range(0, len(parameters), at_once):
+            fitted[start : start + at_once] = self.formula(parameters[start : start + at_once])
+        return fitted
+
+    def weigh(self, differences: Floats) -> Floats:
+        return differences[..., self.counted] * self.root_weights
+
+    def residuals(self, parameters: Floats) -> Floats:
+        return self.weigh(self.observed - self.predict(parameters))
