@@ -65,11 +65,6 @@ class ParetoBreeding(Breeding[ParetoState]):
         return resolved
 
     @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
-    @property
     def brood(self) -> int:
         assert self.brood_size is not None
         return self.brood_size

@@ -7,7 +7,7 @@ import numpy as np
 
 from genepool.engine.arrays import Floats, Indices
 from genepool.engine.kernel import inline_kernel, kernel
-from genepool.engine.pareto.fronts import sort_order
+from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST
 
 _EXTREME = 1e300

@@ -9,6 +9,7 @@ import numpy as np
 
 from genepool.engine.arrays import Floats, Indices
 from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST, VIOLATION
 
 _MOST_PEELS = 64
@@ -82,30 +83,3 @@ def _first_above(ascending: Floats, count: int, value: float) -> int:
         start += (count - half) * (ascending[np.uint64(start + half)] <= value)
         count = half
     return start
-
-
-@kernel
-def sort_order(first: Floats, second: Floats) -> Indices:
-    """Sort stably by two keys: a merge sort whose comparisons do not branch."""
-    count = len(first)
-    order, merged = np.empty(count, np.int64), np.empty(count, np.int64)
-    for place in range(count):
-        order[place] = place
-    width = 1
-    while width < count:
-        for start in range(0, count, 2 * width):
-            middle, stop = min(start + width, count), min(start + 2 * width, count)
-            left, right = start, middle
-            for place in range(start, stop):
-                one = np.uint64(order[np.uint64(min(left, middle - 1))])
-                other = np.uint64(order[np.uint64(min(right, stop - 1))])
-                tied = (first[other] == first[one]) & (second[other] < second[one])
-                from_right = (left == middle) | (right < stop) & (
-                    (first[other] < first[one]) | tied
-                )
-                merged[np.uint64(place)] = other if from_right else one
-                right += from_right
-                left += 1 - from_right
-        order, merged = merged, order
-        width *= 2
-    return order

@@ -16,7 +16,8 @@ import numpy as np
 from genepool.engine.arrays import Flags, Floats, Genes
 from genepool.engine.kernel import inline_kernel, kernel, nan_free_kernel
 from genepool.engine.landscape import Landscape
-from genepool.engine.pareto.fronts import normalized, sort_order
+from genepool.engine.pareto.fronts import normalized
+from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST, VIOLATION
 
 MOST_THINNED = 1000
