@@ -16,7 +16,7 @@ from genepool.problems.fitting.model import Model
 from genepool.problems.fitting.report import describe_fit
 
 _WORK_PER_CALL = 20_000_000
-_DEFAULT_WORK = 5_000_000_000
+_DEFAULT_WORK = 20_000_000_000
 
 
 @dataclass(eq=False)
@@ -85,10 +85,10 @@ class CurveFitting(Regression):
         return max(1, _WORK_PER_CALL // self._work)
 
     def default_stop(self) -> Stop:
-        """Allow hundreds of descents, or on a large table as few as ten."""
+        """Allow hundreds of descents, or on a large table as few as twenty."""
         count = len(self.model.names)
         ample = min(40_000 * count, 400_000)
-        return Stop(evaluations=max(min(ample, _DEFAULT_WORK // self._work), 250 * (count + 5)))
+        return Stop(evaluations=max(min(ample, _DEFAULT_WORK // self._work), 500 * (count + 5)))
 
     @property
     def _work(self) -> int:

@@ -24,17 +24,14 @@ class Sensitivity:
 def jacobian(model: Model, point: Floats) -> Floats:
     """Return a row of weighted slopes for each parameter, by differences inside the bounds."""
     size = float(np.linalg.norm(model.weigh(model.predict(point[None]))))
-    guesses = 400 * abs(probe_offsets(point, model.low, model.high))
+    guesses, span = 400 * abs(probe_offsets(point, model.low, model.high)), model.high - model.low
+    longest = np.minimum(np.maximum(100 * guesses, np.minimum(1e-6 * span, 1.0)), span / 1000)
     slopes = np.zeros((len(point), len(model.root_weights)))
-    for index in np.flatnonzero(model.low < model.high):
+    for index in np.flatnonzero(span > 0):
         guess = guesses[index]
         rough = np.linalg.norm(_slope(model, point, index, guess))
-        # The step that changes the curve by a few millionths balances rounding and curvature.
-        step = np.clip(np.nan_to_num(5e-6 * size / rough, nan=guess), guess / 100, guess * 100)
-        step = (
-            step if abs(point[index]) > 1e3 * guess or not rough else max(step, 5e-6 * size / rough)
-        )
-        step = min(step, (model.high[index] - model.low[index]) / 1000)
+        # A step that changes the curve by a few millionths balances rounding and curvature.
+        step = min(np.fmax(5e-6 * size / rough, guess / 100), longest[index])
         slope = _slope(model, point, index, step)
         if np.isfinite(slope).all() and np.linalg.norm(slope) * step > _ROUNDING * size:
             slopes[index] = slope

@@ -73,7 +73,7 @@ class Layout:
         while at > first + 1 and self.numeric:
             at -= 1
             row = self.rows[at]
-            label = str(next(cell for cell in row if cell != ""))
+            label = str(next(cell for cell in row if cell != ""))[:60]
             set_apart = self.row_numbers[at] > self.row_numbers[at - 1] + 1
             if _SUMMARY.fullmatch(label):
                 end = at

@@ -22,7 +22,7 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_OR_LOCKED_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 _ADDRESS = rb"""[^<>]*?\sr\s*=\s*["']([A-Za-z]*)(\d+)["']"""
-_FILLED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>])(?:" + _ADDRESS + rb")?[^<>]*+(?<!/)>")
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>])(?:" + _ADDRESS + rb")?+[^<>]*+(?<!/)>")
 _ROW = re.compile(rb"<(?:\w+:)?row(?=[\s>/])(?:" + _ADDRESS + rb")?")
 _CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?:" + _ADDRESS + rb")?")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
