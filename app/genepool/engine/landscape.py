@@ -26,6 +26,11 @@ class Landscape(ABC):
     def objectives(self) -> int:
         return len(self.goal) if isinstance(self.goal, list) else 1
 
+    @property
+    def variable_names(self) -> list[str]:
+        """Name the entries of `x`, if the problem has names for them."""
+        return []
+
     @abstractmethod
     def evaluate(self, values: Genes) -> Floats:
         """Score `encoding.values(genes)`: a number per row, or a column per objective."""

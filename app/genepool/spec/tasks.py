@@ -29,7 +29,10 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     if stop.evaluations:
         stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
     with within("constraints"):
-        formulas = compile_constraints(job.constraints, encoding) if job.constraints else None
+        names = landscape.variable_names if landscape else []
+        formulas = (
+            compile_constraints(job.constraints, encoding, names) if job.constraints else None
+        )
     task = Task(encoding, signs, stop, landscape, formulas)
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1

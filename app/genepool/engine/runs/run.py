@@ -13,7 +13,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.gate import score_outcomes, to_fitness
 from genepool.engine.history import COLUMNS, History, write_row
 from genepool.engine.population import COST, VIOLATION, Population
-from genepool.engine.record import challenge, leaders, no_champion
+from genepool.engine.record import challenge, leaders, no_champion, widen
 from genepool.engine.runs.pending import Pending
 from genepool.engine.state import State
 from genepool.engine.stop import MAX_GENERATIONS, StopReason
@@ -165,7 +165,7 @@ class Run(ABC):
         state = self.state
         if not self._single:
             if self.task.is_black_box:
-                state.record = leaders(state.record.join(scored)) or state.record
+                state.record = widen(state.record, scored)
         elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
             state.improved_in = state.generations
 
@@ -174,9 +174,11 @@ class Run(ABC):
         if not self.search.tell(state.search, self.task, state.rng, scored):
             return
         row = self._write_row(self.search.population(state.search))
-        if not self._single and self.history.block[row, len(COLUMNS)] > state.best_hypervolume:
-            state.best_hypervolume = float(self.history.block[row, len(COLUMNS)])
-            state.improved_in = state.generations
+        if not self._single:
+            volume = float(self.history.block[row, len(COLUMNS)])
+            # A front that has yet to reach the reference point has not stalled.
+            if volume > state.best_hypervolume or volume == 0:
+                state.best_hypervolume, state.improved_in = volume, state.generations
         state.generations += 1
         state.evaluations_in_history = state.evaluations
 
