@@ -1,4 +1,4 @@
-"""The 0/1 knapsack problem."""
+"""The `knapsack` problem."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.encodings.subset import Subset
@@ -19,21 +19,10 @@ from genepool.engine.stop import Stop
 from genepool.engine.subset_genomes import editable_masks, subset_limits
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
-from genepool.problems.packing import repack, totals, unload
+from genepool.problems.knapsack.packing import repack, totals, unload
+from genepool.problems.knapsack.relaxation import Relaxation, relax
 
 Amount = Annotated[float, Field(ge=0, le=1e100)]
-
-
-@dataclass(frozen=True)
-class Relaxation:
-    """The best packing if items could be cut: those worth most for their weight, until full."""
-
-    by_worth: Indices
-    whole_items: Genes
-    """The mask of the items that it holds uncut."""
-    by_doubt: Indices
-    """The items that fit, those first whose taking or leaving would cost it least."""
-    value: float
 
 
 @dataclass(eq=False)
@@ -60,9 +49,10 @@ class Packings(Improvable):
         genes, relaxation = row.reshape(1, -1), self._relaxation
         self.repair(genes, rng)
         _, smallest, largest = subset_limits(self.encoding.genome)
+        greedy = pack_bits(relaxation.whole[None])
         problem = self.values, self.weights, self.capacity, smallest, largest
         for masks in editable_masks(genes, self.encoding.genome):
-            ended = repack(masks, *problem, relaxation.whole_items, relaxation.by_doubt, moves, rng)
+            ended = repack(masks, *problem, greedy, relaxation.by_doubt, moves, rng)
         return ended
 
     def report(self, values: Genes) -> dict[str, Any]:
@@ -72,27 +62,19 @@ class Packings(Improvable):
             "value": math.fsum(self.values[packed]),
             "weight": float(self.weights[packed].sum() / self.scale),
             "capacity": self.capacity / self.scale,
-            "upper_bound": self._relaxation.value,
+            "upper_bound": self._relaxation.bound,
         }
 
     def rows_at_once(self) -> int:
         return 20_000_000 // len(self.values)
 
     def default_stop(self) -> Stop:
-        return Stop(evaluations=10_000)
+        return Stop(evaluations=500_000, stall_generations=100)
 
     @cached_property
     def _relaxation(self) -> Relaxation:
-        values, weights = self.values, self.weights
-        fits = weights <= self.capacity
-        worth = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
-        by_worth = np.argsort(np.where(fits, -worth, np.inf), kind="stable")
-        count = int(np.searchsorted(weights[by_worth].cumsum(), self.capacity, "right"))
-        price = worth[by_worth[count]] if count < fits.sum() else 0.0
-        whole = np.isin(np.arange(len(values)), by_worth[:count])
-        by_doubt = np.argsort(np.abs(values - price * weights), kind="stable")
-        value = values[whole].sum() + price * (self.capacity - weights[whole].sum())
-        return Relaxation(by_worth, pack_bits(whole[None]), by_doubt[fits[by_doubt]], float(value))
+        _, smallest, largest = subset_limits(self.encoding.genome)
+        return relax(self.values, self.weights, self.capacity, smallest, largest)
 
 
 class Knapsack(Problem):

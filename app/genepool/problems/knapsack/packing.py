@@ -4,7 +4,8 @@ import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
 from genepool.engine.kernel import inline_kernel, kernel
-from genepool.engine.loci import ONE, copy_into, count_ones, flip_bit, get_gene
+from genepool.engine.loci import ONE, copy_into, flip_bit, get_gene
+from genepool.engine.population import beats
 from genepool.engine.rng import draw_unit
 from genepool.engine.subset_genomes import count_items, draw_item, lowest_one
 
@@ -14,7 +15,7 @@ _MOST_CHANGES = 512
 _PATIENCE = 4
 """How many rounds in a row must fail before a packing counts as a local optimum."""
 
-_WEIGHT, _VALUE = 0, 1
+_WEIGHT, _VALUE, _SIZE = 0, 1, 2
 
 
 @kernel
@@ -63,43 +64,49 @@ def repack(
     """Improve one mask in rounds, each of which makes the best change to a few dozen items.
 
     A change is a set of items to flip. A round lists the changes that no other beats in both
-    weight and value (Nemhauser and Ullmann), which are far fewer than all of them.
+    weight and value (Nemhauser and Ullmann), which are far fewer than all of them. Where the
+    number of items is limited, a change competes only with those that alter it equally.
     """
-    gains = np.empty((2, 2 * _MOST_CHANGES, 2))
-    flips = np.empty((2, 2 * _MOST_CHANGES), np.uint64)
     # The greedy packing is a far shorter way to the optimum than a worse one.
     is_behind = totals(mask, values)[0] < totals(relaxed, values)[0]
     if is_behind and fewest <= count_items(relaxed, 0) <= most:
         copy_into(mask[0], relaxed[0])
+    gains = np.empty((2, 2 * _MOST_CHANGES, 3))
+    flips = np.empty((2, 2 * _MOST_CHANGES), np.uint64)
     room, size = capacity - totals(mask, weights)[0], count_items(mask, 0)
+    is_sized = fewest > 0 or most < len(values)
     tried = failures = 0
     while tried < moves and failures < _PATIENCE:
         items = _draw_doubtful(mask, relaxed, by_doubt, len(values), rng)
-        gains[0, 0, _WEIGHT] = gains[0, 0, _VALUE] = flips[0, 0] = 0
-        count, side, packed, noise = 1, 0, np.uint64(0), 0.0
-        for place in range(len(items)):
-            item, bit = items[place], ONE << np.uint64(place)
+        gains[0, 0, _WEIGHT] = gains[0, 0, _VALUE] = gains[0, 0, _SIZE] = flips[0, 0] = 0
+        count, side, rounding = 1, 0, 0.0
+        for place, item in enumerate(items):
             sign = -1.0 if get_gene(mask, 0, item) else 1.0
-            packed |= bit * np.uint64(sign < 0)
-            noise += 1e-14 * values[item]
-            count = _extend(
-                gains, flips, side, count, sign * weights[item], sign * values[item], bit
-            )
-            side, tried = 1 - side, tried + count
+            gain = sign * weights[item], sign * values[item], sign * is_sized
+            count = _extend(gains, flips, side, count, gain, ONE << np.uint64(place))
+            side, tried, rounding = 1 - side, tried + count, rounding + 1e-14 * values[item]
             if count > _MOST_CHANGES:
                 break
-        failures += 1
-        for change in range(count - 1, -1, -1):
-            weight, value = gains[side, change, _WEIGHT], gains[side, change, _VALUE]
-            flip = flips[side, change]
-            new_size = size + count_ones(flip & ~packed) - count_ones(flip & packed)
-            if weight <= room and (value > noise or room < 0) and fewest <= new_size <= most:
-                room, size, failures = room - weight, new_size, 0
-                while flip:
-                    flip_bit(mask, 0, items[lowest_one(flip)])
-                    flip &= flip - ONE
-                break
+        least = rounding if room >= 0 else -np.inf
+        best = _best_change(gains[side, :count], least, room, fewest - size, most - size)
+        failures = failures + 1 if best < 0 else 0
+        if best >= 0:
+            room, size = room - gains[side, best, _WEIGHT], size + int(gains[side, best, _SIZE])
+            for place, item in enumerate(items):
+                if flips[side, best] >> np.uint64(place) & ONE:
+                    flip_bit(mask, 0, item)
     return max(tried, 1), failures >= _PATIENCE
+
+
+@inline_kernel
+def _best_change(gains: Floats, least: float, room: float, fewest: int, most: int) -> int:
+    """Return the allowed change that gains most, or -1 if none gains more than `least`."""
+    best = -1
+    for change in range(len(gains)):
+        is_allowed = gains[change, _WEIGHT] <= room and fewest <= gains[change, _SIZE] <= most
+        if is_allowed and gains[change, _VALUE] > least:
+            best, least = change, gains[change, _VALUE]
+    return best
 
 
 @kernel
@@ -128,23 +135,32 @@ def _draw_doubtful(mask: Genes, relaxed: Genes, by_doubt: Indices, items: int, r
 
 @inline_kernel
 def _extend(
-    gains: Floats, flips: Genes, side: int, count: int, weight: float, value: float, bit: np.uint64
+    gains: Floats,
+    flips: Genes,
+    side: int,
+    count: int,
+    gain: tuple[float, float, float],
+    bit: np.uint64,
 ) -> int:
-    """Merge the changes with and without one more flip into the other side, lightest first."""
+    """Merge the changes with and without one more flip into the other side, by size and weight."""
     old, new = gains[side], gains[1 - side]
     plain = flipped = kept = 0
-    while plain < count or flipped < count:
+    while flipped < count or plain < count:
+        source = min(flipped, count - 1)
+        weight, value = old[source, _WEIGHT] + gain[_WEIGHT], old[source, _VALUE] + gain[_VALUE]
+        size, flip = old[source, _SIZE] + gain[_SIZE], flips[side, source] | bit
         if flipped == count or (
-            plain < count and old[plain, _WEIGHT] <= old[flipped, _WEIGHT] + weight
+            plain < count and beats(old[plain, _SIZE], old[plain, _WEIGHT], size, weight)
         ):
-            load, gain, flip = old[plain, _WEIGHT], old[plain, _VALUE], flips[side, plain]
+            weight, value, size = old[plain, _WEIGHT], old[plain, _VALUE], old[plain, _SIZE]
+            flip = flips[side, plain]
             plain += 1
         else:
-            load, gain = old[flipped, _WEIGHT] + weight, old[flipped, _VALUE] + value
-            flip = flips[side, flipped] | bit
             flipped += 1
-        if kept == 0 or gain > new[kept - 1, _VALUE]:
-            kept -= kept > 0 and load == new[kept - 1, _WEIGHT]
-            new[kept, _WEIGHT], new[kept, _VALUE], flips[1 - side, kept] = load, gain, flip
+        has_rival = kept > 0 and size == new[kept - 1, _SIZE]
+        if not has_rival or value > new[kept - 1, _VALUE]:
+            kept -= has_rival and weight == new[kept - 1, _WEIGHT]
+            new[kept, _WEIGHT], new[kept, _VALUE], new[kept, _SIZE] = weight, value, size
+            flips[1 - side, kept] = flip
             kept += 1
     return kept

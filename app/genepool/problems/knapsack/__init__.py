@@ -1,0 +1,1 @@
+"""The 0/1 knapsack, with its repair and local search."""
