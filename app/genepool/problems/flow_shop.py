@@ -54,7 +54,7 @@ class Makespans(JobOrders):
         return 1_000_000_000 // (len(self.machines) + 5)
 
     def temperature(self, cost: float) -> float:
-        return 0.025 * float(self.times.mean())
+        return 0.035 * float(self.times.mean())
 
     def evaluate(self, values: Genes) -> Floats:
         return _makespans(self.times, values)

@@ -61,7 +61,7 @@ class Timetables(JobOrders):
         return 100_000_000 // (1 + len(self.jobs) // 200 * self._has_setups)
 
     def temperature(self, cost: float) -> float:
-        return 0.02 * cost / len(self.jobs)
+        return 0.1 * cost / len(self.jobs)
 
     def evaluate(self, values: Genes) -> Floats:
         _, dues, weights, end_weight, _, _ = self.plant

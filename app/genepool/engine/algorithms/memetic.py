@@ -22,7 +22,7 @@ _USUAL_SECONDS = 20
 _FEWEST_GENERATIONS = 30
 _PATIENCE = 20
 _LEADER_EVERY = 4
-"""One walk in so many goes on from the best member, which is what pays on a large problem."""
+"""Where walks are short for the problem, one in so many goes on from the best member."""
 _KINSHIP = 0.1
 """Orders that differ in at most this share of their places compete for one seat."""
 
@@ -124,7 +124,7 @@ class Memetic(Algorithm[MemeticState]):
             return Walk(row, row.copy(), min(self.moves, landscape.pace // _CALLS_PER_SECOND))
         parents = state.members.genes
         mother, father = draw_two_indices(rng, len(parents))[:: 1 if index % 2 else -1]
-        if index % _LEADER_EVERY == _LEADER_EVERY - 1:
+        if 2 * self.moves < landscape.walk_length and index % _LEADER_EVERY == _LEADER_EVERY - 1:
             row = state.members.fittest(1).genes[0]
         else:
             row = landscape.combine(parents[mother], parents[father], rng)

@@ -73,8 +73,12 @@ def iterate(
     while moves > 0:
         copy_into(trial, order)
         out = min(_FEWEST_OUT + draw_index(rng, _MOST_OUT - _FEWEST_OUT + 1), size)
+        # Jobs that are tied by set-ups or precedences move only if they come out together.
+        together = draw_unit(rng) < 0.5
+        out = min(out + together * out, size)
+        start = draw_index(rng, size - out + 1)
         for taken in range(out):
-            _shift(trial, draw_index(rng, size - taken), size - 1)
+            _shift(trial, start if together else draw_index(rng, size - taken), size - 1)
         put_back(plant, trial, size - out)
         tried, _, found = descend(plant, trial, moves, rng)
         moves -= tried + out * size
