@@ -22,7 +22,7 @@ def express(chromosomes: Genes, template: Genes) -> Genes:
     for row in range(len(chromosomes)):
         copy_into(genes[row], template[0])
         for pair in chromosomes[row, : used_length(chromosomes, row, chromosomes.shape[1])]:
-            set_gene(genes, row, np.int64(pair >> 1), pair & 1)
+            set_gene(genes, row, int(np.int64(pair >> 1)), pair & 1)
     return genes
 
 
