@@ -1,5 +1,7 @@
+import json
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,6 +83,18 @@ def test_no_removal_rule_takes_the_elite(plan, removal):
     assert done.column("best").tolist() == done.column("best_so_far").tolist()
 
 
+@pytest.mark.parametrize("encoding", [FIVE_BITS, FIVE_BITS | {"code": None}])
+def test_a_steady_state_can_keep_duplicates_out(encoding):
+    def distinct(duplicates):
+        plan = {"type": "steady_state", "population_size": 6, "duplicates": duplicates}
+        job = SQUARE | {"encoding": encoding, "algorithm": plan, "stop": {"generations": 200}}
+        run = optimize(job | {"initial": [[value] for value in range(6)]}).run
+        return {x for [x] in run.task.decode(run.population().genes)}
+
+    assert distinct(True) == {31}
+    assert distinct(False) == set(range(26, 32))
+
+
 def test_a_slot_is_refilled_as_soon_as_it_frees():
     job = {"goal": "maximize", "encoding": {"type": "binary", "length": 60}}
     job |= {"fitness": {"type": "external", "concurrency": 5}}
@@ -150,3 +164,12 @@ def test_a_setting_that_cannot_work_is_named(plan, path):
     with pytest.raises(FieldError) as refusal:
         spec_of(onemax(plan | {"population_size": 10}, 300))
     assert refusal.value.loc == ("algorithm", *path)
+
+
+def test_the_removal_example_trades_diversity_for_progress():
+    job = json.loads((Path(__file__).parents[3] / "examples" / "removal.json").read_text())
+    worst = optimize(job)
+    job["algorithm"]["removal"]["type"] = "random"
+    blind = optimize(job)
+    assert worst.column("diversity")[30] < blind.column("diversity")[30] / 2
+    assert worst.column("best")[30] > blind.column("best")[30] + 30

@@ -62,7 +62,7 @@ class Generational(Genetic[GenerationalState]):
         if len(state.members.genes):
             return self.breed(state.members, count or state.brood, task, rng)
         missing = state.size - len(state.nursery or ())
-        return self.found(count or max(missing, len(task.initial)), task, rng)
+        return self.found(count or max(missing, 1), task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
         members = state.members
@@ -92,7 +92,7 @@ class Generational(Genetic[GenerationalState]):
         if size := len(state.members):
             state.members = self._thin(strangers.join(state.members), size, task, rng)
         else:
-            state.nursery = strangers.fittest(state.size)
+            state.nursery = strangers.fittest(state.size - len(task.initial))
 
     def population(self, state: GenerationalState) -> Population:
         return state.members
