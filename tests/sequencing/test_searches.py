@@ -54,6 +54,23 @@ def test_given_candidates_join_the_population(problem):
         assert optimize(brief | given).column("best")[0] <= best["fitness"]
 
 
+@every_problem
+def test_a_plain_ga_gains_from_the_problems_local_search(problem):
+    def best(**settings):
+        algorithm = {"type": "generational", "population_size": 6, **settings}
+        return optimize({"fitness": problem(40), "algorithm": algorithm, "stop": stop}).best
+
+    stop = {"generations": 3}
+    assert best(local_search={})["fitness"] < 0.95 * best()["fitness"]
+
+
+@pytest.mark.parametrize("problem", [sequencing.path, sequencing.flow_shop, sequencing.qap])
+def test_a_feasible_member_is_never_given_up_for_a_cheaper_one(problem):
+    given = {"constraints": ["x[0] + x[1] <= 1"], "initial": [list(range(12))]}
+    finished = optimize(job(problem(12), {"generations": 4}, population_size=4) | given)
+    assert finished.best["feasible"] and finished.run.population().violation.min() == 0
+
+
 @pytest.mark.parametrize("problem", [sequencing.tour, sequencing.qap])
 def test_a_converged_population_is_replaced(problem):
     finished = optimize(job(problem(20), {"generations": 80}, population_size=3))

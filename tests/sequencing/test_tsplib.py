@@ -85,6 +85,7 @@ def test_every_layout(layout, weights):
         (b"DIMENSION: 2", b"DIMENSION: 99999999", "DIMENSION"),
         (b"2 3 4", b"1 3 4", "each once"),
         (b"2 3 4", b"2 nan 4", "Line 7"),
+        (PAIR, b"\n", "empty"),
         (b"EOF", b"FIXED_EDGES_SECTION", "not supported"),
     ],
 )

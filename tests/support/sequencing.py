@@ -69,12 +69,12 @@ def best_known(folder, name):
     return json.loads((DATA / folder / "optima.json").read_text())[name]
 
 
-def taillard(name):
-    rows = (DATA / "flowshop" / f"{name}.fsp").read_text().splitlines()[3:]
+def taillard(name, data=DATA):
+    rows = (data / "flowshop" / f"{name}.fsp").read_text().splitlines()[3:]
     return {"type": "flow_shop", "times": np.loadtxt(rows).T.tolist()}
 
 
-def qaplib(name):
-    size, *numbers = (DATA / "qaplib" / f"{name}.dat").read_text().split()
+def qaplib(name, data=DATA):
+    size, *numbers = (data / "qaplib" / f"{name}.dat").read_text().split()
     flows, distances = np.array(numbers, float).reshape(2, int(size), int(size)).tolist()
     return {"type": "qap", "flows": flows, "distances": distances}

@@ -66,6 +66,6 @@ class Explorable(Improvable):
         return Stop(generations=100, stall_generations=40)
 
 
-def is_minimized(task: Task, kind: type[Improvable]) -> bool:
+def is_minimized(task: Task, kind: type) -> bool:
     """Whether the task has such a landscape, and the goal for which its searches are made."""
     return isinstance(task.landscape, kind) and task.objectives == 1 and bool(task.signs[0] > 0)

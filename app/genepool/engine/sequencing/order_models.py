@@ -96,8 +96,8 @@ def learn(weights: Floats, orders: Genes, costs: Floats, known: int, rng: Rng) -
 
 @kernel
 def _change(rows: Genes, change: int, rng: Rng) -> None:
-    """Change the second row at random."""
-    size, row = rows.shape[1], np.int64(1)
+    """Change the middle one of three rows at random."""
+    size, row = rows.shape[1], len(rows) - 2
     first, last = draw_two_indices(rng, size)
     if change == SWAP:
         swap_genes(rows, row, first, last)
@@ -114,8 +114,8 @@ def _change(rows: Genes, change: int, rng: Rng) -> None:
 
 @inline_kernel
 def _feature(weights: Floats, model: int, order: Genes, place: int) -> int:
-    item = np.int64(order[place])
-    other = place if model == PLACES else np.int64(order[place - 1])
+    item = order[place] + 0  # adding widens the 16 bits
+    other = place if model == PLACES else order[place - 1] + 0
     if model == NEIGHBOURS:
         item, other = min(item, other), max(item, other)
     index = item * len(order) + other

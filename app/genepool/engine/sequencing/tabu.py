@@ -93,19 +93,20 @@ def tabu_search(layout: Layout, best: Genes, excess: float, moves: int, rng: Rng
     sites, size = layout.sites, len(layout.sites)
     free_from = np.zeros((size, size), np.int64)
     for step in range(1 + 2 * moves // (size * size)):
-        first, second, least = 0, 0, np.inf
+        first = second = np.uint64(0)  # unsigned indices skip a wrap-around test
+        least = np.inf
         for one in range(np.uint64(size)):
             for other in range(one):
                 cost = swap_cost(layout, one, other)
                 if cost < least:
                     wait = min(free_from[one, sites[other]], free_from[other, sites[one]])
                     if wait <= step or excess + cost < 0.0:
-                        first, second, least = np.int64(one), np.int64(other), cost
+                        first, second, least = np.uint64(one), np.uint64(other), cost
         if first == second:
             continue
         for facility in (first, second):
             free_from[facility, sites[facility]] = step + 2 + draw_index(rng, size + size // 2)
-        make_swap(layout, first, second)
+        make_swap(layout, int(first), int(second))
         excess += least
         if excess < 0.0:
             copy_into(best, sites)

@@ -70,6 +70,8 @@ class TsplibInstance(Dataset):
 
 def read_tsplib(content: bytes) -> TsplibInstance:
     header, sections = _split(content.decode("utf-8-sig", errors="replace"))
+    if not header and not sections:
+        raise UnreadableFileError("The file is empty")
     if header.get("TYPE", "TSP").upper().split()[:1] not in (["TSP"], ["ATSP"]):
         raise UnreadableFileError(f"TYPE is {header['TYPE'][:40]!r}; only TSP and ATSP are read")
     dimension = header.get("DIMENSION", "")
