@@ -103,7 +103,7 @@ def _notes(held_out: int, has_baselines: bool) -> list[str]:
     if not held_out:
         notes.append("No rows were held out, so every error here flatters the chosen columns.")
     elif held_out < FEW_ROWS:
-        notes.append(f"Only {held_out} rows were held out, so their error is a rough estimate.")
+        notes.append(f"With so few rows held out ({held_out}), their error is a rough estimate.")
     if not has_baselines:
         limit = f"more than {MAX_BASELINE_RANK} rows and as many features"
         notes.append(f"The all-columns models are left out of a table with {limit}.")

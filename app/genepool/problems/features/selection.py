@@ -147,4 +147,6 @@ class FeatureSelection(TableInput, Problem):
 
 def supported_size(columns: int, rows: int) -> int:
     """Return the default limit: few columns, unless there are rows enough to justify more."""
-    return max(min(max(10, columns // 10, rows // 20), rows // 4, 50), 1)
+    few = max(10, columns // 10, rows // 20)
+    determined = max(rows // 4, min(rows // 2, 5))
+    return min(few, determined, 50)
