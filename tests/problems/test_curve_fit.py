@@ -42,7 +42,7 @@ def fit_line(**fitness):
 
 def nist_job(name):
     fields = {key: NIST[name][key] for key in ("model", "response", "parameters", "columns")}
-    return {"fitness": {"type": "curve_fit", **fields}, "algorithm": {"type": "memetic_fit"}}
+    return {"fitness": {"type": "curve_fit", **fields}}
 
 
 @needs_data

@@ -178,6 +178,20 @@ def test_the_summary_shows_what_was_read_and_left_out():
     assert table.texts("id") == ["007", "b", "c"]
 
 
+def test_a_subtotal_among_the_data_is_pointed_out():
+    table = read("id,y\na,1\nSubtotal,1\nb,2\n")
+    assert len(table) == 3 and "row 3 ('Subtotal 1') as data" in table.notes[0]
+
+
+def test_cells_without_addresses_count_towards_the_limits():
+    stream = io.BytesIO(xlsx(data=ROWS))
+    rows = "<row>" + "<c><v>1</v></c>" * 1000 + '</row><row r="900000"><c><v>1</v></c></row>'
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", f"<sheetData>{rows}</sheetData>")
+    with pytest.raises(UnreadableFileError, match="cells"):
+        read(stream.getvalue())
+
+
 def test_inline_columns_hold_numbers_and_text():
     table = TableInput(columns={"name": ["a", 2], "mass": [1, None]}).table({}.get)
     assert table.texts("name") == ["a", "2"]

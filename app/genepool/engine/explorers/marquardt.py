@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.arrays import Floats
+from genepool.engine.arrays import Floats, Genes
 from genepool.engine.state import State
 
 _STIFFNESS = 1e7
@@ -90,5 +90,5 @@ def _solve(matrices: Floats, targets: Floats) -> Floats:
         return np.zeros_like(targets)
 
 
-def _finite(values: Floats) -> Floats:
+def _finite(values: Genes) -> Floats:
     return np.where(np.isfinite(values), values, 0.0)

@@ -87,7 +87,7 @@ class CurveFitting(Regression):
     def default_stop(self) -> Stop:
         """Allow hundreds of descents, or on a large table as few as twenty."""
         count = len(self.model.names)
-        ample = min(40_000 * count, 400_000)
+        ample = min(60_000 * count, 500_000)
         return Stop(evaluations=max(min(ample, _DEFAULT_WORK // self._work), 500 * (count + 5)))
 
     @property

@@ -47,7 +47,7 @@ def counting(ends: list[int], node: Node) -> Operand:
     start, stop = [0, *ends][-2:]
     if not 0 < stop - start <= MAX_LENGTH:
         raise FormulaError(f"A range has 1 to {MAX_LENGTH:,} entries", node)
-    return constant(float(start) + np.arange(stop - start))
+    return constant(np.arange(stop - start, dtype=np.float64) + float(start))
 
 
 def pick(target: Operand, index: int, node: Node) -> Operand:

@@ -73,14 +73,13 @@ class Layout:
         while at > first + 1 and self.numeric:
             at -= 1
             row = self.rows[at]
-            label = str(next(cell for cell in row if cell != ""))[:60]
             set_apart = self.row_numbers[at] > self.row_numbers[at - 1] + 1
-            if _SUMMARY.fullmatch(label):
+            if is_summary(row):
                 end = at
             elif self._is_remark(row):
                 alone = _filled(row) == 1 < self.width and 0 in self.numeric and row[0] != ""
                 end = at if set_apart or (alone and end == at + 1) else end
-            elif not _STATISTIC.fullmatch(label):
+            elif not _STATISTIC.fullmatch(_label(row)):
                 break
         return end
 
@@ -115,6 +114,15 @@ class Layout:
 
 def is_comment(row: Row) -> bool:
     return isinstance(row[0], str) and row[0][:2] in ("#", "# ") and not any(map(is_number, row))
+
+
+def is_summary(row: Row) -> bool:
+    return bool(_SUMMARY.fullmatch(_label(row)))
+
+
+def _label(row: Row) -> str:
+    first = next(cell for cell in row if cell != "")
+    return first[:60] if isinstance(first, str) else ""
 
 
 def _filled(row: Row) -> int:

@@ -1,6 +1,7 @@
 """Reads a table from a CSV, TSV or xlsx file."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import zip_longest
 
 import numpy as np
@@ -10,7 +11,7 @@ from genepool.engine.parts import Settings
 from genepool.problems.dataset import UnreadableFileError
 from genepool.problems.readers.delimited import Delimiter, read_delimited
 from genepool.problems.readers.grid import Grid, Row, check_size
-from genepool.problems.readers.layout import Layout, is_comment
+from genepool.problems.readers.layout import Layout, is_comment, is_summary
 from genepool.problems.readers.numerals import Decimal, find_decimal, is_number, to_numbers
 from genepool.problems.readers.workbook import (
     OLD_OR_LOCKED_SIGNATURE,
@@ -71,7 +72,7 @@ def _read_grid(content: bytes, options: TableOptions) -> Grid:
 
 def _cut(grid: Grid, options: TableOptions) -> tuple[list[str], Grid]:
     """Return the header's cells and the rows of data, and note what is left out."""
-    layout, numbers = Layout(grid), grid.row_numbers
+    layout = Layout(grid)
     header = layout.header() if options.header_row is None else _given_header(grid, options)
     first = layout.first_data(header)
     if options.first_row:
@@ -82,17 +83,25 @@ def _cut(grid: Grid, options: TableOptions) -> tuple[list[str], Grid]:
     kept = [at for at in range(first, end) if not is_comment(grid.rows[at])]
     if not kept:
         raise UnreadableFileError("The file has no rows of data")
+    notes = [*grid.notes, *_describe_cut(grid, header, kept)]
+    rows, numbers = [grid.rows[at] for at in kept], [grid.row_numbers[at] for at in kept]
+    names = [] if header is None else list(map(cell_text, grid.rows[header]))
+    return names, Grid(rows, numbers, grid.delimiter, notes)
+
+
+def _describe_cut(grid: Grid, header: int | None, kept: list[int]) -> Iterator[str]:
+    def listed(positions: list[int]) -> str:
+        shown = (f"{grid.row_numbers[at]} ({_beginning(grid.rows[at])!r})" for at in positions[:10])
+        return ", ".join(shown) + (f" and {len(positions) - 10} more" if positions[10:] else "")
+
     if header is None:
-        grid.notes.append("Read no header, so the columns are numbered; header_row= names one")
+        yield "Read no header, so the columns are numbered; header_row= names one"
     elif header or any(map(is_number, grid.rows[header])):
-        grid.notes.append(f"Read row {numbers[header]} as the header; header_row= names another")
-    if left_out := sorted(set(range(len(numbers))).difference(kept, [header])):
-        shown = (f"{numbers[at]} ({_beginning(grid.rows[at])!r})" for at in left_out[:10])
-        more = f" and {len(left_out) - 10} more" if len(left_out) > 10 else ""
-        grid.notes.append(f"Left out row {', '.join(shown)}{more}; see first_row= and last_row=")
-    body = Grid([grid.rows[at] for at in kept], [numbers[at] for at in kept], grid.delimiter)
-    body.notes = grid.notes
-    return [] if header is None else list(map(cell_text, grid.rows[header])), body
+        yield f"Read row {grid.row_numbers[header]} as the header; header_row= names another"
+    if left_out := sorted(set(range(len(grid.rows))).difference(kept, [header])):
+        yield f"Left out row {listed(left_out)}; see first_row= and last_row="
+    if subtotals := [at for at in kept if is_summary(grid.rows[at])]:
+        yield f"Read row {listed(subtotals)} as data; remove from the file what is a subtotal"
 
 
 def _given_header(grid: Grid, options: TableOptions) -> int | None:

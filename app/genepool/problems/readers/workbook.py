@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -110,7 +111,8 @@ def _cells(workbook: CalamineWorkbook, name: str) -> Grid:
     check_size(rows=sheet.height, columns=sheet.width)
     grid = Grid([], [])
     first = sheet.start[0] + 1 if sheet.start else 1
-    for number, cells in enumerate(sheet.to_python(preserve_errors=True), first):
+    rows: list[Any] = sheet.to_python(preserve_errors=True)
+    for number, cells in enumerate(rows, first):
         row = [cell if type(cell) is float else _plain(cell) for cell in cells]
         if row.count("") < len(row):
             grid.rows.append(row)
