@@ -42,6 +42,8 @@ class Status(Answer):
     eta_seconds: float | None
     error: str | None
     """Why the job failed, paused itself or cannot start."""
+    probing: bool
+    """Whether the job has paused for an outage, and will go on by itself when that ends."""
     created_at: datetime
     started_at: datetime | None
     updated_at: datetime

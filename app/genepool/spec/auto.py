@@ -6,6 +6,7 @@ from typing import Any
 from genepool.engine.algorithm import Algorithm
 from genepool.engine.algorithms.eax import Eax
 from genepool.engine.algorithms.generational import Generational
+from genepool.engine.algorithms.gomea import Gomea
 from genepool.engine.algorithms.guided_annealing import GuidedAnnealing
 from genepool.engine.algorithms.memetic import Memetic
 from genepool.engine.algorithms.memetic_fit import MemeticFit
@@ -16,38 +17,43 @@ from genepool.engine.algorithms.steady_state import SteadyState
 from genepool.engine.crossover.common_items import CommonItems
 from genepool.engine.genomes import NUMERIC
 from genepool.engine.mutation.exchange import Exchange
+from genepool.engine.refinement.local_search import LocalSearch
 from genepool.engine.subset_genomes import SUBSETS
 from genepool.engine.task import Task
 from genepool.problems.features.landscape import ColumnSubsets
+from genepool.problems.knapsack.problem import Packings
+
+_NEARBY_COLUMNS: dict[str, Any] = {"crossover": CommonItems(), "mutation": [Exchange(nearby=0.5)]}
 
 
 def choose_algorithm(task: Task) -> Algorithm[Any]:
     """Return the algorithm of the first row that applies."""
-    kind = task.genome.kind
-    unconstrained = task.formulas is None  # incremental moves do not see a job's constraints
-    dear = task.is_black_box
-    few_evaluations = (task.stop.evaluations or math.inf) <= 5000
+    kind, problem, dear = task.genome.kind, task.landscape, task.is_black_box
+    budget = task.stop.evaluations or math.inf
+    free = task.formulas is None  # a problem's own moves do not see a job's constraints
+    plain_knapsack = isinstance(problem, Packings) and free and task.signs[0] < 0
     table: list[tuple[bool, Algorithm[Any]]] = [
         (task.objectives > 1, Nsga2(pruning="hypervolume")),
         (MemeticFit.suits(task), MemeticFit()),
         (kind in NUMERIC, Portfolio()),
         (task.noisy, Generational()),
-        (unconstrained and Eax.suits(task), Eax()),
-        (unconstrained and Memetic.suits(task), Memetic()),
-        (isinstance(task.landscape, ColumnSubsets), _column_search(task)),
+        (free and Eax.suits(task), Eax()),
+        (free and Memetic.suits(task), Memetic()),
+        (plain_knapsack, _without_twins(task, 50, local_search=LocalSearch())),
+        (isinstance(problem, Packings), _without_twins(task, 200)),
+        (isinstance(problem, ColumnSubsets), _without_twins(task, 200, **_NEARBY_COLUMNS)),
         (dear and kind == "permutation", GuidedAnnealing()),
-        (dear and kind in SUBSETS and few_evaluations, Screening()),
+        (dear and kind in SUBSETS and budget <= 5000, Screening()),
+        (kind == "bits" and budget >= task.genome.length / 8, Gomea()),
         (dear, SteadyState()),
         (True, Generational(survival="plus")),
     ]
     return next(algorithm for applies, algorithm in table if applies)
 
 
-def _column_search(task: Task) -> SteadyState:
+def _without_twins(task: Task, size: int, **settings: Any) -> SteadyState:
+    population_size = max(size, len(task.initial))
+    children = size - size // 20
     return SteadyState(
-        population_size=max(200, len(task.initial)),
-        children=190,
-        duplicates=False,
-        crossover=CommonItems(),
-        mutation=[Exchange(nearby=0.5)],
+        population_size=population_size, children=children, duplicates=False, **settings
     )
