@@ -25,7 +25,7 @@ from genepool.engine.state import State
 from genepool.engine.task import Task
 
 MAX_BITS = VACANT // 2
-MAX_PAIRS = 2**25
+MAX_PAIRS = 2**23
 _FILTER_GENERATIONS = 20
 """Blocks that have been found are joined after this long, even if more remain to be tried."""
 _PATIENCE = 3

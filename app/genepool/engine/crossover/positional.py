@@ -98,14 +98,20 @@ def _two_point(genes: Genes, length: int, rng: Rng) -> None:
 
 @kernel
 def _n_point(genes: Genes, length: int, points: int, rng: Rng) -> None:
-    cut_in = np.zeros(length, np.int64)  # 1 + the row that was last cut after each locus
+    cut_in = np.zeros(length, np.int64)  # 1 + the row that was last cut before each locus
+    cuts = np.empty(points + 1, np.int64)
     for row in range(0, len(genes), 2):
-        gaps = _shared_length(genes, row, length) - 1
-        for last in range(max(gaps - points, 0), gaps):  # Floyd's sampling without replacement
-            gap = draw_index(rng, last + 1)
-            gap = last if cut_in[gap] == row + 1 else gap
-            cut_in[gap] = row + 1
-            exchange_segment(genes, row, gap + 1, length)
+        gaps, count = _shared_length(genes, row, length) - 1, 0
+        for last in range(max(gaps - points, 0) + 1, gaps + 1):  # Floyd's sampling, kept sorted
+            cut, place = 1 + draw_index(rng, last), count
+            cut = last if cut_in[cut] == row + 1 else cut
+            while place and cuts[place - 1] > cut:
+                cuts[place] = cuts[place - 1]
+                place -= 1
+            cut_in[cut], cuts[place], count = row + 1, cut, count + 1
+        cuts[count] = length
+        for place in range(0, count, 2):
+            exchange_segment(genes, row, cuts[place], cuts[place + 1])
 
 
 @kernel
