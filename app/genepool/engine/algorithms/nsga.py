@@ -1,15 +1,17 @@
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
 from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.mutation.numeric import Polynomial
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts
 from genepool.engine.pareto.hypervolume import MOST_THINNED, greatest_contributors
 from genepool.engine.pareto.niching import fill_niches
 from genepool.engine.population import COST
 from genepool.engine.rng import draw_units
+from genepool.engine.task import Task
 
 
 class Nsga2(ParetoBreeding):
@@ -19,7 +21,22 @@ class Nsga2(ParetoBreeding):
     pruning: Literal["crowding", "hypervolume"] = "crowding"
     """Which member leaves the last front, one at a time: the one with the least `crowding`
     distance, or the one that adds the least `hypervolume`. From three objectives on that volume is
-    an estimate, and a front of more than 1,000 members is thinned by crowding."""
+    an estimate, and a front of more than 1,000 members is thinned by crowding. With
+    `hypervolume`, a fifth of the default mutations of real numbers take long steps."""
+
+    def resolve(self, task: Task) -> Self:
+        if self.pruning == "crowding" or task.genome.kind != "real" or self.mutation is not None:
+            return super().resolve(task)
+        # Long steps win back a part of the front that the early generations lost.
+        rate = 1 / max(2, task.genome.length)
+        steps = [Polynomial(rate=0.8 * rate), Polynomial(eta=2, rate=0.2 * rate)]
+        return self.replace(mutation=steps).resolve(task)
+
+    def default_brood(self, task: Task) -> int:
+        if self.pruning == "crowding" or task.asynchronous:
+            return super().default_brood(task)
+        # Good children become parents sooner, in batches that still fill every slot.
+        return min(-(-self.size // (5 * task.concurrency)) * task.concurrency, self.size)
 
     def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
         order, ends = sort_into_fronts(scores, size)

@@ -38,7 +38,7 @@ class ParetoBreeding(Breeding[ParetoState]):
 
     brood_size: int | None = Field(None, ge=1, le=MAX_POPULATION)
     """How many children are scored before they compete with the members. By default a whole
-    generation, or a tenth of one with `asynchronous` fitness."""
+    generation, or about a fifth of one with `asynchronous` fitness or `hypervolume` pruning."""
     reference_point: list[float] | None = Field(None, max_length=100)
     """The worst fitness of interest in each objective, in your own signs and units. The history's
     `hypervolume` is measured from it; the search does not use it. By default the problem's own,
@@ -52,7 +52,7 @@ class ParetoBreeding(Breeding[ParetoState]):
         resolved, landscape = super().resolve(task), task.landscape
         is_known = isinstance(landscape, KnownFront) and (task.signs > 0).all()
         resolved = resolved.with_defaults(
-            brood_size=-(-resolved.size // 10) if task.asynchronous else resolved.size,
+            brood_size=resolved.default_brood(task),
             reference_point=getattr(landscape, "reference_point") if is_known else None,  # noqa: B009
         )
         if resolved.brood > resolved.size:
@@ -63,6 +63,9 @@ class ParetoBreeding(Breeding[ParetoState]):
                 f"Expected {task.objectives}, one for each objective", "reference_point"
             )
         return resolved
+
+    def default_brood(self, task: Task) -> int:
+        return -(-self.size // 5) if task.asynchronous else self.size
 
     @property
     def brood(self) -> int:

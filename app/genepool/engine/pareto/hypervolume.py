@@ -17,15 +17,16 @@ from genepool.engine.arrays import Flags, Floats, Genes
 from genepool.engine.kernel import inline_kernel, kernel, nan_free_kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.pareto.fronts import normalized
+from genepool.engine.pareto.niching import divisions
 from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST, VIOLATION
 
 MOST_THINNED = 1000
 """The largest front that the rays can tell apart."""
 
-_MEASURING_RAYS = 2048
-_THINNING_RAYS = 4096
-_THINNING_REFERENCE = 1.1
+# Thinning fits a front to its own rays, so measuring along them would flatter it.
+_THINNING_RAYS = range(4096)
+_MEASURING_RAYS = range(4096, 8192)
 
 
 @dataclass(eq=False)
@@ -66,20 +67,25 @@ def hypervolume(scores: Floats, reference: Floats) -> float:
 
 def greatest_contributors(costs: Floats, keep: int) -> Flags:
     """Thin a front by removing, one at a time, the member that adds the least volume."""
-    gaps = (1.0 - normalized(costs) / _THINNING_REFERENCE).astype(np.float32)
-    return _thin(gaps, _slopes(costs.shape[1], _THINNING_RAYS), keep)
+    points, objectives = normalized(costs), costs.shape[1]
+    # A few members, barely best in one objective and far out in another, must not set the scale.
+    usual = 1.2 * np.sort(points, axis=0)[len(points) * 97 // 100]
+    worst = np.where(usual > 0, np.minimum(usual, 1.0), 1.0)
+    # One step of an even spacing beyond the worst makes the boundary count as much as the inside.
+    reference = worst * (1.0 + 1.0 / divisions(objectives, keep))
+    gaps = (np.maximum(reference - points, 0.0) / reference).astype(np.float32)
+    return _thin(gaps, _slopes(objectives, _THINNING_RAYS), keep)
 
 
 @lru_cache(maxsize=8)
-def _slopes(objectives: int, rays: int) -> Genes:
+def _slopes(objectives: int, rays: range) -> Genes:
     """Return, a column per ray, the reciprocals of where it leaves the unit box."""
     # The powers of this root step through a cube evenly (Roberts's sequence).
     root = 2.0
     for _ in range(50):
         root = (1.0 + root) ** (1.0 / objectives)
-    on_face = (
-        0.5 + np.outer(root ** -np.arange(1.0, objectives), np.arange(rays // objectives))
-    ) % 1
+    steps = np.arange(rays.start, rays.start + len(rays) // objectives)
+    on_face = (0.5 + np.outer(root ** -np.arange(1.0, objectives), steps)) % 1
     faces = [np.insert(on_face, face, 1.0, axis=0) for face in range(objectives)]
     return np.ascontiguousarray(1.0 / np.maximum(np.hstack(faces), 1e-9), np.float32)
 

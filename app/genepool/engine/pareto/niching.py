@@ -43,13 +43,19 @@ def directions(objectives: int, most: int) -> Floats:
     return np.vstack((outer, 0.5 * _lattice(objectives, spare) + 0.5 / objectives))
 
 
+def divisions(objectives: int, most: int) -> int:
+    """Return into how many parts a lattice of at most so many points can cut each edge."""
+    parts = 1
+    while math.comb(parts + objectives, objectives - 1) <= most:
+        parts += 1
+    return parts
+
+
 def _lattice(objectives: int, most: int) -> Floats:
-    divisions = 1
-    while math.comb(divisions + objectives, objectives - 1) <= most:
-        divisions += 1
-    places = divisions + objectives - 1
+    parts = divisions(objectives, most)
+    places = parts + objectives - 1
     bars = np.array(list(itertools.combinations(range(places), objectives - 1)))
-    return (np.diff(bars, axis=1, prepend=-1, append=places) - 1) / divisions
+    return (np.diff(bars, axis=1, prepend=-1, append=places) - 1) / parts
 
 
 @lru_cache(maxsize=8)
