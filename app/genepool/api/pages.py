@@ -2,25 +2,74 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+import orjson
 from fastapi import FastAPI, Response
-from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+
+_DASHBOARD = Path(__file__).parents[1] / "dashboard"
+_SHIPPED_EXAMPLES = _DASHBOARD / "examples"
+_EXAMPLES = _SHIPPED_EXAMPLES if _SHIPPED_EXAMPLES.is_dir() else _DASHBOARD.parents[2] / "examples"
+"""A wheel has the folder inside the package, and a checkout has it at its root."""
+
+_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+"""Plotly adds its rules to an empty style element."""
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    f"style-src 'self' {_EMPTY_STYLE}",
+    "img-src 'self' data: blob:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    # Modules from two versions must not meet after an upgrade, so each is revalidated.
+    "Cache-Control": "no-cache",
+}
+
+
+class _Files(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers.update(_HEADERS)
+        return response
 
 
 def add_pages(app: FastAPI) -> None:
-    app.mount("/vendor/swagger", StaticFiles(directory=_folder_of("swagger_ui") / "static"))
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def dashboard() -> Response:
+        return FileResponse(_DASHBOARD / "index.html", headers=_HEADERS)
 
     @app.get("/docs", include_in_schema=False)
     async def reference() -> Response:
-        return get_swagger_ui_html(
-            openapi_url="/openapi.json",
-            title="Genepool API",
-            swagger_js_url="/vendor/swagger/swagger-ui-bundle.js",
-            swagger_css_url="/vendor/swagger/swagger-ui.css",
-            swagger_favicon_url="data:,",
-            swagger_ui_parameters={"validatorUrl": None},
-        )
+        return FileResponse(_DASHBOARD / "reference.html", headers=_HEADERS)
+
+    @app.get("/dashboard/examples.json", include_in_schema=False)
+    def list_examples() -> list[dict[str, str]]:
+        return [_describe_example(path) for path in sorted(_EXAMPLES.glob("*.json"))]
+
+    # Each mount has a prefix of its own: one at the root would answer for the API's 404 and 405.
+    app.mount("/dashboard/examples", _Files(directory=_EXAMPLES))
+    app.mount("/dashboard", _Files(directory=_DASHBOARD))
+    for name, folder in (
+        ("plotly", _folder_of("plotly") / "package_data"),
+        ("swagger", _folder_of("swagger_ui") / "static"),
+    ):
+        app.mount(f"/vendor/{name}", GZipMiddleware(_Files(directory=folder), compresslevel=1))
+
+
+def _describe_example(path: Path) -> dict[str, str]:
+    job = orjson.loads(path.read_bytes())
+    return {"file": path.name, "name": job.get("name", path.stem), "type": job["fitness"]["type"]}
 
 
 def _folder_of(package: str) -> Path:

@@ -1,0 +1,30 @@
+// What a job may say, from the catalogue and the OpenAPI document that its settings refer to.
+
+import { get } from "../api.js";
+
+let schemas;
+
+export async function loadSchemas() {
+  schemas ??= describe(...(await Promise.all([get("/v1/catalog"), get("/openapi.json")])));
+  return schemas;
+}
+
+function describe(catalog, { components }) {
+  const named = (name) => components.schemas[name];
+
+  /** The forms that a setting may take, other than null. */
+  function variants(schema) {
+    if (schema.$ref) return variants(named(schema.$ref.split("/").at(-1)));
+    return schema.anyOf?.flatMap(variants) ?? (schema.type === "null" ? [] : [schema]);
+  }
+
+  /** The catalogue's entries for a setting that is one of its parts. */
+  function family(variant) {
+    const types = Object.keys(variant?.discriminator?.mapping ?? {});
+    const holdsAll = (entries) =>
+      types.every((type) => entries.some((entry) => entry.type === type));
+    return types.length ? Object.values(catalog).find(holdsAll) : undefined;
+  }
+
+  return { catalog, named, variants, family };
+}

@@ -1,0 +1,50 @@
+// Numbers, times and candidates as short text.
+
+const NOTHING = "–";
+const LONGEST_TEXT = 300;
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+
+export function number(value, digits = 6) {
+  if (value == null) return NOTHING;
+  if (Number.isSafeInteger(value)) return value.toLocaleString("en");
+  const size = Math.abs(value);
+  if (size < 1e-4 || size >= 1e12) return value.toExponential(digits - 1).replace(/\.?0+e/, "e");
+  const wholeDigits = Math.floor(Math.log10(size)) + 1;
+  return value.toLocaleString("en", { maximumSignificantDigits: Math.max(digits, wholeDigits) });
+}
+
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const shorten = (words, length) =>
+  words.length > length ? `${words.slice(0, length - 1)}…` : words;
+
+/** Any JSON value, on one line. */
+export function text(value) {
+  if (value == null) return NOTHING;
+  if (typeof value === "number") return number(value);
+  if (typeof value !== "object") return shorten(String(value), LONGEST_TEXT);
+  const parts = Array.isArray(value)
+    ? value.slice(0, LONGEST_TEXT).map(text)
+    : Object.entries(value).map(([name, each]) => `${name} = ${text(each)}`);
+  return shorten(parts.join(",\u2002"), LONGEST_TEXT);
+}
+
+export function duration(seconds) {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  const [unit, size] = UNITS.find(([, size]) => seconds >= size);
+  return `${number(seconds / size, 2)} ${unit}`;
+}
+
+export function ago(moment) {
+  const seconds = (Date.now() - Date.parse(moment)) / 1000;
+  const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? [];
+  return seconds < 60 ? "just now" : `${Math.floor(seconds / size)} ${unit} ago`;
+}
+
+/** "population_size" becomes "Population size". */
+export const label = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");

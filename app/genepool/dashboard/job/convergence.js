@@ -1,0 +1,94 @@
+// How a run's fitness and diversity change, with the other runs behind it.
+
+import { h } from "../dom.js";
+import { historyAxes, readHistory, recordColumn } from "../plots/history.js";
+import { axis, color, plot } from "../plots/plot.js";
+import { card } from "../widgets/card.js";
+
+const MOST_OTHER_RUNS = 11;
+const POINTS_OF_OTHERS = 150;
+
+export function convergencePanel(spec, chooseRun) {
+  const chart = plot("The fitness and the diversity of the population over time");
+  const waiting = h("p", { class: "placeholder" }, "No generation has been completed.");
+  const runs = Array.from({ length: spec.runs }, (_, run) => run);
+  const onchange = () => chooseRun(Number(picker.value));
+  const options = runs.map((run) => h("option", { value: run }, `Run ${run}`));
+  const picker = h("select", { "aria-label": "Run", hidden: spec.runs === 1, onchange }, options);
+  let history = [];
+  let others = [];
+  const draw = () => history.length && chart.draw(() => figure(axes, spec.goal, history, others));
+  const axes = historyAxes("generation", draw);
+  chart.hidden = true;
+
+  return {
+    element: card("Convergence", [picker, axes.controls], waiting, chart),
+    async update(view) {
+      const behind = runs.filter((run) => run !== view.run).slice(0, MOST_OTHER_RUNS);
+      const read = (run) => readHistory(view.status.id, run, POINTS_OF_OTHERS, view.signal);
+      [history, others] = [view.history, await Promise.all(behind.map(read))];
+      picker.value = view.run;
+      [chart.hidden, waiting.hidden] = [!history.length, history.length > 0];
+      await draw();
+    },
+  };
+}
+
+function figure(axes, goal, rows, others) {
+  const record = recordColumn(goal);
+  const [title, name] =
+    record === "hypervolume" ? ["Hypervolume", "Hypervolume"] : ["Fitness", "Best so far"];
+  const shape = record === "hypervolume" ? "linear" : "hv";
+  const otherRun = (history, at) => ({
+    ...axes.line(history, record, "Other runs", { color: color("muted", 0.5), width: 1, shape }),
+    ...{ legendgroup: "others", showlegend: at === 0, hovertemplate: null, hoverinfo: "skip" },
+  });
+  const diversity = axes.line(rows, "diversity", "Diversity", {
+    color: color("series-3"),
+    width: 1.5,
+  });
+  const traces = [
+    ...(rows.some((row) => row.mean != null) ? populationTraces(axes, rows) : []),
+    ...others.map(otherRun),
+    {
+      ...axes.line(rows, record, name, { color: color("accent"), width: 2.5, shape }),
+      legendrank: 1,
+    },
+    {
+      ...diversity,
+      yaxis: "y2",
+      showlegend: false,
+      fill: "tozeroy",
+      fillcolor: color("series-3", 0.1),
+    },
+  ];
+  const layout = axes.layout(
+    title,
+    rows.map((row) => row[record]),
+    { anchor: "y2" },
+  );
+  layout.yaxis.domain = [0.26, 1];
+  layout.yaxis2 = axis("Diversity", { domain: [0, 0.19], rangemode: "tozero", nticks: 3 });
+  return { traces, layout: { ...layout, hoversubplots: "axis" } };
+}
+
+function populationTraces(axes, rows) {
+  // A standard deviation to each side of the mean, but not past the best or the worst member.
+  const edge = (side) => (row) => {
+    const [low, high] = [Math.min(row.best, row.worst), Math.max(row.best, row.worst)];
+    return row.mean == null ? null : Math.min(Math.max(row.mean + side * row.std, low), high);
+  };
+  const band = (side) => ({
+    ...axes.line(rows, edge(side), "Spread", { width: 0, color: color("series-1", 0.2) }),
+    ...{ legendgroup: "spread", hovertemplate: null, hoverinfo: "skip" },
+  });
+  return [
+    { ...band(-1), showlegend: false },
+    { ...band(1), fill: "tonexty", fillcolor: color("series-1", 0.16), legendrank: 4 },
+    { ...axes.line(rows, "mean", "Mean", { color: color("series-1"), width: 1.5 }), legendrank: 3 },
+    {
+      ...axes.line(rows, "best", "Best", { color: color("accent", 0.55), width: 1 }),
+      legendrank: 2,
+    },
+  ];
+}

@@ -1,0 +1,59 @@
+// A job at a glance, and why it stopped, paused or failed.
+
+import { h } from "../dom.js";
+import { counted, duration, number } from "../format.js";
+import { figures, notice } from "../widgets/card.js";
+import { badge, bestOf, hasFront, isOpen, nameOf, progressOf, tagsOf } from "../widgets/status.js";
+
+const REASONS = {
+  generations: (stop) => `It reached its limit of ${counted(stop.generations, "generation")}.`,
+  evaluations: (stop) => `It spent its budget of ${counted(stop.evaluations, "evaluation")}.`,
+  seconds: (stop) => `It reached its time limit of ${duration(stop.seconds)}.`,
+  target: (stop) => `It reached its target of ${number(stop.target)}.`,
+  stall: (stop) => `It found nothing better in ${counted(stop.stall_generations, "generation")}.`,
+  exhausted: () => "It found no more candidates that it had not tried.",
+};
+
+export function heading(status, spec) {
+  const runs = spec.runs > 1 && counted(spec.runs, spec.migration ? "island" : "run");
+  const facts = [spec.fitness.type, spec.algorithm.type, runs, status.id].filter(Boolean);
+  return [
+    h("div", { class: "named" }, h("h1", {}, nameOf(status)), badge(status)),
+    h("p", { class: "hint" }, facts.join(" · "), tagsOf(status)),
+  ];
+}
+
+export function explanation(status, spec) {
+  const infeasible = "No candidate meets every constraint. The one shown breaks them least.";
+  return [reasonFor(status, spec), status.feasible === false && notice("warning", infeasible)];
+}
+
+function reasonFor({ id, status, error, stop_reason: reason }, spec) {
+  const say = (tone, lead, ...words) => notice(tone, h("strong", {}, lead), " ", words);
+  if (status === "failed") return say("error", "Failed.", error);
+  if (status === "paused") return say("warning", "Paused.", error ?? "It waits to be resumed.");
+  if (status === "cancelled") return say("info", "Cancelled.", "What it had found is kept.");
+  if (status === "succeeded") return say("info", "Finished.", REASONS[reason]?.(spec.stop));
+  if (error) return say("warning", "Waiting.", error);
+  if (spec.fitness.type !== "external") return null;
+  const [ask, tell] = ["ask", "tell"].map((route) => h("code", {}, `POST /v1/jobs/${id}/${route}`));
+  return say("info", "You score this job.", "Take candidates from ", ask, " and answer at ", tell);
+}
+
+export function keyFigures(status, { stop }) {
+  const outOf = (limit) => limit != null && `of ${number(limit)}`;
+  const goal = hasFront(status) ? counted(status.goal.length, "objective") : `${status.goal}d`;
+  const end = Date.parse(status.finished_at ?? status.updated_at);
+  const elapsed = status.started_at && duration((end - Date.parse(status.started_at)) / 1000);
+  return [
+    figures(
+      [hasFront(status) ? "Front" : "Best fitness", bestOf(status), goal],
+      ["Evaluations", number(status.evaluations), outOf(stop.evaluations)],
+      ["Generation", number(status.generation), outOf(stop.generations)],
+      ["Elapsed", elapsed ?? number(null)],
+      status.cache_hits > 0 && ["Cache hits", number(status.cache_hits)],
+      status.failures > 0 && ["Without a score", number(status.failures)],
+    ),
+    isOpen(status) && h("div", { class: "progress" }, progressOf(status)),
+  ];
+}

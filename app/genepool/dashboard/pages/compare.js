@@ -1,0 +1,118 @@
+// Several jobs on one plot.
+
+import { get } from "../api.js";
+import { fill, h, refill } from "../dom.js";
+import { counted } from "../format.js";
+import { leadingRun } from "../job/runs.js";
+import { historyAxes, readHistory, recordColumn } from "../plots/history.js";
+import { color, plain, plot, seriesName } from "../plots/plot.js";
+import { poll } from "../poll.js";
+import { card, emptyState, notice } from "../widgets/card.js";
+import { badge, bestOf, hasFront, isActive, linkTo, nameOf } from "../widgets/status.js";
+import { table } from "../widgets/table.js";
+
+const MOST_JOBS = 16;
+const POINTS = 400;
+const HEADINGS = ["Job", "Status", "Problem", "Algorithm", "Best", "Evaluations", "Generation"];
+
+export async function show({ root, signal, query }) {
+  document.title = "Comparison · Genepool";
+  const wanted = [...new Set(query.get("id")?.split(",").filter(Boolean))];
+  const ids = wanted.slice(0, MOST_JOBS);
+  const back = h("a", { class: "button", href: "#/" }, "Back to the jobs");
+  const showNothing = () =>
+    fill(root, emptyState("Nothing to compare", "Tick two or more jobs in the list.", back));
+  if (!ids.length) return showNothing();
+
+  let entries = [];
+  const [chart, details] = [
+    plot("The best fitness of each job over time", "tall"),
+    table(MOST_JOBS),
+  ];
+  const draw = () => chart.draw(() => figure(axes, entries));
+  const [axes, remarks] = [historyAxes("evaluations", draw), h("div", { class: "stack" })];
+  fill(
+    root,
+    h("h1", {}, "Comparison"),
+    remarks,
+    card("Best so far", axes.controls, chart, details),
+  );
+
+  await poll(signal, async () => {
+    const { items } = await get(`/v1/jobs?${new URLSearchParams({ id: ids })}`, signal);
+    if (!items.length) showNothing();
+    items.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+    const before = entries;
+    entries = await Promise.all(items.map((status) => entryOf(status, before, signal)));
+    if (entries.length !== before.length || entries.some((entry, at) => entry !== before[at])) {
+      refill(
+        remarks,
+        caveats(entries, wanted).map((words) => notice("warning", words)),
+      );
+      details.show(HEADINGS, entries.map(rowOf));
+      await draw();
+    }
+    return items.some(isActive) ? 1 : 5;
+  });
+}
+
+async function entryOf(status, known, signal) {
+  const path = `/v1/jobs/${status.id}`;
+  const before = known.find((entry) => entry.status.id === status.id);
+  if (before?.status.updated_at === status.updated_at) return before;
+  const spec = before?.spec ?? (await get(`${path}/spec`, signal));
+  const run = spec.runs > 1 ? leadingRun(await get(`${path}/result`, signal)) : 0;
+  return { status, spec, run, history: await readHistory(status.id, run, POINTS, signal) };
+}
+
+function caveats(entries, wanted) {
+  const problems = new Set(entries.map(({ spec }) => `${spec.fitness.type} ${spec.goal}`));
+  const missing = Math.min(wanted.length, MOST_JOBS) - entries.length;
+  return [
+    problems.size > 1 &&
+      "These jobs have different problems or goals, so their fitness may not be comparable.",
+    entries.some(({ status }) => hasFront(status)) &&
+      "A job with several objectives shows its hypervolume, which compares only at the same reference point.",
+    missing > 0 && `${counted(missing, "job")} could not be found.`,
+    wanted.length > MOST_JOBS && `Only the first ${MOST_JOBS} jobs are shown.`,
+  ].filter(Boolean);
+}
+
+function rowOf({ status, spec }, at) {
+  const swatch = h("span", { class: "swatch" });
+  swatch.style.background = `var(--${seriesName(at)})`;
+  const [name, best] = [
+    h("span", {}, swatch, linkTo(status)),
+    status.best_fitness ?? bestOf(status),
+  ];
+  return [
+    name,
+    badge(status),
+    spec.fitness.type,
+    spec.algorithm.type,
+    best,
+    status.evaluations,
+    status.generation,
+  ];
+}
+
+function figure(axes, entries) {
+  const traces = entries.map(({ status, spec, run, history }, at) => {
+    const name = plain(nameOf(status), 40) + (spec.runs > 1 ? ` (run ${run})` : "");
+    const style = {
+      color: color(seriesName(at)),
+      width: 2,
+      shape: "hv",
+      dash: at < 8 ? "solid" : "dot",
+    };
+    return axes.line(history, recordColumn(status.goal), name, style);
+  });
+  const title = entries.every(({ status }) => hasFront(status)) ? "Hypervolume" : "Fitness";
+  return {
+    traces,
+    layout: axes.layout(
+      title,
+      traces.flatMap((trace) => trace.y),
+    ),
+  };
+}

@@ -1,0 +1,104 @@
+// The chosen columns on the mean spectrum, and how well their model predicts.
+
+import { counted, number } from "../format.js";
+import { axis, color, plain, sample } from "../plots/plot.js";
+
+const MOST_TICKS = 9;
+const MOST_MARKERS = 1000;
+const MODELS = {
+  model: "Chosen columns",
+  all_columns: "All columns",
+  all_columns_pls: "All columns, PLS",
+};
+
+export const chosenColumns = {
+  title: "Chosen columns",
+  describe({ result: { report } }) {
+    if (!report) return null;
+    const features = report.features.map((feature, at) => ({ ...feature, at }));
+    const chosen = features.filter((feature) => feature.chosen);
+    return {
+      figure: () => spectrum(features, sample(chosen, MOST_MARKERS)),
+      caption: `${number(chosen.length)} of ${counted(features.length, "column")}, on the mean of all rows.`,
+    };
+  },
+};
+
+export const predictions = {
+  title: "Predictions",
+  describe({ result: { report } }) {
+    if (!report) return null;
+    const fits = Object.entries(MODELS).filter(([key]) => report[key]);
+    const row = ([key, name]) => [
+      name,
+      report[key].size,
+      report[key].cv_rmse,
+      report[key].held_out_rmse,
+    ];
+    return {
+      figure: report.held_out.length > 0 && (() => parity(report.held_out)),
+      caption: `${counted(report.rows.held_out, "row")} were held out of the search.`,
+      rows: [["Model", "Columns", "CV RMSE", "Held-out RMSE"], fits.map(row)],
+    };
+  },
+};
+
+function spectrum(features, chosen) {
+  const trace = (name, shown, style) => ({
+    name,
+    x: shown.map((feature) => feature.at),
+    y: shown.map((feature) => feature.mean),
+    text: shown.map((feature) => plain(feature.name)),
+    hovertemplate: "%{text}: %{y:.4~g}<extra></extra>",
+    ...style,
+  });
+  const stems = {
+    x: chosen.flatMap(({ at }) => [at, at, null]),
+    y: chosen.flatMap(() => [0, 1, null]),
+    ...{ yaxis: "y2", mode: "lines", hoverinfo: "skip", showlegend: false },
+    line: { color: color("accent", 0.25), width: 4 },
+  };
+  const ticks = sample(features, MOST_TICKS);
+  const [tickvals, ticktext] = [
+    ticks.map(({ at }) => at),
+    ticks.map(({ name }) => plain(name, 16)),
+  ];
+  return {
+    traces: [
+      stems,
+      trace("Mean", features, { mode: "lines", line: { color: color("muted"), width: 1.5 } }),
+      trace("Chosen", chosen, { mode: "markers", marker: { color: color("accent"), size: 9 } }),
+    ],
+    layout: {
+      xaxis: axis("", { tickvals, ticktext, showgrid: false }),
+      yaxis: axis("Mean"),
+      yaxis2: { overlaying: "y", visible: false, range: [0, 1], fixedrange: true },
+    },
+  };
+}
+
+function parity(rows) {
+  const [x, y] = [rows.map((row) => row.measured), rows.map((row) => row.predicted)];
+  const ends = [Math.min(...x), Math.max(...x)];
+  const hovertemplate = "Row %{text}: %{x:.4~g}, predicted %{y:.4~g}<extra></extra>";
+  return {
+    traces: [
+      {
+        x: ends,
+        y: ends,
+        mode: "lines",
+        hoverinfo: "skip",
+        line: { color: color("muted"), width: 1, dash: "dot" },
+      },
+      {
+        x,
+        y,
+        text: rows.map((row) => row.row),
+        hovertemplate,
+        mode: "markers",
+        marker: { color: color("accent"), size: 7 },
+      },
+    ],
+    layout: { showlegend: false, xaxis: axis("Measured"), yaxis: axis("Predicted") },
+  };
+}

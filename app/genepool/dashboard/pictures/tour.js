@@ -1,0 +1,63 @@
+// The route on a map, or its legs if the cities have no positions.
+
+import { counted, number } from "../format.js";
+import { color, plain } from "../plots/plot.js";
+
+const MOST_NAMES = 30;
+const MOST_MARKERS = 1000;
+
+export const tour = {
+  title: "Tour",
+  describe({ result: { report } }) {
+    if (!report) return null;
+    const length = [number(report.length), report.unit].filter(Boolean).join(" ");
+    const caption = `${counted(report.route.length, "stop")}, with a length of ${length}.`;
+    if (report.coordinates) return { caption, figure: () => map(report) };
+    const legs = report.legs.map((leg) => [
+      String(leg.from),
+      String(leg.to),
+      leg.distance,
+      leg.total,
+    ]);
+    return { caption, rows: [["From", "To", "Distance", "Total"], legs] };
+  },
+};
+
+function map({ route, coordinates, closed, unit }) {
+  const points = closed ? [...coordinates, coordinates[0]] : coordinates;
+  const [x, y] = [0, 1].map((side) => points.map((point) => point[side]));
+  const parts = [
+    "lines",
+    route.length <= MOST_MARKERS && "markers",
+    route.length <= MOST_NAMES && "text",
+  ];
+  const path = {
+    x,
+    y,
+    mode: parts.filter(Boolean).join("+"),
+    text: route.map((name) => plain(name, 24)),
+    textposition: "top center",
+    textfont: { size: 11, color: color("text") },
+    hoverinfo: "text",
+    cliponaxis: false,
+    line: { color: color("accent"), width: route.length > MOST_MARKERS ? 1 : 2 },
+    marker: { color: color("text"), size: route.length > 200 ? 3 : 6 },
+  };
+  const start = {
+    x: [x[0]],
+    y: [y[0]],
+    hoverinfo: "skip",
+    marker: { color: color("series-1"), size: 11 },
+  };
+  // Away from the equator, a degree of longitude is shorter than one of latitude.
+  const latitude = unit === "km" ? y.reduce((sum, each) => sum + each) / y.length : 0;
+  const scaleratio = 1 / Math.max(Math.cos((latitude * Math.PI) / 180), 0.1);
+  return {
+    traces: [path, start],
+    layout: {
+      showlegend: false,
+      xaxis: { visible: false },
+      yaxis: { visible: false, scaleanchor: "x", scaleratio },
+    },
+  };
+}

@@ -1,0 +1,115 @@
+// A plotly figure in the page's colours. The library is fetched when the first one is drawn.
+
+import { fill, h } from "../dom.js";
+import { shorten } from "../format.js";
+
+const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
+const SERIES_COLORS = 8;
+const CONFIG = {
+  displaylogo: false,
+  modeBarButtons: [["toImage", "resetScale2d"]],
+  showTips: false,
+};
+
+const drawn = new Map();
+const resizing = new ResizeObserver((changes) => {
+  for (const { target } of changes) if (target.offsetWidth) Plotly.Plots.resize(target);
+});
+let loading;
+
+/** Plotly reads tags and entities in every label, so all of a user's text goes through this. */
+export const plain = (words, length = 80) =>
+  shorten(String(words), length).replace(/[&<>]/g, (sign) => ENTITIES[sign]);
+
+/** Resolve one of the style sheet's colours, in the current theme. */
+export function color(name, opacity = 1) {
+  const probe = document.body.appendChild(h("span", { hidden: true }));
+  probe.style.color = `var(--${name})`;
+  const channels = getComputedStyle(probe)
+    .color.match(/[\d.]+/g)
+    .slice(0, 3);
+  probe.remove();
+  return `rgba(${channels},${opacity})`;
+}
+
+export const seriesName = (index) => `series-${index % SERIES_COLORS}`;
+
+export function axis(title, settings = {}) {
+  return {
+    title: { text: plain(title), standoff: 8 },
+    gridcolor: color("grid"),
+    linecolor: color("line"),
+    zeroline: false,
+    automargin: true,
+    exponentformat: "power",
+    minexponent: 5,
+    ...settings,
+  };
+}
+
+/** At most `most` items, evenly spread, so that no job is too large to draw. */
+export function sample(items, most) {
+  if (items.length <= most) return items;
+  const step = (items.length - 1) / (most - 1);
+  return Array.from({ length: most }, (_, at) => items[Math.round(at * step)]);
+}
+
+/** The result's `draw` takes a function that gives `{traces, layout}`, to call for each theme. */
+export function plot(description, size = "") {
+  const element = h("div", { class: `plot ${size}`, role: "img", "aria-label": description });
+  element.draw = async (figure) => {
+    try {
+      await loadPlotly();
+    } catch {
+      return fill(element, h("p", { class: "hint" }, "The plotting library could not be loaded."));
+    }
+    if (!element.isConnected) return;
+    if (!drawn.has(element)) fill(element);
+    drawn.set(element, figure);
+    const { traces, layout } = figure();
+    await Plotly.react(element, traces, { ...baseLayout(), ...layout }, CONFIG);
+    resizing.observe(element);
+  };
+  return element;
+}
+
+function baseLayout() {
+  const family = getComputedStyle(document.body).fontFamily;
+  return {
+    font: { family, size: 12, color: color("muted") },
+    paper_bgcolor: color("surface"),
+    plot_bgcolor: color("surface"),
+    margin: { l: 8, r: 12, t: 12, b: 8 },
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+    hovermode: "closest",
+    hoverlabel: {
+      bgcolor: color("surface"),
+      bordercolor: color("line"),
+      font: { family, color: color("text") },
+    },
+    modebar: { bgcolor: color("surface"), color: color("muted"), activecolor: color("accent") },
+    // A finger on a plot should scroll the page.
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+    uirevision: "kept",
+  };
+}
+
+function loadPlotly() {
+  loading ??= new Promise((resolve, reject) => {
+    const onerror = () => {
+      loading = null;
+      reject();
+    };
+    document.head.append(
+      h("script", { src: "/vendor/plotly/plotly.min.js", onload: resolve, onerror }),
+    );
+  });
+  return loading;
+}
+
+addEventListener("themechange", () => drawn.forEach((figure, element) => element.draw(figure)));
+addEventListener("hashchange", () => {
+  resizing.disconnect();
+  for (const element of drawn.keys()) Plotly.purge(element);
+  drawn.clear();
+});
