@@ -11,7 +11,7 @@ from benchmarks.bench import Bench, Section, Table
 from genepool.problems.fitting.curve_fit import CurveFit
 
 FIRST_SEED = 7001
-PEER_SECONDS = 1.0
+PEER_SECONDS = 1.5
 FIELDS = ("model", "response", "parameters", "columns")
 
 
@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Section:
         "submission to result, for the whole default budget. Digits count agreement with NIST's "
         "standard errors, each list sorted, since some models' terms can change places. SciPy's "
         "`differential_evolution` has its defaults, and `least_squares` restarts from uniform "
-        f"points. Each gets the time that Genepool's job took, and at least {PEER_SECONDS:g} s."
+        f"points. Each gets {PEER_SECONDS:g} CPU seconds for a problem."
     )
     table = Table([*columns, "SciPy DE solved", "Restarted least squares solved"], rows)
     return Section("Curve fitting", method, [table])
@@ -53,7 +53,7 @@ def _row(bench, name, problem, seeds):
         solved_at = (row["evaluations"] for row in history if _meets(row["best_so_far"], target))
         with np.errstate(all="ignore"):
             peers = [
-                peer(model, target, seed, time.process_time() + max(seconds, PEER_SECONDS))
+                peer(model, target, seed, time.process_time() + PEER_SECONDS)
                 for peer in (_evolve, _restart)
             ]
         digits = _digits(result["report"]["standard_errors"], problem["certified_std_dev"])
