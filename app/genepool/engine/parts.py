@@ -1,10 +1,14 @@
 """The base of everything that a job definition can name, and how such parts are found."""
 
+import ast
 import importlib
 import inspect
+import itertools
 import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any, Self, TypeVar, Union, cast
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -31,11 +35,37 @@ def within(*loc: str | int) -> Iterator[None]:
         raise
 
 
+def _complete_schema(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """Describe each field by its docstring, and require a part's `type`.
+
+    pydantic can do the first, but it reads the source at import, which doubles the start-up time.
+    """
+    for base in reversed([each for each in model.__mro__ if issubclass(each, Settings)]):
+        for name, text in _field_docstrings(base):
+            if name in schema["properties"]:
+                schema["properties"][name]["description"] = text
+    if "type" in model.model_fields:
+        schema["required"] = sorted({"type", *schema.get("required", [])})
+
+
+@cache
+def _field_docstrings(model: type) -> list[tuple[str, str]]:
+    module = ast.parse(inspect.getsource(sys.modules[model.__module__]))
+    found = []
+    for node in module.body:
+        if isinstance(node, ast.ClassDef) and node.name == model.__name__:
+            for statements in itertools.pairwise(node.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found.append((name, inspect.cleandoc(text)))
+    return found
+
+
 class Settings(BaseModel):
     """Immutable settings. A field's docstring is its description in the API."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=_complete_schema
     )
 
     def with_defaults(self, **defaults: Any) -> Self:
@@ -49,14 +79,8 @@ class Settings(BaseModel):
         return cast(Self, self.model_construct(**(fields | changes)))
 
 
-def _require_type(schema: dict[str, Any]) -> None:
-    schema["required"] = sorted({"type", *schema.get("required", [])})
-
-
 class Part(Settings):
     """An encoding, fitness, algorithm or operator. A subclass fixes `type` with a `Literal`."""
-
-    model_config = ConfigDict(json_schema_extra=_require_type)
 
     type: str
 

@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
 from genepool.answers import Upload
 from genepool.api.bodies import json_answer, read_body
@@ -19,8 +20,7 @@ _RAW_FILE = {"application/octet-stream": {"schema": {"type": "string", "format":
 
 
 class UploadOptions(TableOptions):
-    format: Literal["table", "tsplib"]
-    """A table is a CSV, TSV or xlsx file. The other options are for tables."""
+    format: Literal["table", "tsplib"] = Field(description="A table is a CSV, TSV or xlsx file.")
 
 
 @router.post(
