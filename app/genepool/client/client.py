@@ -1,0 +1,156 @@
+"""The service as a whole: submitting and finding jobs, and uploading files."""
+
+import os
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+from genepool.answers import JobState, Page, Status, Upload
+from genepool.client.errors import GenepoolError, JobError
+from genepool.client.job import Job, JobResult
+from genepool.client.scoring import Catch, Function
+from genepool.client.transport import Transport
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+_TSPLIB_SUFFIXES = (".tsp", ".atsp")
+
+
+class Options(TypedDict, total=False):
+    """What `minimize` and `maximize` take. From `name` on, these are the job's own fields."""
+
+    evaluations: int
+    parallel: int
+    executor: Executor
+    catch: Catch
+    noisy: bool
+    name: str
+    tags: Sequence[str]
+    seed: int
+    stop: Mapping[str, Any]
+    algorithm: Mapping[str, Any]
+    constraints: Sequence[str]
+    initial: Sequence[Any]
+    evaluated: Sequence[Any]
+
+
+class Client:
+    """Calls a Genepool service. Threads may share one."""
+
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, *, retries: int = 5
+    ) -> None:
+        """`url` and `api_key` default to `GENEPOOL_URL` and `GENEPOOL_API_KEY`."""
+        self._transport = Transport(
+            url or os.environ.get("GENEPOOL_URL") or DEFAULT_URL,
+            api_key or os.environ.get("GENEPOOL_API_KEY"),
+            retries,
+        )
+        self.url = self._transport.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._transport.close()
+
+    def submit(self, definition: Mapping[str, Any], *, idempotency_key: str | None = None) -> Job:
+        """Start a job. Give a key of your own to get the same job after your program restarts."""
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        return self.job(
+            self._transport.call(Status, "POST", "/v1/jobs", definition, headers=headers).id
+        )
+
+    def run(self, definition: Mapping[str, Any], *, timeout: float | None = None) -> JobResult:
+        """Submit a job and return its result. Raise `JobError` if it fails or is paused."""
+        return self.submit(definition).finish(timeout)
+
+    def validate(self, definition: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the spec that the definition would get."""
+        return self._transport.document("POST", "/v1/jobs/validate", definition)
+
+    def job(self, id: str) -> Job:
+        return Job(self._transport, id)
+
+    def jobs(
+        self,
+        *,
+        status: JobState | Sequence[JobState] = (),
+        tag: str | Sequence[str] = (),
+        changed_after: datetime | None = None,
+    ) -> Iterator[Status]:
+        """Give the jobs with any of the statuses and all of the tags, newest first."""
+        moment = changed_after and changed_after.astimezone().isoformat()
+        return self._transport.items(
+            Page[Status], "/v1/jobs", status=status, tag=tag, changed_after=moment
+        )
+
+    def upload(
+        self,
+        file: str | os.PathLike[str] | bytes,
+        format: Literal["table", "tsplib"] | None = None,
+        **options: str | int,
+    ) -> Upload:
+        """Upload a file, by its path or content. It is a table unless it ends in .tsp or .atsp."""
+        is_tsplib = not isinstance(file, bytes) and Path(file).suffix.lower() in _TSPLIB_SUFFIXES
+        content = file if isinstance(file, bytes) else Path(file).read_bytes()
+        query = {"format": format or ("tsplib" if is_tsplib else "table")} | options
+        return self._transport.call(Upload, "POST", "/v1/datasets", content, query=query)
+
+    def catalog(self) -> dict[str, Any]:
+        return self._transport.document("GET", "/v1/catalog")
+
+    def minimize(
+        self, function: Function, encoding: Mapping[str, Any], **options: Unpack[Options]
+    ) -> JobResult:
+        """Find the `x` with the least `function(x)`, calling it here at most `evaluations` times.
+
+        The function returns a number (NaN for no score), or a dict with `fitness` and perhaps
+        `constraints` and `info`. `parallel` calls run at once, on threads or else on `executor`.
+        An exception that `catch` names leaves its candidate without a score. Any other, and
+        Ctrl-C, pauses the job and is raised.
+        """
+        return self._optimize("minimize", function, encoding, **options)
+
+    def maximize(
+        self, function: Function, encoding: Mapping[str, Any], **options: Unpack[Options]
+    ) -> JobResult:
+        """Like `minimize`, for the greatest `function(x)`."""
+        return self._optimize("maximize", function, encoding, **options)
+
+    def _optimize(
+        self,
+        goal: str,
+        function: Function,
+        encoding: Mapping[str, Any],
+        *,
+        evaluations: int | None = None,
+        parallel: int = 1,
+        executor: Executor | None = None,
+        catch: Catch = (),
+        noisy: bool = False,
+        **fields: Any,
+    ) -> JobResult:
+        if evaluations is not None:
+            fields["stop"] = {**fields.get("stop", {}), "evaluations": evaluations}
+        # With one call at a time there is nobody to hold up, and so the run can be repeatable.
+        fitness = {"concurrency": parallel, "noisy": noisy, "asynchronous": parallel > 1}
+        job = self.submit(
+            fields | {"goal": goal, "encoding": encoding, "fitness": {"type": "external"} | fitness}
+        )
+        try:
+            return job.drive(function, parallel=parallel, executor=executor, catch=catch)
+        except JobError:
+            raise
+        except BaseException as error:
+            error.add_note(
+                f"The job keeps its results. To go on: job = client.job({job.id!r}); "
+                "job.resume(); job.drive(function)"
+            )
+            with suppress(GenepoolError):
+                job.pause()
+            raise

@@ -1,0 +1,150 @@
+"""One job on the service."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any, Literal
+from urllib.parse import quote
+
+from genepool.answers import (
+    ACTIVE,
+    Asked,
+    Evaluation,
+    Generation,
+    Member,
+    Page,
+    Result,
+    Status,
+    Told,
+)
+from genepool.client.errors import JobError, UnavailableError
+from genepool.client.scoring import LEASE_SECONDS, RETRY_SECONDS, Catch, Function, Scoring
+from genepool.client.transport import Transport, log
+
+_LONG_POLL_SECONDS = 30
+_PAGE = 10_000
+
+
+class JobResult(Result):
+    """The best so far, with the job's status."""
+
+    job: Status
+
+
+def is_going(status: Status) -> bool:
+    """Whether the job will move on without its user.
+
+    An endpoint that has never given a score is more likely a wrong URL than an outage.
+    """
+    return status.status in ACTIVE or (status.probing and status.evaluations > status.failures)
+
+
+class Job:
+    """A handle that holds only the id, so every method asks the service."""
+
+    def __init__(self, transport: Transport, id: str) -> None:
+        self.id = id
+        self._transport = transport
+        self._path = f"/v1/jobs/{quote(id, safe='')}"
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r})"
+
+    def status(self, wait: float = 0) -> Status:
+        """With `wait`, answer when the job ends or pauses, or after so many seconds (up to 60)."""
+        return self._transport.call(Status, "GET", self._path, query={"wait": wait or None})
+
+    def wait(self, timeout: float | None = None) -> Status:
+        """Return once the job has ended or needs its user, or raise `TimeoutError`.
+
+        It sits out an outage of the service or of the job's endpoint.
+        """
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        while True:
+            try:
+                status = self.status(min(max(deadline - time.monotonic(), 0), _LONG_POLL_SECONDS))
+                if not is_going(status):
+                    return status
+                is_idle = status.status not in ACTIVE
+            except UnavailableError as error:
+                log.warning("%s. Still waiting for job %s", error, self.id)
+                is_idle = True
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError(f"Job {self.id} has not ended after {timeout:g} s")
+            time.sleep(min(RETRY_SECONDS, left) if is_idle else 0)
+
+    def result(self) -> JobResult:
+        """Return the best so far, whatever the job's status."""
+        status = self.status()  # first, so that a job seen to have ended has its final result
+        result = self._transport.document("GET", f"{self._path}/result")
+        return JobResult.model_validate({"job": status} | result)
+
+    def finish(self, timeout: float | None = None) -> JobResult:
+        """Wait, and return the result. Raise `JobError` if the job failed or was paused."""
+        self.wait(timeout)
+        result = self.result()
+        if result.job.status in ("failed", "paused"):
+            raise JobError(result)
+        return result
+
+    def spec(self) -> dict[str, Any]:
+        return self._transport.document("GET", f"{self._path}/spec")
+
+    def history(
+        self, *, run: int = 0, after: int | None = None, points: int | None = None
+    ) -> Iterator[Generation]:
+        """Give every generation so far, or with `points`, about that many for a plot."""
+        return self._transport.items(
+            Page[Generation],
+            f"{self._path}/history",
+            run=run,
+            after=after,
+            points=points,
+            limit=_PAGE,
+        )
+
+    def evaluations(self) -> Iterator[Evaluation]:
+        """Give a black box's finished evaluations. A list of them fits a job's `evaluated`."""
+        return self._transport.items(Page[Evaluation], f"{self._path}/evaluations", limit=_PAGE)
+
+    def population(self, *, run: int = 0) -> Iterator[Member]:
+        return self._transport.items(Page[Member], f"{self._path}/population", run=run, limit=_PAGE)
+
+    def csv(self, records: Literal["history", "evaluations"], *, run: int = 0) -> Iterator[bytes]:
+        """Give the records as a CSV file, in pieces. Only the history is by run."""
+        return self._transport.chunks(f"{self._path}/{records}", format="csv", run=run)
+
+    def cancel(self) -> Status:
+        return self._transport.call(Status, "POST", f"{self._path}/cancel")
+
+    def pause(self) -> Status:
+        return self._transport.call(Status, "POST", f"{self._path}/pause")
+
+    def resume(self, **changes: Any) -> Status:
+        """Go on with the job. `stop={"evaluations": 500}` sets a new total, and so extends it."""
+        return self._transport.call(Status, "POST", f"{self._path}/resume", changes)
+
+    def delete(self) -> None:
+        self._transport.send("DELETE", self._path)
+
+    def ask(self, count: int = 1, *, wait: float = 10, lease_seconds: float = 300) -> Asked:
+        wanted = {"count": count, "wait": wait, "lease_seconds": lease_seconds}
+        return self._transport.call(Asked, "POST", f"{self._path}/ask", wanted)
+
+    def tell(self, results: Iterable[Mapping[str, Any]]) -> Told:
+        """Store results such as `{"id": ..., "fitness": 1.5}`. Look at the answer's `rejected`."""
+        return self._transport.call(Told, "POST", f"{self._path}/tell", {"results": list(results)})
+
+    def drive(
+        self,
+        function: Function,
+        *,
+        parallel: int = 1,
+        executor: Executor | None = None,
+        catch: Catch = (),
+        lease_seconds: float = LEASE_SECONDS,
+    ) -> JobResult:
+        """Score this external job's candidates until it ends. See `Client.minimize`."""
+        Scoring(self, function, executor, catch, lease_seconds).run(parallel)
+        return self.finish()
