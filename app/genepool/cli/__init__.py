@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from genepool.cli import keys, service
+from genepool.cli import jobs, keys, run, service
 
 app = typer.Typer(
     help="Runs genetic-algorithm optimization jobs.",
@@ -12,7 +12,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(run.app)
 app.add_typer(service.app)
+app.add_typer(jobs.app, name="jobs")
 app.add_typer(keys.app, name="keys")
 
 
