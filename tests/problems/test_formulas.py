@@ -11,6 +11,7 @@ from genepool.engine.parts import FieldError
 from genepool.engine.rng import new_rng
 from genepool.problems.expression import Expression
 from genepool.problems.formula.constraints import compile_constraints
+from genepool.problems.formula.equalities import compile_equalities
 from genepool.problems.formula.functions import ELEMENTWISE, OF_LISTS, REDUCTIONS
 from tests.support.offline import optimize, spec_of
 
@@ -168,6 +169,25 @@ def test_a_constraint_holds_at_zero_or_less(formula, definition, holding, broken
 
 def test_a_constraint_measures_how_far_it_is_broken():
     assert [excess("x <= 1", x) for x in ([0, -1, -2], [3, 0, 4])] == [-1, 5]
+
+
+@pytest.mark.parametrize(
+    ("definition", "formulas"),
+    [
+        (REAL | {"low": 0, "high": 1}, ["sum(x) == 2.8", "2 * sum(x) == 5.6"]),
+        (REAL | {"low": 0, "high": 5e-9}, ["norm(x) == 2e-9", "x[0] == 2 * x[1]"]),
+        (MIXED, ["`Time (s)` * batch == 40", "degree == 1 or true"]),
+    ],
+)
+def test_candidates_are_moved_onto_equalities_inside_the_bounds(definition, formulas):
+    encoding = encoding_of(definition)
+    genes, project = encoding.sample(100, new_rng(1)), compile_equalities(formulas, encoding)
+    project(genes)
+    assert (compile_constraints(formulas, encoding)(encoding.values(genes)) <= 0).all()
+    valid = genes.copy()
+    encoding.repair(valid, new_rng(1))
+    project(valid)
+    assert (valid == genes).all()
 
 
 def test_errors_have_the_path_of_their_formula():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from genepool.engine.parts import Settings
 from genepool.problems.dataset import UnreadableFileError
@@ -23,6 +23,8 @@ from genepool.problems.table import Table, cell_text, plain_name
 
 class TableOptions(Settings):
     """How to read a table. Each is found from the file unless it is given."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)  # query parameters need them at import
 
     sheet: str | None = Field(None, max_length=100)
     """The name of a workbook's sheet. By default, the first visible one with a table."""
