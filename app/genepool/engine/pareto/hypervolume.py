@@ -69,7 +69,7 @@ def greatest_contributors(costs: Floats, keep: int) -> Flags:
     """Thin a front by removing, one at a time, the member that adds the least volume."""
     points, objectives = normalized(costs), costs.shape[1]
     # A few members, barely best in one objective and far out in another, must not set the scale.
-    usual = 1.2 * np.sort(points, axis=0)[len(points) * 97 // 100]
+    usual = 2.0 * np.sort(points, axis=0)[-1 - len(points) // (11 * objectives)]
     worst = np.where(usual > 0, np.minimum(usual, 1.0), 1.0)
     # One step of an even spacing beyond the worst makes the boundary count as much as the inside.
     reference = worst * (1.0 + 1.0 / divisions(objectives, keep))
