@@ -103,6 +103,16 @@ def test_a_long_walk_is_cut_into_calls_that_show_its_progress():
     assert finished.run.state.search.walk.moves_left < 10**12
 
 
+def test_clusters_larger_than_the_neighbour_lists_are_visited_in_the_best_order():
+    centres = np.array(sequencing.tour(40)["coordinates"])
+    towns = centres.repeat(15, axis=0) + np.random.default_rng(0).random((600, 2)) * 1e-6
+    coarse, fine = (
+        optimize(job({"type": "tsp", "coordinates": points.tolist()}, {"generations": 20})).best
+        for points in (centres, towns)
+    )
+    assert fine["fitness"] == pytest.approx(coarse["fitness"], 1e-3)
+
+
 def test_cities_in_the_same_few_spots():
     corners = [[0, 0], [0, 1], [1, 1], [1, 0]] * 50
     finished = optimize(job({"type": "tsp", "coordinates": corners}, {"generations": 5}))

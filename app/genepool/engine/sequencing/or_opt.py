@@ -5,7 +5,7 @@ import numpy as np
 from genepool.engine.arrays import Genes, Indices, Rng
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.rng import draw_index, draw_unit
-from genepool.engine.sequencing.roads import ROUNDING, Roads, leg
+from genepool.engine.sequencing.roads import NEIGHBOURS, ROUNDING, Roads, leg
 
 _DETOUR_CHANCE = 0.2
 _SWEPT_WHEN_STUCK = 100
@@ -26,7 +26,7 @@ def wander(roads: Roads, rng: Rng) -> Genes:
         circuit[visited] = here = chosen
         unvisited[here] = 0
         links[links[here, 0], 1], links[links[here, 1], 0] = links[here, 1], links[here, 0]
-        for rank in range(near.shape[1]):
+        for rank in range(min(near.shape[1], NEIGHBOURS)):
             if unvisited[near[here, rank]]:
                 chosen = near[here, rank]
                 if draw_unit(rng) >= _DETOUR_CHANCE:

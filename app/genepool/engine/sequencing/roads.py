@@ -4,16 +4,24 @@ The searches know only circuits. An open path is a circuit through one more city
 is at no distance from any other.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from genepool.engine import metric
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.metric import Metric, distance
 
 NEIGHBOURS = 10
+
+_FURTHER = ((3, 3, 8), (9, 2, 8), (27, 2, 6))
+"""The nearest may all lie in one cluster, so some are added from ever thinner samples of the
+cities. Each entry is a sample's stride, and the start and end of the ranks taken from it."""
+
+Finder = Callable[[Indices, int], Indices]
+"""Returns, for every city, so many of the nearest among the given ones."""
 
 ROUNDING = 1e-12
 """A gain below this share of the lengths involved may be rounding error."""
@@ -25,7 +33,7 @@ class Roads(NamedTuple):
     kind: int
     table: Floats
     near: Genes
-    """A row for each city and the depot: the cities that are nearest from it, in order."""
+    """A row for each city and the depot: its `NEIGHBOURS` nearest, then some further ones."""
     sweep: Genes
     """The cities in an order that keeps close ones together, where they have coordinates."""
     directed: bool
@@ -33,14 +41,15 @@ class Roads(NamedTuple):
 
 def build_roads(distances: Metric, closed: bool) -> Roads:
     cities, table = len(distances), distances.table
-    count = min(NEIGHBOURS, cities - 1)
     is_matrix = distances.kind == metric.MATRIX
-    if is_matrix:
-        near, sweep = _nearest_in_rows(table, count), np.arange(cities)
-    else:
-        near, sweep = _nearest_points(distances, count)
+    sweep, find = (_search_rows if is_matrix else _search_points)(distances)
+    lists = [find(np.arange(cities), min(NEIGHBOURS, cities - 1))]
+    for stride, skipped, count in _FURTHER:
+        if cities // stride > count:
+            lists.append(find(sweep[::stride], count)[:, skipped:])
+    near = np.hstack(lists)
     if not closed:
-        near = np.vstack((np.insert(near, 0, cities, axis=1), np.arange(count + 1)))
+        near = np.vstack((np.insert(near, 0, cities, axis=1), np.arange(near.shape[1] + 1)))
     directed = is_matrix and not np.array_equal(table, table.T)
     quickest, near = distances.quickest, np.ascontiguousarray(near, np.uint16)
     return Roads(quickest.kind, quickest.table, near, sweep.astype(np.uint16), directed)
@@ -73,26 +82,32 @@ def _leg(kind: int, table: Floats, origin: int, destination: int) -> float:
     return distance(kind, table, origin, destination)
 
 
-def _nearest_in_rows(matrix: Floats, count: int) -> Genes:
-    near = np.empty((len(matrix), count), np.uint16)
-    for city, row in enumerate(matrix):
-        # Each row starts after its own city, so that ties do not all go to the same few.
-        others = np.concatenate((row[city + 1 :], row[:city]))
-        nearest = np.sort(others.argpartition(count - 1)[:count])
-        near[city] = (nearest[others[nearest].argsort(kind="stable")] + city + 1) % len(matrix)
-    return near
+def _search_rows(distances: Metric) -> tuple[Indices, Finder]:
+    def find(among: Indices, count: int) -> Indices:
+        near = np.empty((len(distances), count), np.int64)
+        for city, row in enumerate(distances.table):
+            # Each row starts after its own city, so that ties do not all go to the same few.
+            others = np.concatenate((among[among > city], among[among < city]))
+            nearest = others[np.sort(row[others].argpartition(count - 1)[:count])]
+            near[city] = nearest[row[nearest].argsort(kind="stable")]
+        return near
+
+    return np.arange(len(distances)), find
 
 
-def _nearest_points(distances: Metric, count: int) -> tuple[Genes, Genes]:
+def _search_points(distances: Metric) -> tuple[Indices, Finder]:
     from scipy.spatial import KDTree  # slow to import, and only a running tour needs it
 
-    points = distances.table
+    points, norm = distances.table, _NORMS.get(distances.kind, 2.0)
     if distances.kind == metric.TSPLIB_GLOBE:
         points = metric.on_sphere(points)
     points = points - points.min(axis=0)
     # A k-d tree takes quadratic time on equal points, so they are nudged apart.
     nudges = np.random.default_rng(0).random(points.shape) * 1e-12
     points = points / (points.max() or 1.0) + nudges
-    tree = KDTree(points)
-    _, near = tree.query(points, range(1, count + 2), p=_NORMS.get(distances.kind, 2.0))
-    return near[:, 1:], tree.indices
+
+    def find(among: Indices, count: int) -> Indices:
+        _, near = KDTree(points[among]).query(points, range(1, count + 2), p=norm)
+        return among[near[:, 1:]]  # the very nearest may be the city itself
+
+    return KDTree(points).indices, find

@@ -8,7 +8,7 @@ import numpy as np
 from genepool.engine.arrays import Genes, Indices
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.sequencing.ab_cycles import facing
-from genepool.engine.sequencing.roads import Roads, leg
+from genepool.engine.sequencing.roads import NEIGHBOURS, Roads, leg
 
 
 @kernel
@@ -65,10 +65,15 @@ def join_subtours(
                 stranger = cuts[segment]
         _toggle_marks(marks, circuit, mate, start)
         cheapest, own, foreign, port = np.inf, 0, 0, start
-        for visited in range(sizes[smallest]):
+        reach = min(near.shape[1], NEIGHBOURS)
+        for visited in range(2 * sizes[smallest]):
+            if visited == sizes[smallest]:
+                if cheapest < np.inf:
+                    break
+                # All near cities lie inside: go round again, with the further ones and a stranger.
+                reach = near.shape[1] + 1
             city = circuit[port >> 1]
-            # All neighbours may lie inside, so the first city also tries one that is known not to.
-            for rank in range(near.shape[1] + (visited == 0)):
+            for rank in range(reach):
                 other = near[city, rank] if rank < near.shape[1] else circuit[stranger]
                 if marks[other]:
                     continue
