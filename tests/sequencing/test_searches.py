@@ -107,7 +107,7 @@ def test_clusters_larger_than_the_neighbour_lists_are_visited_in_the_best_order(
     centres = np.array(sequencing.tour(40)["coordinates"])
     towns = centres.repeat(15, axis=0) + np.random.default_rng(0).random((600, 2)) * 1e-6
     coarse, fine = (
-        optimize(job({"type": "tsp", "coordinates": points.tolist()}, {"generations": 20})).best
+        optimize(job({"type": "tsp", "coordinates": points.tolist()}, {"generations": 10})).best
         for points in (centres, towns)
     )
     assert fine["fitness"] == pytest.approx(coarse["fitness"], 1e-3)

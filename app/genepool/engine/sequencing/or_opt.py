@@ -9,6 +9,7 @@ from genepool.engine.sequencing.roads import NEIGHBOURS, ROUNDING, Roads, leg
 
 _DETOUR_CHANCE = 0.2
 _SWEPT_WHEN_STUCK = 100
+_LONG_EDGE, _LARGEST_CLUSTER = 0.2, 50
 
 
 @kernel
@@ -89,9 +90,13 @@ def _find_move(
     broken = leg(roads, a, a2)
     for rank in range(near.shape[1]):
         b2 = near[a, rank]
+        if rank > NEIGHBOURS:
+            b2 = _gateway(roads, circuit, place, a, b2, step if rank & 1 else -step)
         gain = broken - leg(roads, a, b2)
-        if gain <= 0.0:
+        if gain <= 0.0 and rank <= NEIGHBOURS:
             break
+        if gain <= 0.0 or b2 == a:
+            continue
         tried += 2
         first = _wrap((place[b2] - start) * step, size)
         if not roads.directed:
@@ -103,8 +108,10 @@ def _find_move(
         middle = leg(roads, b, b2)
         for other in range(near.shape[1]):
             c2 = near[b, other]
+            if other > NEIGHBOURS:
+                c2 = _gateway(roads, circuit, place, b, c2, -step)
             further = gain + middle - leg(roads, b, c2)
-            if further <= 0.0:
+            if further <= 0.0 and other <= NEIGHBOURS:
                 break
             tried += 1
             second = _wrap((place[c2] - start) * step, size)
@@ -115,6 +122,21 @@ def _find_move(
                 if _is_gain(further + removed - leg(roads, c, a2), scale):
                     return first, second, tried
     return 0, 0, tried
+
+
+@kernel
+def _gateway(
+    roads: Roads, circuit: Genes, place: Indices, origin: int, city: int, step: int
+) -> int:
+    """Follow the circuit from a far city to the end of its cluster, where a move can cut a long
+    edge. Return the city itself if no such end is close."""
+    here, long = city, _LONG_EDGE * leg(roads, origin, city)
+    for _ in range(_LARGEST_CLUSTER):
+        following = circuit[_wrap(place[here] + step, len(circuit))]
+        if leg(roads, here, following) > long:
+            return here
+        here = following
+    return city
 
 
 @kernel
