@@ -29,5 +29,6 @@ def configure_logs(level: int = logging.INFO) -> None:
         structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared)
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     for name in ("genepool", "genepool_worker"):
         logging.getLogger(name).setLevel(level)

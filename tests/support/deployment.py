@@ -1,15 +1,18 @@
 """The real service, as the processes that its commands start."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
 import urllib3
 
+from genepool.store.database import Database
 from tests.support.api import Api, eventually
 from tests.support.servers import free_port
 
@@ -25,8 +28,9 @@ def clean_environment(**settings):
 class Deployment:
     """Embedded, or with a `broker_url`, an API and a Celery worker. Use it as a context manager."""
 
-    def __init__(self, folder, *, workers=2, host="127.0.0.1", **settings):
+    def __init__(self, folder, *, workers=2, host="127.0.0.1", program=GENEPOOL, **settings):
         self.folder, self.workers, self.host = Path(folder), workers, host
+        self.program = Path(program)
         self.on_celery = "broker_url" in settings
         defaults = {"allowed_targets": "127.0.0.1"} if self.on_celery else {}
         self.environment = clean_environment(**(defaults | settings))
@@ -47,10 +51,23 @@ class Deployment:
     def __exit__(self, *_):
         for process in filter(None, (self.worker, self.server)):
             kill_group(process)
+        if "database" in vars(self):
+            self.database.engine.dispose()
 
     @property
     def log(self):
         return (self.folder / "log").read_text()
+
+    @cached_property
+    def database(self):
+        default = f"sqlite:///{self.folder / 'genepool.db'}"
+        return Database(self.environment.get("GENEPOOL_DATABASE_URL", default))
+
+    def events(self, name):
+        """Return the log's records of one event."""
+        lines = self.log.split("\n")[:-1]  # the last may be half written
+        records = [json.loads(line) for line in lines if line.startswith("{")]
+        return [record for record in records if record["event"] == name]
 
     def start_server(self):
         options = ["--host", self.host, "--port", str(self.port), "--workers", str(self.workers)]
@@ -72,7 +89,7 @@ class Deployment:
     def launch(self, *arguments):
         with (self.folder / "log").open("a") as log:
             return subprocess.Popen(
-                [GENEPOOL, *arguments],
+                [self.program, *arguments],
                 cwd=self.folder,
                 env=self.environment,
                 stdout=log,
@@ -83,7 +100,7 @@ class Deployment:
     def command(self, *arguments):
         """Run a command with this deployment's settings, and return its output."""
         return subprocess.check_output(
-            [GENEPOOL, *arguments], cwd=self.folder, env=self.environment, text=True
+            [self.program, *arguments], cwd=self.folder, env=self.environment, text=True
         )
 
     def _answers(self):

@@ -103,10 +103,11 @@ class Postgres(Server):
             command, lambda: self._execute("SELECT 1"), psycopg.OperationalError, user=self.user
         )
 
-    def new_database(self):
+    def new_database(self, name=None):
         self._databases += 1
-        self._execute(f"CREATE DATABASE test{self._databases}")
-        return self.url(f"test{self._databases}")
+        name = name or f"test{self._databases}"
+        self._execute(f"CREATE DATABASE {name}")
+        return self.url(name)
 
     def _execute(self, statement):
         with psycopg.connect(self.url(), autocommit=True) as connection:

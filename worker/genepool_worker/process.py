@@ -36,10 +36,13 @@ def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor gets Ctrl-C too, and decides
     threading.Thread(target=_stop_when_orphaned, name="orphan", daemon=True).start()
-    threading.excepthook = _crash
+    threading.excepthook = lambda failure: _crash(failure.exc_value)
     host = ComputeHost(worker) if queue == "compute" else IoHost(worker)
     sweeper = Sweeper(worker, lambda: driver.ring_again(queue))
-    driver.listen(worker, host.wake)
+    try:
+        driver.listen(worker, host.wake)
+    except Exception as error:
+        _crash(error)
     worker.stop()
     host.close()
     sweeper.close()
@@ -51,7 +54,7 @@ def _stop_when_orphaned() -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _crash(failure: threading.ExceptHookArgs) -> None:
+def _crash(error: BaseException | None) -> None:
     """A process that has lost its heartbeat or its event loop is better started again."""
-    logging.getLogger(__name__).critical("a thread died", exc_info=failure.exc_value)
+    logging.getLogger(__name__).critical("a thread died", exc_info=error)
     os._exit(1)

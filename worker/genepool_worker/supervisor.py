@@ -54,7 +54,10 @@ def _supervise(
         for index, process in enumerate(processes):
             if not process.is_alive() and not stopping.is_set():
                 log.warning("restarting a worker", queue=queues[index], exit_code=process.exitcode)
-                processes[index] = start(queues[index])
+                try:
+                    processes[index] = start(queues[index])
+                except (OSError, EOFError) as error:  # out of memory, or the fork server just died
+                    log.warning("cannot start a worker yet", error=str(error))
     for process in processes:
         process.terminate()
     deadline = time.monotonic() + _SHUTDOWN_SECONDS

@@ -1,5 +1,6 @@
 """One worker process's share of the service: its connections, its leases and their heartbeat."""
 
+import errno
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from genepool.engine.state import UnreadableStateError
 from genepool.jobs.service import Bell
 from genepool.settings import ServiceSettings
 from genepool.store import leases
-from genepool.store.database import OUTAGES, Database
+from genepool.store.database import OUTAGES, Database, log_outage
 from genepool.store.jobs import Queue
 from genepool.store.leases import Lease, LeaseLostError
 
@@ -97,6 +98,8 @@ class Worker:
                 delay = min(2 * delay, 1.0)
 
     def _fail(self, lease: Lease, error: BaseException) -> None:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return  # as when saving a kernel; the run is tried again when its lease ends
         known = isinstance(error, UnreadableStateError | FieldError)
         # Any other error's text could quote a secret, so only the log gets it.
         reason = (
@@ -121,7 +124,3 @@ class Worker:
                     leases.renew(self.database, ageing, seconds)
                 except OUTAGES as error:
                     log_outage(error)
-
-
-def log_outage(error: Exception) -> None:
-    log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])

@@ -35,6 +35,7 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
         app.include_router(module.router)
     add_pages(app)
     errors.add_error_handlers(app)
+    app.add_middleware(errors.ShutdownMiddleware)
     app.add_middleware(AccessMiddleware, service=service, on_loopback=on_loopback)
     if origins := service.settings.cors_origins:
         app.add_middleware(

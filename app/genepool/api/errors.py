@@ -1,24 +1,26 @@
 """Every error as an RFC 9457 problem."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
 import orjson
-import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from genepool.engine.parts import FieldError
 from genepool.engine.state import UnreadableStateError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
 from genepool.problems.dataset import UnreadableFileError
-from genepool.store.database import OUTAGES
+from genepool.store.database import OUTAGES, log_outage
 
 MEDIA_TYPE = "application/problem+json"
 
 _MOST_ERRORS = 20
+_RETRY = {"Retry-After": "2"}
 _STATUSES = {
     NotFoundError: 404,
     ConflictError: 409,
@@ -26,8 +28,6 @@ _STATUSES = {
     UnreadableFileError: 422,
     QuotaError: 429,
 }
-
-log = structlog.get_logger()
 
 
 def problem(
@@ -42,9 +42,30 @@ def problem(
 
 
 def outage(error: Exception) -> Response:
-    log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])
-    detail = "The database is unavailable or full. Try again"
-    return problem(503, detail, headers={"Retry-After": "2"})
+    log_outage(error)
+    return problem(503, "The database is unavailable or full. Try again", headers=_RETRY)
+
+
+class ShutdownMiddleware:
+    """Ends the requests that are still waiting when the server stops, which would get a 500."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = False
+
+        async def send_noted(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_noted)
+        except asyncio.CancelledError:
+            if not has_begun:
+                answer = problem(503, "The service is stopping. Try again", headers=_RETRY)
+                await answer(scope, receive, send)
 
 
 def add_error_handlers(app: FastAPI) -> None:

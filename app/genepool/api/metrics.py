@@ -70,12 +70,17 @@ class MetricsMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
 
-        async def observe(message: Message) -> None:
+        def observe(status: int) -> None:
+            route = getattr(scope.get("route"), "name", "other")
+            self._durations.labels(route, status).observe(time.perf_counter() - started)
+
+        async def send_observed(message: Message) -> None:
             if message["type"] == "http.response.start":
-                route = getattr(scope.get("route"), "name", "other")
-                self._durations.labels(route, message["status"]).observe(
-                    time.perf_counter() - started
-                )
+                observe(message["status"])
             await send(message)
 
-        await self._app(scope, receive, observe)
+        try:
+            await self._app(scope, receive, send_observed)
+        except Exception:
+            observe(500)  # that answer is sent further out
+            raise

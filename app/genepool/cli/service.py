@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -38,7 +39,7 @@ def worker(
     concurrency: Processes = None,
 ) -> None:
     """Run jobs as a Celery worker: built-in fitness on `compute`, black boxes on `io`."""
-    from genepool.cli.setup import load_settings, quit_with
+    from genepool.cli.setup import load_settings, migrated_database, quit_with
     from genepool.logs import configure_logs
     from genepool.store.jobs import Queue
     from genepool_worker.drivers.celery import CeleryDriver
@@ -48,6 +49,7 @@ def worker(
     if settings.broker_url is None:
         quit_with("Set GENEPOOL_BROKER_URL. Without a broker, `genepool serve` runs the jobs")
     configure_logs()
+    migrated_database(settings).engine.dispose()  # a worker may be the first to start
     queues: list[Queue] = []
     if queue != "io":
         queues += ["compute"] * _or_cores(concurrency)
@@ -70,4 +72,6 @@ def migrate() -> None:
 
 
 def _or_cores(count: int | None) -> int:
-    return os.cpu_count() or 1 if count is None else count
+    if count is not None:
+        return count
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -4,9 +4,10 @@ from typing import NoReturn
 
 import typer
 from pydantic import ValidationError
+from sqlalchemy.exc import SQLAlchemyError
 
 from genepool.settings import ServiceSettings
-from genepool.store.database import OUTAGES, Database
+from genepool.store.database import Database
 from genepool.store.schema import NewerSchemaError, migrate
 from genepool_worker.addresses import AddressRules
 
@@ -32,6 +33,6 @@ def migrated_database(settings: ServiceSettings) -> Database:
     try:
         database = Database(settings.database_url)
         migrate(database)
-    except (*OUTAGES, OSError, ValueError, NewerSchemaError) as error:
+    except (SQLAlchemyError, OSError, ValueError, NewerSchemaError) as error:
         quit_with(f"Cannot open the database: {getattr(error, 'orig', error)}")
     return database

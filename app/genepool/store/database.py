@@ -3,10 +3,11 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import structlog
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -14,6 +15,8 @@ OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.Time
 """What is raised when the database is down, full or too busy."""
 
 _PATIENCE_SECONDS = 10
+
+log = structlog.get_logger()
 
 
 class Database:
@@ -23,9 +26,7 @@ class Database:
         self.is_sqlite = url.startswith("sqlite")
         self.engine = _open_sqlite(url) if self.is_sqlite else _open_postgresql(url)
         # SQLite makes a second writer sleep and poll. Threads can hand over quicker than that.
-        self._writing: AbstractContextManager[Any] = (
-            threading.Lock() if self.is_sqlite else nullcontext()
-        )
+        self._writing = threading.Lock()
 
     def read(self) -> Connection:
         """Return a connection on which each statement stands alone."""
@@ -33,11 +34,25 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self.engine.connect() as connection, self._writing:
+        # The turn comes first, so that waiting writers leave the connections to readers.
+        with self._turn() if self.is_sqlite else nullcontext(), self.engine.connect() as connection:
             # IMMEDIATE takes SQLite's write lock now; taking it midway can fail or lose updates.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
-            connection.commit()
+            connection.exec_driver_sql("COMMIT")  # as a statement, so that a failure rolls back
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._writing.acquire(timeout=_PATIENCE_SECONDS):
+            raise exc.TimeoutError("the writers ahead are stuck")
+        try:
+            yield
+        finally:
+            self._writing.release()
+
+
+def log_outage(error: Exception) -> None:
+    log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])
 
 
 def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

@@ -1,14 +1,16 @@
 """Wakes a worker process with a Celery task."""
 
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from celery import signals
+from celery.worker import state
 
 from genepool.jobs.broker import WAKE_TASK, CeleryBell
 from genepool.store.jobs import Queue
-from genepool_worker.worker import Worker
+from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
 
 @dataclass
@@ -33,16 +35,20 @@ class CeleryDriver:
             wake()
 
         celery.task(wake_task, name=WAKE_TASK)
-        signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
-        signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps the process's own
+        threading.Thread(target=_stop_celery_with, args=(worker,), daemon=True).start()
+        # Unlike `celery.Worker`, this leaves the process's signal handlers and logs alone.
         # The supervisor gives each process one core's work, so Celery needs no pool of its own.
-        celery.Worker(
+        celery.WorkController(
             queues=[worker.queue],
             pool_cls="solo",
             concurrency=1,
-            quiet=True,
-            redirect_stdouts=False,
             without_mingle=True,
             without_gossip=True,
             without_heartbeat=True,
         ).start()
+
+
+def _stop_celery_with(worker: Worker) -> None:
+    while not worker.is_stopping:
+        time.sleep(HEARTBEAT_SECONDS)
+    state.should_stop = 0  # the exit code, which Celery's loop looks for

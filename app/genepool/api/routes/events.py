@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Header, Query
@@ -15,9 +14,9 @@ from genepool.api.bodies import to_json
 from genepool.api.caller import Caller, Context
 from genepool.api.routes.records import After, RunNumber
 from genepool.jobs import records
-from genepool.jobs.service import NotFoundError, Service
+from genepool.jobs.service import NotFoundError
 from genepool.store.database import OUTAGES
-from genepool.store.status import JobRow, describe
+from genepool.store.status import JobRow
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["Records"])
 
@@ -26,12 +25,15 @@ _TICK_SECONDS = 0.25
 
 
 class _Cursor(NamedTuple):
-    service: Service
-    project: str
+    caller: Context
     job: str
     run: int
     after: int
     points: int
+
+
+_Reading = tuple[JobRow, bytes, _Cursor]
+_recent_reads: dict[tuple[_Cursor, int], asyncio.Task[_Reading]] = {}
 
 
 class EventStream(StreamingResponse):
@@ -50,42 +52,44 @@ async def get_events(
     """Follow a job until it ends.
 
     A `history` event has `{"items": [...]}`: the new rows, thinned if there are more than `points`.
-    A `status` event has the status. An event's id is the last generation sent, from which
-    `Last-Event-ID` resumes. The stream closes after the status of an ended job.
+    A `status` event has the status, and comes at least every 15 seconds. An event's id is the last
+    generation sent, from which `Last-Event-ID` resumes. The stream closes once the job has ended.
     """
     job = await caller.fetch(id)
     records.check_run(job, run)
     after = after if last_event_id is None else last_event_id
-    events = _follow(caller, job, _Cursor(caller.service, caller.project, id, run, after, points))
+    events = _follow(_Cursor(caller, id, run, after, points), job)
     return EventStream(events, headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"})
 
 
-async def _follow(caller: Context, job: JobRow, cursor: _Cursor) -> AsyncIterator[bytes]:
+async def _follow(cursor: _Cursor, job: JobRow) -> AsyncIterator[bytes]:
     with suppress(NotFoundError, *OUTAGES):  # a client reconnects, and then learns why
         while True:
-            moment = (job.version, int(time.time() / _TICK_SECONDS))
-            job, events, cursor = await asyncio.shield(_shared_read(cursor, moment))
+            job, events, cursor = await asyncio.shield(_shared_read(cursor, job.version))
             yield events
             if job.status in ENDED:
                 return
-            while not await caller.watcher.wait(job, _KEEP_ALIVE_SECONDS, eager=False):
-                yield b": still here\n\n"
+            await cursor.caller.watcher.wait(job, _KEEP_ALIVE_SECONDS, eager=False)
             # Listeners wake together at the next tick, and so come to share their reads.
             await asyncio.sleep(_TICK_SECONDS - time.time() % _TICK_SECONDS + 0.005)
 
 
-@lru_cache(maxsize=256)
-def _shared_read(cursor: _Cursor, moment: object) -> asyncio.Task[tuple[JobRow, bytes, _Cursor]]:
-    return asyncio.create_task(asyncio.to_thread(_read, cursor))
+def _shared_read(cursor: _Cursor, version: int) -> asyncio.Task[_Reading]:
+    key = (cursor, version)
+    if key not in _recent_reads:
+        _recent_reads[key] = asyncio.create_task(asyncio.to_thread(_read, cursor))
+        asyncio.get_running_loop().call_later(_TICK_SECONDS / 2, _recent_reads.pop, key)
+    return _recent_reads[key]
 
 
-def _read(cursor: _Cursor) -> tuple[JobRow, bytes, _Cursor]:
-    service, project, identifier, run, after, points = cursor
-    job = service.job(project, identifier)
-    items = records.history_page(service, job, run, after, points, points)["items"]
+def _read(cursor: _Cursor) -> _Reading:
+    caller, identifier, run, after, points = cursor
+    job = caller.job(identifier)
+    items = records.history_page(caller.service, job, run, after, points, points)["items"]
     last = items[-1]["generation"] if items else after
     events = _event("history", last, {"items": items}) if items else b""
-    return job, events + _event("status", last, describe(job)), cursor._replace(after=last)
+    events += _event("status", last, *caller.statuses([job]))
+    return job, events, cursor._replace(after=last)
 
 
 def _event(name: str, identifier: int, data: object) -> bytes:
