@@ -1,0 +1,26 @@
+FROM python:3.11-slim AS build
+RUN pip install --no-cache-dir uv
+ENV UV_PROJECT_ENVIRONMENT=/opt/genepool UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
+WORKDIR /source
+# The dependencies get a layer of their own, which a change to the source leaves alone.
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --no-install-project
+COPY README.md ./
+COPY app app
+COPY worker worker
+COPY migrations migrations
+COPY examples examples
+RUN uv sync --frozen --no-dev --no-editable
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --create-home genepool \
+    && install --directory --owner genepool /data /var/cache/genepool
+COPY --from=build /opt/genepool /opt/genepool
+ENV PATH=/opt/genepool/bin:$PATH NUMBA_CACHE_DIR=/var/cache/genepool
+USER 10001
+# With no database URL set, the SQLite file is made here.
+WORKDIR /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=10s --start-period=30s \
+    CMD ["python", "-c", "import urllib.request as http; http.urlopen('http://127.0.0.1:8000/readyz')"]
+CMD ["genepool", "serve", "--host", "0.0.0.0", "--port", "8000"]
