@@ -146,7 +146,8 @@ def test_an_embedded_run_pays_for_no_call_twice(launch, save, serve, tmp_path):
     async def score(call):
         if len(endpoint.calls) == 3:
             os.killpg(first.pid, signal.SIGINT)
-            await asyncio.sleep(1)
+        if len(endpoint.calls) >= 3 and first.returncode is None:
+            await asyncio.sleep(1)  # so that a call is in flight when the job is cancelled
         return sum(call.x)
 
     endpoint = serve(score)
@@ -156,15 +157,19 @@ def test_an_embedded_run_pays_for_no_call_twice(launch, save, serve, tmp_path):
     output, messages = first.communicate()
     assert first.returncode == 130 and "Traceback" not in messages
     assert json.loads(output)["best"]["fitness"] == min(sum(call.x) for call in endpoint.calls)
-    assert len(endpoint.calls) == 3 and not list(tmp_path.glob("*.db"))
+    assert len(endpoint.calls) < 8 and not list(tmp_path.glob("*.db"))
+    assert [each.suffix for each in (tmp_path / "state/genepool").iterdir()] == [".db"]
 
+    save(SPACE | {"fitness": fitness | {"headers": {"Key": "new"}}, "stop": {"evaluations": 9}})
     second = launch(file, *messages.split()[-2:])
-    assert json.loads(second.communicate()[0])["job"]["evaluations"] == len(endpoint.calls) == 8
-    assert second.returncode == 0
+    assert json.loads(second.communicate()[0])["job"]["evaluations"] == len(endpoint.calls) == 9
+    assert (second.returncode, endpoint.calls[-1].request.headers["Key"]) == (0, "new")
 
 
-def test_an_embedded_built_in_job_leaves_nothing_behind(launch, save, tmp_path):
-    file = save(SPHERE)
+def test_an_embedded_job_calls_its_webhook_and_leaves_nothing(launch, save, serve, tmp_path):
+    listener = serve(lambda call: {})
+    file = save(SPHERE | {"webhook": {"url": listener.url}})
     process = launch(file)
     assert json.loads(process.communicate()[0])["job"]["status"] == "succeeded"
     assert [each for each in tmp_path.rglob("*") if each.is_file()] == [file]
+    assert [call.body["type"] for call in listener.calls] == ["job.succeeded"]

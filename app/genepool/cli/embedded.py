@@ -4,37 +4,74 @@ It has a database of its own. In a shared one its workers would take up other pe
 drop their calls when it ends.
 """
 
+import hashlib
+import json
 import logging
 import os
 import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any, cast
 
+from fastapi import FastAPI
 from platformdirs import user_state_path
 from sqlalchemy import URL
 
 from genepool.cli.server import bind, open_server
-from genepool.cli.setup import load_settings, migrated_database, quit_with
-from genepool.store import jobs, keys, slices
+from genepool.cli.setup import load_settings, quit_with
+from genepool.client import Client, Job
+from genepool.store import jobs, keys, outbox, slices
 from genepool.store.database import Database
+from genepool_worker import webhooks
 
 _HOST = "127.0.0.1"
+_POLL_SECONDS = 0.05
+_CHANGEABLE = ("headers", "timeout_seconds")
 
 
 @dataclass(frozen=True)
 class Embedded:
-    url: str
+    client: Client
     database: Database
 
-    def is_at_work(self, job_id: str) -> bool:
-        """Whether a worker still holds one of the job's runs, and so has more to store."""
+    def submit_or_resume(self, definition: dict[str, Any]) -> Job:
+        """Go on with the job if the database has it, perhaps with other limits or credentials."""
+        spec, fitness = self.client.validate(definition), dict(definition["fitness"])
+        changes = {name: fitness.pop(name) for name in _CHANGEABLE if name in fitness}
+        identity = json.dumps(definition | {"fitness": fitness, "stop": None})
+        key = hashlib.sha256(identity.encode()).hexdigest()
         with self.database.read() as connection:
-            job = jobs.find_job(connection, keys.DEFAULT_PROJECT, job_id)
-            return bool(job and any(run.leased for run in slices.list_runs(connection, job.number)))
+            earlier = jobs.find_submitted(connection, keys.DEFAULT_PROJECT, key)
+        if earlier is None:
+            return self.client.submit(definition, idempotency_key=key)
+        job = self.client.job(earlier.id)
+        if earlier.status != "succeeded" or job.spec()["stop"] != spec["stop"]:
+            job.resume(stop=spec["stop"], **changes)
+        return job
+
+    def let_workers_finish(self, job_id: str) -> None:
+        """Return once no worker holds a run of the job, and so none has more to store."""
+        while True:
+            with self.database.read() as connection:
+                job = jobs.find_job(connection, keys.DEFAULT_PROJECT, job_id)
+                if not job or not any(r.leased for r in slices.list_runs(connection, job.number)):
+                    return
+            time.sleep(_POLL_SECONDS)
+
+    def let_webhooks_leave(self) -> bool:
+        """Wait for the time of one call, and return whether every webhook has been delivered."""
+        deadline = time.monotonic() + webhooks.TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            with self.database.read() as connection:
+                if not outbox.count_waiting(connection):
+                    return True
+            time.sleep(_POLL_SECONDS)
+        return False
 
 
 def new_database_file() -> Path:
@@ -56,12 +93,18 @@ def embedded_service(file: Path, runs: int) -> Iterator[Embedded]:
     own = {"database_url": database_url, "broker_url": None, "retention_days": None}
     settings = load_settings().model_copy(update=own)
     workers = min(runs, os.cpu_count() or 1)
-    with bind(_HOST, 0) as listener, open_server(_HOST, workers, settings, logging.ERROR) as server:
+    with ExitStack() as stack:
+        listener = stack.enter_context(bind(_HOST, 0))
+        closing_last = stack.enter_context(ExitStack())
+        server = stack.enter_context(open_server(_HOST, workers, settings, logging.ERROR))
+        database: Database = cast(FastAPI, server.config.app).state.service.database
+        # The last connection folds SQLite's log into the file, which can then be copied alone.
+        closing_last.callback(database.engine.dispose)
         url = f"http://{_HOST}:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
         thread.start()
         try:
-            yield Embedded(url, migrated_database(settings))
+            yield Embedded(Client(url), database)
         finally:
             server.should_exit = True
             thread.join()

@@ -48,6 +48,8 @@ def conclude(job: Job) -> Exit:
     say(f"{status.status.capitalize()}{reason}: {_tally(status)}, seed {job.spec()['seed']}")
     if status.error:
         say(status.error)
+    if status.probing and not is_going(status):
+        say("The endpoint has never given a score, so this command does not wait for it")
     if status.feasible is False:
         say("No candidate met the constraints. The result is the one that breaks them least")
     return {"succeeded": Exit.SUCCEEDED, "failed": Exit.FAILED}.get(status.status, Exit.STOPPED)

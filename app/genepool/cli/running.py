@@ -1,7 +1,5 @@
 """Sees one job through, from its file to its result."""
 
-import hashlib
-import json
 import math
 import shlex
 import signal
@@ -52,9 +50,7 @@ class Errand:
 
     def run_remotely(self) -> Exit:
         client = Client()
-        definition = with_upload(self.definition, self.path.parent, client, self.upload_options)
-        self.interruption.listen()
-        job = client.submit(definition)
+        job = client.submit(self._prepare(client))
         say(f"Job {job.id} at {client.url}")
         return self._see_through(job, lambda: time.sleep(_LAST_SLICE_SECONDS))
 
@@ -63,19 +59,18 @@ class Errand:
 
         file = database.absolute() if database else embedded.new_database_file()
         code, is_worth_keeping = Exit.INTERRUPTED, False
-        runs = self.definition.get("runs")
         try:
-            with embedded.embedded_service(
-                file, max(runs, 1) if type(runs) is int else 1
-            ) as service:
-                job = self._submit_or_resume(Client(service.url))
+            with embedded.embedded_service(file, self._runs()) as service:
+                job = service.submit_or_resume(self._prepare(service.client))
                 is_worth_keeping = True
-                say(f"Job {job.id} at {service.url}")
+                say(f"Job {job.id} at {service.client.url}")
                 if is_costly := self.definition["fitness"]["type"] in _BLACK_BOXES:
-                    say(f"Its evaluations are kept in {file}")
-                code = self._see_through(job, lambda: _wait_while(service.is_at_work, job))
+                    say(f"Its database is {file}")
+                code = self._see_through(job, lambda: service.let_workers_finish(job.id))
                 is_done = code is Exit.SUCCEEDED and not is_costly
                 is_worth_keeping = not is_done and job.status().evaluations > 0
+                if not service.let_webhooks_leave():
+                    say("The webhook has not been delivered")
         finally:
             if not (database or is_worth_keeping):
                 embedded.remove_database(file)
@@ -83,31 +78,22 @@ class Errand:
                 say(f"To go on, run the same command with --database {shlex.quote(str(file))}")
         return code
 
-    def _submit_or_resume(self, client: Client) -> Job:
-        """In a database that has this job already, its key finds it again."""
+    def _prepare(self, client: Client) -> dict[str, Any]:
         definition = with_upload(self.definition, self.path.parent, client, self.upload_options)
-        key = hashlib.sha256(json.dumps(definition).encode()).hexdigest()
-        self.interruption.listen()
-        is_known = next(client.jobs(), None) is not None
-        job = client.submit(definition, idempotency_key=key)
-        if is_known and job.status().status in ("paused", "cancelled", "failed"):
-            job.resume()
-        return job
+        self.interruption.listen()  # from here on there may be a job to stop
+        return definition
+
+    def _runs(self) -> int:
+        runs = self.definition.get("runs")
+        return max(runs, 1) if isinstance(runs, int) else 1  # the service refuses a bad value
 
     def _see_through(self, job: Job, let_workers_finish: Callable[[], None]) -> Exit:
         status = follow(job, self.interruption.has_come)
         if is_interrupted := is_going(status):
             job.cancel()
             say("Cancelled. Storing the work under way; press Ctrl-C again not to wait")
-        elif status.probing:
-            job.pause()  # or it would start calling the endpoint with nobody watching
-        if status.status != "succeeded":
+        if is_interrupted or not (status.status == "succeeded" or status.probing):
             with suppress(KeyboardInterrupt):
                 let_workers_finish()
         code = conclude(job)
         return Exit.INTERRUPTED if is_interrupted and code is Exit.STOPPED else code
-
-
-def _wait_while(is_at_work: Callable[[str], bool], job: Job) -> None:
-    while is_at_work(job.id):
-        time.sleep(0.05)
