@@ -60,22 +60,27 @@ def test_retry_after_is_honoured(api, serve):
     assert endpoint.calls[1].at - endpoint.calls[0].at > 0.95
 
 
-@pytest.mark.parametrize("poisoned", ["0-2", "0-9"], ids=["amid others", "last of its batch"])
-def test_a_candidate_that_keeps_failing_while_others_succeed_has_no_score(api, serve, poisoned):
-    endpoint = serve(lambda call: reply(500, "boom") if call.body["id"] == poisoned else 1)
-    job = api.run(http_job(endpoint, concurrency=1, retries=1))
-    assert (job.last["status"], job.last["failures"]) == ("succeeded", 1)
-    [failed] = [item for item in job.items("evaluations") if item["error"]]
-    assert (failed["id"], failed["error"]) == (poisoned, "The endpoint answered 500: boom")
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_candidates_that_keep_failing_while_others_succeed_have_no_score(api, serve, asynchronous):
+    poisoned = ["0-2", "0-9", "0-39"]  # amid others, the last of a batch, and the last of all
+    endpoint = serve(lambda call: reply(500, "boom") if call.body["id"] in poisoned else 1)
+    job = api.run(http_job(endpoint, concurrency=1, retries=1, asynchronous=asynchronous))
+    assert job.last["status"] == "succeeded"
+    evaluations = job.items("evaluations")
+    errors = {item["id"]: item["error"] for item in evaluations if item["error"]}
+    assert errors == dict.fromkeys(poisoned, "The endpoint answered 500: boom")
+    paid = [call.x for call in endpoint.calls if call.body["id"] not in poisoned]
+    assert sorted(paid) == sorted(item["x"] for item in evaluations if not item["error"])
 
 
-def test_one_bad_candidate_does_not_cost_its_batch(api, serve):
+@pytest.mark.parametrize("status", [422, 500])
+def test_one_bad_candidate_does_not_cost_its_batch(api, serve, status):
     def handler(call):
         if any(each["id"] == "0-12" for each in call.body["candidates"]):
-            return reply(422)
+            return reply(status)
         return {"results": [sphere(each["x"]) for each in call.body["candidates"]]}
 
-    job = api.run(http_job(serve(handler), batch_size=5))
+    job = api.run(http_job(serve(handler), batch_size=5, retries=0))
     assert [item["id"] for item in job.items("evaluations") if item["error"]] == ["0-12"]
 
 

@@ -37,6 +37,8 @@ class Task:
     """The built-in fitness. None for a black box, whose every evaluation is dear."""
     formulas: Callable[[Genes], Floats] | None = None
     """The job's constraint formulas: from `encoding.values(genes)` to a column each."""
+    project: Callable[[Genes], None] | None = None
+    """Moves rows onto the job's equality constraints, in place."""
     concurrency: int = 1
     """How many candidates can be scored at once."""
     noisy: bool = False
@@ -70,6 +72,8 @@ class Task:
 
     def repair(self, genes: Genes, rng: Rng) -> None:
         (self.landscape or self.encoding).repair(genes, rng)
+        if self.project:
+            self.project(genes)
 
     def constraints(self, values: Genes) -> Floats:
         """Return the constraints that cost nothing to check: the problem's, then the job's."""

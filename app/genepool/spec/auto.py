@@ -10,7 +10,7 @@ from genepool.engine.algorithms.gomea import Gomea
 from genepool.engine.algorithms.guided_annealing import GuidedAnnealing
 from genepool.engine.algorithms.memetic import Memetic
 from genepool.engine.algorithms.memetic_fit import MemeticFit
-from genepool.engine.algorithms.nsga import Nsga2
+from genepool.engine.algorithms.nsga import Nsga2, Nsga3
 from genepool.engine.algorithms.portfolio import Portfolio
 from genepool.engine.algorithms.screening import Screening
 from genepool.engine.algorithms.steady_state import SteadyState
@@ -33,6 +33,7 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
     free = task.formulas is None  # a problem's own moves do not see a job's constraints
     plain_knapsack = isinstance(problem, Packings) and free and task.signs[0] < 0
     table: list[tuple[bool, Algorithm[Any]]] = [
+        (task.objectives > 6, Nsga3()),
         (task.objectives > 1, Nsga2(pruning="hypervolume")),
         (MemeticFit.suits(task), MemeticFit()),
         (kind in NUMERIC, Portfolio()),

@@ -7,12 +7,14 @@ import numpy as np
 from genepool.engine.encoding import Encoding
 from genepool.engine.landscape import Goal, Landscape
 from genepool.engine.parts import FieldError, within
+from genepool.engine.regression import Regression
 from genepool.engine.stop import Stop
 from genepool.engine.task import Outcome, Task
 from genepool.problems.black_boxes import Http
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import BlackBox, Problem
 from genepool.problems.formula.constraints import compile_constraints
+from genepool.problems.formula.equalities import compile_equalities
 from genepool.spec.definition import Job
 
 
@@ -33,7 +35,10 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
         formulas = (
             compile_constraints(job.constraints, encoding, names) if job.constraints else None
         )
-    task = Task(encoding, signs, stop, landscape, formulas)
+        # A fit's probes for derivatives must stay where they are.
+        is_fit = isinstance(landscape, Regression)
+        project = None if is_fit else compile_equalities(job.constraints, encoding, names)
+    task = Task(encoding, signs, stop, landscape, formulas, project)
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1
         concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size

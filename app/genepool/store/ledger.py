@@ -96,9 +96,9 @@ def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
     return connection.execute(_OPEN, {"of_run": run}).all()
 
 
-def last_scored(connection: Connection, run: int) -> Entry | None:
-    scored = select(evaluations).where(evaluations.c.run == run, evaluations.c.fitness.is_not(None))
-    return connection.execute(scored.order_by(evaluations.c.number.desc()).limit(1)).first()
+def has_score(connection: Connection, job: int) -> bool:
+    scored = select(evaluations.c.number).join(runs).where(evaluations.c.fitness.is_not(None))
+    return connection.execute(scored.where(runs.c.job == job).limit(1)).first() is not None
 
 
 def list_finished(connection: Connection, run: int, after: int, limit: int) -> Sequence[Entry]:

@@ -21,6 +21,8 @@ from genepool_worker.addresses import AddressRules, is_forbidden
 from genepool_worker.evaluators.messages import Messages, UnreadableReplyError
 
 MAX_REPLY_BYTES = 8_000_000
+SCOUT = -1
+"""The number of a candidate that is sent before the run has proposed it."""
 _LONGEST_RETRY_AFTER = 3600
 
 
@@ -31,7 +33,8 @@ class Trouble(Enum):
     SUSPECT = auto()  # a 400 or no fitness: the candidate's fault, or the set-up's
     UNSCORABLE = auto()  # 422
     THROTTLED = auto()  # 429
-    UNAVAILABLE = auto()  # 5xx, or no connection
+    CRASHED = auto()  # 500
+    UNAVAILABLE = auto()  # any other 5xx, or no connection
     CUT = auto()  # a timeout or a broken connection, after which the call may have cost
 
 
@@ -42,6 +45,7 @@ _BY_STATUS = {
     408: Trouble.CUT,
     422: Trouble.UNSCORABLE,
     429: Trouble.THROTTLED,
+    500: Trouble.CRASHED,
 }
 
 
@@ -60,6 +64,7 @@ class Call:
     poll_url: str | None = None
     failures: float = 0
     first_failed_at: float | None = None
+    error: CallError | None = None
 
     def halves(self) -> list["Call"]:
         items, middle = list(self.candidates.items()), len(self.candidates) // 2
@@ -86,7 +91,7 @@ class Endpoint:
 
     async def score(self, call: Call, remember: Callable[[Call], Awaitable[None]]) -> list[Reply]:
         """Post the candidates, or go on polling for them. `remember` stores a new poll URL."""
-        ids = [candidate_id(self._position, number) for number in call.candidates]
+        ids = [self._id(number, text) for number, text in call.candidates.items()]
         response = await (self._poll(call) if call.poll_url else self._post(call, ids))
         waiting_since = time.monotonic()
         while response.status == 202:
@@ -102,6 +107,11 @@ class Endpoint:
             await remember(call)
             raise self._error(Trouble.CUT, "the evaluation that it had accepted is gone", response)
         return self._read(response, ids)
+
+    def _id(self, number: int, text: bytes) -> str:
+        if number == SCOUT:
+            return f"{self._position}-scout-{hashlib.sha256(text).hexdigest()[:12]}"
+        return candidate_id(self._position, number)
 
     async def _post(self, call: Call, ids: list[str]) -> _Response:
         name = ids[0] if len(ids) == 1 else hashlib.sha256(",".join(ids).encode()).hexdigest()[:20]

@@ -14,8 +14,9 @@ from genepool.problems.black_boxes import Http
 from genepool.problems.replies import Reply, no_score
 from genepool.store import leases, ledger
 from genepool_worker.addresses import AddressRules
-from genepool_worker.evaluators.endpoint import Call, CallError, Endpoint, Trouble
+from genepool_worker.evaluators.endpoint import SCOUT, Call, CallError, Endpoint, Trouble
 from genepool_worker.evaluators.health import Health, Verdict, back_off
+from genepool_worker.evaluators.lookahead import next_candidate
 from genepool_worker.evaluators.messages import Messages
 from genepool_worker.evaluators.pacing import Pacing
 from genepool_worker.evaluators.recorder import Recorder
@@ -25,7 +26,8 @@ _MOST_PARKED = 5
 """With this many calls out of retries and no success in between, only probes are sent."""
 _OUTAGE = "Nothing succeeds. The job goes on when the endpoint is back."
 _SECONDS_TO_PAUSE = 3
-_PROBES_PER_WITNESS = 8
+_PROBES_PER_SCOUT = 8
+_OF_ONE_CALL = (Trouble.CRASHED, Trouble.CUT)
 _SHUTDOWN_GRACE_SECONDS = 3
 
 
@@ -40,21 +42,30 @@ class HttpEvaluator:
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
         self._pacing = Pacing(self._worker, lease, rate)
         self._recorder = Recorder(self._worker, lease)
-        has_scored = lease.job.evaluations > lease.job.failures or self._witness() is not None
+        has_scored = self._worker.read(partial(ledger.has_score, job=lease.job.number))
         self._health = Health(settings.retries, has_scored=has_scored)
         self._queue: deque[Call] = deque()
         self._parked: deque[Call] = deque()
         self._doubted: dict[int, Reply] = {}
         self._active: set[Call] = set()
         self._changed = asyncio.Event()
-        self._last_trouble = ""
+        self._scouted: dict[bytes, Reply] = {}
+        self._settled: dict[int, Reply] = {}
+        self._streams = self._task.asynchronous and runner.run.search.streams
+        self._extra_capacity = 0
         self._reload()
 
     def capacity(self) -> int:
-        return self._task.concurrency
+        return self._task.concurrency + self._extra_capacity
 
     def offer(self, candidates: Mapping[int, bytes]) -> None:
-        items = iter(candidates.items())
+        unsent = dict(candidates)
+        for number, text in candidates.items() if self._scouted else ():
+            if reply := self._scouted.pop(text, None):
+                self._settled[number] = reply
+                del unsent[number]
+                self._changed.set()
+        items = iter(unsent.items())
         while batch := dict(itertools.islice(items, self._settings.batch_size)):
             self._queue.append(Call(batch))
             self._changed.set()
@@ -77,7 +88,10 @@ class HttpEvaluator:
                 for call in self._startable():
                     started.add(task := tasks.create_task(self._occupy_slot(call)))
                     task.add_done_callback(started.discard)
-                if not self._active and self._parked:
+                if self._settled:
+                    settled, self._settled = self._settled, {}
+                    await self._record(settled)
+                elif not self._active and self._parked:
                     await self._probe()
                 elif not self._active and self._doubted:
                     await self._record({})  # no further reply will settle the doubt
@@ -127,7 +141,7 @@ class HttpEvaluator:
         return None
 
     async def _handle(self, call: Call, error: CallError, started_at: float) -> float | None:
-        self._last_trouble = str(error)
+        call.error = error
         if error.trouble is Trouble.THROTTLED and error.retry_after:
             self._pacing.hold_off(error.retry_after)
         verdict = self._health.judge(call, error, time.monotonic())
@@ -152,7 +166,7 @@ class HttpEvaluator:
 
     async def _answered(self, started_at: float, *, scored: bool) -> None:
         self._health.answered(started_at, scored=scored)
-        parked, self._parked = self._parked, deque()
+        parked, self._parked, self._extra_capacity = self._parked, deque(), 0
         if self._lease.probing:
             parked = deque(Call(call.candidates, call.poll_url) for call in parked)  # new retries
             await asyncio.to_thread(
@@ -173,28 +187,43 @@ class HttpEvaluator:
                 call = (self._queue or self._parked).popleft()
                 if await self._attempt(call) is not None:
                     self._parked.append(call)
-                if self._parked and not has_untried and probe % _PROBES_PER_WITNESS == 0:
-                    await self._call_witness()
+                if self._parked and not has_untried and probe % _PROBES_PER_SCOUT == 0:
+                    await self._scout()
             if not self._parked or self._pacing.closed.is_set():
                 return
-            if (
-                lasted := time.monotonic() - since
-            ) >= _SECONDS_TO_PAUSE and not self._lease.probing:
-                await self._interrupt("paused", f"{_OUTAGE} {self._last_trouble}", probing=True)
+            lasted = time.monotonic() - since
+            if lasted >= _SECONDS_TO_PAUSE and not self._lease.probing:
+                await self._interrupt("paused", f"{_OUTAGE} {call.error}", probing=True)
             await self._pacing.sleep(min(0.5 + lasted / 5, 30))
 
-    async def _call_witness(self) -> None:
-        """Repeat a call that has worked, since nothing else can show who is at fault."""
-        witness = await asyncio.to_thread(self._witness)
-        if witness and await self._pacing.turn():
+    async def _scout(self) -> None:
+        """Try something new, since only that can tell a dead endpoint from deadly candidates."""
+        largest = max(self._parked, key=lambda call: len(call.candidates))
+        if len(largest.candidates) > 1:
+            self._parked.remove(largest)
+            self._queue.extend(largest.halves())
+            return
+        failing = [number for call in self._parked for number in call.candidates]
+        ahead = await asyncio.to_thread(next_candidate, self._worker, self._lease, failing)
+        if ahead is None:
+            await self._give_up_at_the_end()
+        elif self._streams:
+            self._extra_capacity += 1
+        elif await self._pacing.turn():
             started_at = time.monotonic()
             with suppress(CallError):
-                await self._endpoint.score(witness, self._recorder.remember_poll_url)
-                await self._answered(started_at, scored=True)
+                scout = Call({SCOUT: ahead})
+                [reply] = await self._endpoint.score(scout, self._recorder.remember_poll_url)
+                self._scouted[ahead] = reply
+                await self._answered(started_at, scored=reply.error is None)
 
-    def _witness(self) -> Call | None:
-        entry = self._worker.read(partial(ledger.last_scored, run=self._lease.run))
-        return Call({entry.number: entry.x.encode()}) if entry else None
+    async def _give_up_at_the_end(self) -> None:
+        """With nothing left to try, errors that a candidate can cause are put down to them."""
+        errors = [call.error for call in self._parked]
+        crashes = all(error and error.trouble in _OF_ONE_CALL for error in errors)
+        if crashes and self._health.has_scored and len(errors) < _MOST_PARKED:
+            parked, self._parked = self._parked, deque()
+            await self._record({n: no_score(str(c.error)) for c in parked for n in c.candidates})
 
     async def _interrupt(self, status: JobState, error: str, *, probing: bool = False) -> None:
         interrupt = partial(
