@@ -15,12 +15,14 @@ _SHIPPED_EXAMPLES = _DASHBOARD / "examples"
 _EXAMPLES = _SHIPPED_EXAMPLES if _SHIPPED_EXAMPLES.is_dir() else _DASHBOARD.parents[2] / "examples"
 """A wheel has the folder inside the package, and a checkout has it at its root."""
 
-_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
-"""Plotly adds its rules to an empty style element."""
+_PLOTLY_STYLES = (
+    "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=' "  # empty, and filled by script
+    "'sha256-+T/hjl2XrgJTzSRmeB5fsPRFBPiVBrjXputZE8EKXwg='"  # for maps, which no page draws
+)
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
-    f"style-src 'self' {_EMPTY_STYLE}",
+    f"style-src 'self' {_PLOTLY_STYLES}",
     "img-src 'self' data: blob:",
     "connect-src 'self'",
     "base-uri 'none'",

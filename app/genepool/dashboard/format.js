@@ -23,10 +23,10 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const shorten = (words, length) =>
   words.length > length ? `${words.slice(0, length - 1)}…` : words;
 
-/** Any JSON value, on one line. */
+/** Any JSON value, on one line. Its numbers have no commas, since those separate its items. */
 export function text(value) {
   if (value == null) return NOTHING;
-  if (typeof value === "number") return number(value);
+  if (typeof value === "number") return number(value).replaceAll(",", "");
   if (typeof value !== "object") return shorten(String(value), LONGEST_TEXT);
   const parts = Array.isArray(value)
     ? value.slice(0, LONGEST_TEXT).map(text)

@@ -5,4 +5,5 @@ SwaggerUIBundle({
   dom_id: "#reference",
   deepLinking: true,
   validatorUrl: null,
+  defaultModelsExpandDepth: 0,
 });

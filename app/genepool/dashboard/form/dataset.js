@@ -5,62 +5,66 @@ import { fill, h } from "../dom.js";
 import { counted } from "../format.js";
 import { notice } from "../widgets/card.js";
 import { table } from "../widgets/table.js";
-import { change, labelled } from "./fields.js";
+import { change, fieldsOf, fold, labelled } from "./fields.js";
 import { setAt, valueAt } from "./json.js";
 
 const MOST_COLUMNS = 30;
 const INLINE_DATA = ["columns", "coordinates", "matrix", "times", "labels"];
-const filenames = new Map();
+const uploads = new Map();
 
-/** Return the dataset's id. */
-export async function upload(content, filename) {
-  const format = /\.a?tsp$/i.test(filename) ? "tsplib" : "table";
-  const response = await request(`/v1/datasets?format=${format}`, {
-    method: "POST",
-    body: content,
-  });
+/** Return the dataset's id. `options` say how to read a table. */
+export async function upload(file, options = {}) {
+  const format = /\.a?tsp$/i.test(file.name) ? "tsplib" : "table";
+  const query = new URLSearchParams({ format, ...options });
+  const response = await request(`/v1/datasets?${query}`, { method: "POST", body: file });
   const { id } = await response.json();
-  filenames.set(id, filename);
+  uploads.set(id, { file, options });
   return id;
 }
 
 export function datasetField(form, path) {
+  const id = valueAt(form.draft, path);
   const input = h("input", { type: "file" });
-  const field = labelled(
-    path,
-    input,
-    "A table (CSV, TSV or xlsx), or for a tour, a TSPLIB file.",
-    "Data file",
-  );
-  const preview = h("div", { class: "stack preview" });
+  const hint = "A table (CSV, TSV or xlsx), or for a tour, a TSPLIB file.";
+  const field = labelled(path, input, hint, "Data file");
+  const [preview, reading] = [h("div", { class: "stack preview" }), h("div", { class: "stack" })];
   const fail = (error) => fill(preview, notice("error", error.message));
 
   function use(id) {
     change(form, path, id);
     form.redraw(path);
   }
-  input.onchange = async () => {
+
+  async function read(file, options) {
+    fill(preview, h("p", { class: "hint" }, `Reading ${file.name}…`));
+    const id = await upload(file, options).catch((error) => void fail(error));
+    if (!id) return;
+    for (const name of INLINE_DATA) setAt(form.draft, [...path.slice(0, -1), name], undefined);
+    use(id);
+  }
+
+  function offerOptions({ file, options }) {
+    const own = { schemas: form.schemas, draft: { upload: { ...options } }, changed() {} };
+    const fields = fieldsOf(own, ["upload"], form.schemas.options("/v1/datasets", "post"));
+    const onclick = () => read(file, own.draft.upload);
+    const again = h("p", {}, h("button", { type: "button", onclick }, "Read again"));
+    const content = h("div", { class: "stack" }, h("div", { class: "fields" }, fields), again);
+    fill(reading, fold("Read it another way", content));
+  }
+
+  input.onchange = () => {
     const [file] = input.files;
     if (!file) return;
-    fill(preview, h("p", { class: "hint" }, `Reading ${file.name}…`));
-    try {
-      const id = await upload(file, file.name);
-      for (const name of INLINE_DATA) setAt(form.draft, [...path.slice(0, -1), name], undefined);
-      use(id);
-    } catch (error) {
-      fail(error);
-    }
+    offerOptions({ file });
+    read(file);
   };
-  const id = valueAt(form.draft, path);
+  if (uploads.has(id)) offerOptions(uploads.get(id));
   if (typeof id === "string" && /^[\w-]+$/.test(id)) {
-    const remove = h(
-      "button",
-      { type: "button", class: "quiet", onclick: () => use(undefined) },
-      "Remove",
-    );
+    const onclick = () => use(undefined);
+    const remove = h("button", { type: "button", class: "quiet", onclick }, "Remove");
     get(`/v1/datasets/${id}`).then((summary) => fill(preview, describe(summary, remove)), fail);
   }
-  field.append(preview);
+  field.append(preview, reading);
   return field;
 }
 
@@ -77,7 +81,7 @@ function describe({ id, cities, rows, columns, preview, notes = [] }, remove) {
     );
   }
   return [
-    h("p", {}, h("strong", {}, filenames.get(id) ?? id), ` · ${size} `, remove),
+    h("p", {}, h("strong", {}, uploads.get(id)?.file.name ?? id), ` · ${size} `, remove),
     firstRows,
     notes.map((note) => notice("info", note)),
   ];

@@ -41,15 +41,13 @@ export function showErrors(root, errors) {
 export function showDefaults(root, spec) {
   for (const { path, control } of fieldsIn(root)) {
     if (!control || control.value) continue;
-    const value = path.join() === "seed" ? "random" : valueAt(spec, path);
-    const words =
-      value?.type ?? (typeof value === "string" ? value : JSON.stringify(value ?? undefined));
-    if (control.options)
-      control.options[0].text = words
-        ? `Default (${words})`
-        : control.options[0].hidden
-          ? "Choose…"
-          : "Default";
-    else control.placeholder = shorten(words ?? "", 60);
+    const words = path.join() === "seed" ? "random" : describe(valueAt(spec, path));
+    if (!control.options) control.placeholder = control.dataset.prompt ?? shorten(words, 60);
+    else control.options[0].text = words ? `Default (${words})` : "Default";
   }
+}
+
+function describe(value) {
+  if (value == null || ["[]", "{}"].includes(JSON.stringify(value))) return "";
+  return value.type ?? (typeof value === "string" ? value : JSON.stringify(value));
 }

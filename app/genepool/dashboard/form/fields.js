@@ -7,7 +7,7 @@ import { label } from "../format.js";
 import { inputFor } from "./inputs.js";
 import { isObject, setAt, valueAt } from "./json.js";
 
-const MOST_FIELDS_UNFOLDED = 4;
+const MOST_FIELDS_UNFOLDED = 3;
 let fields = 0;
 
 /** A field for each of an object's properties. */

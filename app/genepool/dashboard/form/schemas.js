@@ -9,7 +9,7 @@ export async function loadSchemas() {
   return schemas;
 }
 
-function describe(catalog, { components }) {
+function describe(catalog, { components, paths }) {
   const named = (name) => components.schemas[name];
 
   /** The forms that a setting may take, other than null. */
@@ -26,5 +26,11 @@ function describe(catalog, { components }) {
     return types.length ? Object.values(catalog).find(holdsAll) : undefined;
   }
 
-  return { catalog, named, variants, family };
+  /** A route's optional query parameters, as the schema of an object. */
+  function options(path, method) {
+    const optional = paths[path][method].parameters.filter((parameter) => !parameter.required);
+    return { properties: Object.fromEntries(optional.map(({ name, schema }) => [name, schema])) };
+  }
+
+  return { named, variants, family, options };
 }

@@ -23,6 +23,6 @@ export function sectionsOf(form) {
       null,
       h("div", { "data-path": '["stop"]' }, limits, h("p", { class: "error" })),
     ),
-    card("Name and more", null, fields(LABELS), fold("More", fields(others))),
+    card("Details", null, fields(LABELS), fold("More", fields(others))),
   ];
 }

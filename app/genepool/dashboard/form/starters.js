@@ -40,7 +40,7 @@ async function loadExample(file) {
   if (job.fitness.dataset?.startsWith("@")) {
     const filename = job.fitness.dataset.slice(1);
     const content = await (await request(`/dashboard/examples/${filename}`)).blob();
-    job.fitness.dataset = await upload(content, filename);
+    job.fitness.dataset = await upload(new File([content], filename));
   }
   return job;
 }

@@ -5,7 +5,7 @@ import { counted, number, text } from "../format.js";
 import { card, notice } from "../widgets/card.js";
 import { table } from "../widgets/table.js";
 
-const MOST_ITEMS = 150;
+const MOST_ITEMS = 100;
 const MOST_BITS = 2000;
 
 export function bestPanel(spec) {

@@ -67,7 +67,7 @@ function figure(axes, goal, rows, others) {
     rows.map((row) => row[record]),
     { anchor: "y2" },
   );
-  layout.yaxis.domain = [0.26, 1];
+  layout.yaxis.domain = [0.27, 1];
   layout.yaxis2 = axis("Diversity", { domain: [0, 0.19], rangemode: "tozero", nticks: 3 });
   return { traces, layout: { ...layout, hoversubplots: "axis" } };
 }
@@ -78,6 +78,7 @@ function populationTraces(axes, rows) {
     const [low, high] = [Math.min(row.best, row.worst), Math.max(row.best, row.worst)];
     return row.mean == null ? null : Math.min(Math.max(row.mean + side * row.std, low), high);
   };
+  const losesItsBest = rows.some((row) => row.best !== row.best_so_far);
   const band = (side) => ({
     ...axes.line(rows, edge(side), "Spread", { width: 0, color: color("series-1", 0.2) }),
     ...{ legendgroup: "spread", hovertemplate: null, hoverinfo: "skip" },
@@ -89,6 +90,7 @@ function populationTraces(axes, rows) {
     {
       ...axes.line(rows, "best", "Best", { color: color("accent", 0.55), width: 1 }),
       legendrank: 2,
+      visible: losesItsBest,
     },
   ];
 }

@@ -14,6 +14,7 @@ import { notice } from "../widgets/card.js";
 import { isActive, nameOf } from "../widgets/status.js";
 
 const POINTS = 800;
+const SPEC_LIFETIME = 30_000;
 
 /**
  * A panel is `{element, update(view)}`. The view has the job's `status`, `spec` and `result`,
@@ -26,6 +27,8 @@ export async function show({ root, signal, id }) {
   );
   const controls = controlsPanel(id, trouble);
   let panels, spec, etag, chosenRun, shownState;
+
+  addEventListener("refresh", () => (shownState = null), { signal });
 
   function chooseRun(run) {
     [chosenRun, etag] = [run, null];
@@ -45,7 +48,7 @@ export async function show({ root, signal, id }) {
 
   async function showStatus(status) {
     // A spec can be large, and changes only when the job is resumed.
-    const state = isActive(status) ? "active" : status.updated_at;
+    const state = isActive(status) ? Math.floor(Date.now() / SPEC_LIFETIME) : status.updated_at;
     if (state !== shownState) spec = await get(`${path}/spec`, signal);
     shownState = state;
     if (!panels) layOut();

@@ -43,6 +43,7 @@ async function readSample({ status, run, signal }, spent) {
   const limit = MOST_LINES / windows;
   const read = async (_, at) => {
     const first = at && Math.floor((at * (spent - limit)) / (windows - 1));
+    // The cursor is the id before the window: for a run's start, one past all of the run before.
     const cursor = first ? `${run}-${first - 1}` : run && `${run - 1}-${10 ** 15 - 1}`;
     const query = `limit=${limit}${cursor ? `&after=${cursor}` : ""}`;
     return (await get(`/v1/jobs/${status.id}/evaluations?${query}`, signal)).items;

@@ -19,7 +19,7 @@ export const front = {
       .sort((a, b) => a.fitness[0] - b.fitness[0]);
     if (!members.length) return null;
     const names = objectiveNames(spec);
-    const titles = names.map((name, at) => `${spec.goal[at].slice(0, 3)} ${name}`);
+    const titles = names.map((name, at) => `${name} (${spec.goal[at].slice(0, 3)})`);
     return {
       figure: () => (names.length === 2 ? scatter : lines)(members, titles),
       caption: `${counted(members.length, "candidate")} that no other beats in every objective.`,

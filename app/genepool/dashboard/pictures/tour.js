@@ -3,7 +3,7 @@
 import { counted, number } from "../format.js";
 import { color, plain } from "../plots/plot.js";
 
-const MOST_NAMES = 30;
+const MOST_NAMES = 60;
 const MOST_MARKERS = 1000;
 
 export const tour = {
@@ -35,7 +35,8 @@ function map({ route, coordinates, closed, unit }) {
     x,
     y,
     mode: parts.filter(Boolean).join("+"),
-    text: route.map((name) => plain(name, 24)),
+    text: route.length <= MOST_NAMES ? spacedNames(route, x, y) : null,
+    hovertext: route.map((name) => plain(name)),
     textposition: "top center",
     textfont: { size: 11, color: color("text") },
     hoverinfo: "text",
@@ -60,4 +61,17 @@ function map({ route, coordinates, closed, unit }) {
       yaxis: { visible: false, scaleanchor: "x", scaleratio },
     },
   };
+}
+
+/** Leave out a name that would be written over an earlier one. */
+function spacedNames(route, x, y) {
+  const [width, height] = [x, y].map((values) => Math.max(...values) - Math.min(...values));
+  const named = [];
+  return route.map((name, at) => {
+    const isNear = (other) =>
+      Math.abs(x[at] - x[other]) < width / 6 && Math.abs(y[at] - y[other]) < height / 20;
+    if (named.some(isNear)) return "";
+    named.push(at);
+    return plain(name, 16);
+  });
 }

@@ -54,7 +54,7 @@ export function historyAxes(initialClock, onChange) {
         xaxis: axis(CLOCKS[clock.value], { exponentformat: "SI", ...spike, ...horizontal }),
         yaxis: axis(
           title,
-          log.checked ? { type: "log", minorloglabels: "complete" } : { type: "linear" },
+          log.checked ? { type: "log", tickformat: "~g", nticks: 6 } : { type: "linear" },
         ),
       };
     },

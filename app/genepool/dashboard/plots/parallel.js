@@ -35,8 +35,9 @@ export function parallelFigure(columns, groups) {
     xaxis: axis("", {
       tickvals: positions,
       ticktext: columns.map(({ name }) => plain(name, 20)),
-      range: [-0.3, columns.length - 0.7],
+      range: [-0.5, columns.length - 0.5],
       gridcolor: color("muted"),
+      ticklabeloverflow: "allow",
       fixedrange: true,
     }),
     yaxis: { visible: false, fixedrange: true, range: [UNUSED - 0.02, 1.06] },

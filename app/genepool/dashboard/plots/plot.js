@@ -36,12 +36,12 @@ export const seriesName = (index) => `series-${index % SERIES_COLORS}`;
 
 export function axis(title, settings = {}) {
   return {
-    title: { text: plain(title), standoff: 8 },
+    title: { text: plain(title), standoff: 8, font: { size: 12 } },
     gridcolor: color("grid"),
     linecolor: color("line"),
     zeroline: false,
     automargin: true,
-    exponentformat: "power",
+    exponentformat: "e", // a raised exponent needs an inline style, which the policy forbids
     minexponent: 5,
     ...settings,
   };

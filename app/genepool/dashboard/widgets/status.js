@@ -20,7 +20,7 @@ export function bestOf(job) {
 }
 
 export function progressOf(job) {
-  const left = job.eta_seconds == null ? "" : ` · ${duration(job.eta_seconds)} left`;
+  const left = job.eta_seconds >= 1 ? ` · ${duration(job.eta_seconds)} left` : "";
   return [
     h("progress", { value: job.progress, class: job.status, "aria-label": "Progress" }),
     h("small", {}, `${Math.floor(100 * job.progress)}%${left}`),

@@ -17,8 +17,7 @@ export function table(firstRows = 10) {
     const isNumeric = headings.map((_, at) => shown.some((row) => typeof row[at] === "number"));
     const kind = (at) => isNumeric[at] && "numeric";
     const heading = (name, at) => h("th", { scope: "col", class: kind(at) }, name);
-    const cell = (value, at) =>
-      h("td", { class: kind(at) }, value instanceof Node ? value.cloneNode(true) : text(value));
+    const cell = (value, at) => h("td", { class: kind(at) }, contentOf(value));
     const body = h(
       "tbody",
       {},
@@ -34,4 +33,13 @@ export function table(firstRows = 10) {
     };
   };
   return element;
+}
+
+function contentOf(value) {
+  if (value instanceof Node) return value.cloneNode(true);
+  if (typeof value === "number") return number(value);
+  const words = text(value);
+  return value && typeof value === "object"
+    ? h("span", { class: "long", title: words }, words)
+    : words;
 }
