@@ -23,8 +23,7 @@ export async function askToExtend(status, spec) {
       "The job goes on from where it is. Limits are totals; an empty one is lifted.",
     ),
     fields("stop", "Stop"),
-    endpoint &&
-      h("details", { class: "more" }, h("summary", {}, "Change the endpoint's settings"), endpoint),
+    endpoint && fold("Change the endpoint's settings", endpoint),
   );
   const lifted = Object.fromEntries(Object.keys(spec.stop).map((name) => [name, null]));
 
