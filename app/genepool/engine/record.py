@@ -58,7 +58,7 @@ def widen(front: Population, scored: Population) -> Population:
     if len(scored) > _FEW or front.violation[0] > 0:
         return leaders(front.join(scored)) or front
     for member in np.flatnonzero(scored.violation == 0):
-        newcomer = scored.take(member[None])
+        newcomer = scored.take(np.array([member]))
         held, offered = front.scores[COST:], newcomer.scores[COST:]
         covering, covered = (held <= offered).all(axis=0), (held >= offered).all(axis=0)
         # The older candidate wins a tie, whichever result arrived first.

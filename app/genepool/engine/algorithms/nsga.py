@@ -1,9 +1,10 @@
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
 from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.crossover.arithmetic import Sbx
 from genepool.engine.mutation.numeric import Polynomial
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts
@@ -12,6 +13,8 @@ from genepool.engine.pareto.niching import fill_niches
 from genepool.engine.population import COST
 from genepool.engine.rng import draw_units
 from genepool.engine.task import Task
+
+_FEW_VARIABLES = 6
 
 
 class Nsga2(ParetoBreeding):
@@ -22,15 +25,12 @@ class Nsga2(ParetoBreeding):
     """Which member leaves the last front, one at a time: the one with the least `crowding`
     distance, or the one that adds the least `hypervolume`. From three objectives on that volume is
     an estimate, and a front of more than 1,000 members is thinned by crowding. With
-    `hypervolume`, a fifth of the default mutations of real numbers take long steps."""
+    `hypervolume`, the default operators for real numbers mix short and long steps."""
 
     def resolve(self, task: Task) -> Self:
-        if self.pruning == "crowding" or task.genome.kind != "real" or self.mutation is not None:
-            return super().resolve(task)
-        # Long steps win back a part of the front that the early generations lost.
-        rate = 1 / max(2, task.genome.length)
-        steps = [Polynomial(rate=0.8 * rate), Polynomial(eta=2, rate=0.2 * rate)]
-        return self.replace(mutation=steps).resolve(task)
+        is_tuned = self.pruning == "hypervolume" and task.genome.kind == "real"
+        filled = self.with_defaults(**_real_operators(task.genome.length)) if is_tuned else self
+        return super(Nsga2, filled).resolve(task)
 
     def default_brood(self, task: Task) -> int:
         if self.pruning == "crowding" or task.asynchronous:
@@ -66,6 +66,16 @@ class Nsga3(ParetoBreeding):
         # Within a front no member is preferred as a parent.
         fronts = np.searchsorted(ends, np.arange(size), side="right")
         return order[np.argsort(fronts + draw_units(rng, size))]
+
+
+def _real_operators(length: int) -> dict[str, Any]:
+    """Long steps win back a part of the front that the early generations lost."""
+    rate = 1 / max(2, length)
+    if length > _FEW_VARIABLES:
+        return {"mutation": [Polynomial(rate=0.8 * rate), Polynomial(eta=2, rate=0.2 * rate)]}
+    # Crossing half of so few genes would often give a copy, or a move along one axis only.
+    steps = [Polynomial(eta=eta, rate=0.3 * rate) for eta in (0, 20, 200)]
+    return {"crossover": Sbx(probability=1, rate=1), "mutation": steps}
 
 
 def _last_front(ends: Indices) -> tuple[int, int]:

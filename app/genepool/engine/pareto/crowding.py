@@ -86,7 +86,8 @@ def _link_neighbours(scores: Floats, front: Indices) -> tuple[Floats, Indices]:
         for member in range(count):
             values[member] = (values[member] - low) / span if span > 0.0 else 0.0
         below = count
-        for member in order:
+        for place in range(count):
+            member = order[place]
             links[objective, _BELOW, member], links[objective, _ABOVE, below] = below, member
             below = member
         links[objective, _ABOVE, below] = count

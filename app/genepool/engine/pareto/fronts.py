@@ -35,7 +35,8 @@ def normalized(costs: Floats) -> Floats:
 def _peel(scores: Floats, needed: int) -> tuple[Indices, Indices]:
     costs, violation = scores[COST:].T, scores[VIOLATION]
     rest, infeasible = np.flatnonzero(violation == 0), np.flatnonzero(violation)
-    fronts, ends = [], [0]
+    fronts: list[Indices] = []
+    ends = [0]
     while len(rest) and ends[-1] < needed and len(fronts) < _MOST_PEELS:
         leading = moocore.is_nondominated(costs[rest])
         fronts.append(rest[leading])

@@ -158,7 +158,7 @@ def _pop_furthest(reach: Genes) -> tuple[int, float]:
     # Positive floats order as their bits do, so one integer maximum finds value and member.
     bits, top = reach.view(np.int32), 0
     for member in range(len(bits)):
-        top = max(top, np.int64(bits[member]) << 32 | member)
+        top = max(top, int(np.int64(bits[member]) << 32 | member))
     member = top & 0xFFFFFFFF
     furthest, reach[member] = float(reach[member]), 0.0
     return member, furthest
