@@ -190,6 +190,18 @@ def test_candidates_are_moved_onto_equalities_inside_the_bounds(definition, form
     assert (valid == genes).all()
 
 
+def test_the_optimum_on_a_curved_equality_is_found():
+    definition = {
+        "goal": "minimize",
+        "encoding": REAL | {"low": -5, "high": 5},
+        "fitness": {"type": "expression", "formula": "sum((x - 1)^2)"},
+        "constraints": ["x[0]^2 + x[1]^2 == 4"],
+        "stop": {"evaluations": 3000},
+    }
+    best = optimize(definition).best
+    assert best["feasible"] and best["fitness"] == pytest.approx((2 - 2**0.5) ** 2, rel=1e-4)
+
+
 def test_errors_have_the_path_of_their_formula():
     job = {"goal": "minimize", "encoding": REAL, "fitness": {"type": "expression", "formula": "1"}}
     for change, loc in [
