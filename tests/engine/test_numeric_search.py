@@ -91,7 +91,7 @@ def test_a_constraint_that_binds(name):
     def cost(x):
         return Outcome(x[0] + x[1], [x[0] ** 2 + x[1] ** 2 - 2])
 
-    done = optimize(job(name, box(2), 2500, -1.99), cost)
+    done = optimize(job(name, box(2), 1500, -1.999), cost)
     assert done.run.stop_reason() == "target"
 
 
@@ -176,7 +176,9 @@ def test_every_method_of_the_portfolio_survives_a_checkpoint():
         "stop": {"evaluations": 25_000},
     }
     whole, sliced = optimize(definition), optimize(definition, reload=True)
-    assert {"wide", "narrow", "differential", "genetic"} <= set(whole.run.state.search.methods)
+    assert {"wide", "narrow", "differential", "genetic"} <= {
+        use.method for use in whole.run.state.search.uses
+    }
     assert whole.timeless_history() == sliced.timeless_history()
 
 

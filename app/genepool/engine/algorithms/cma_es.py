@@ -1,11 +1,10 @@
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field
 
-from genepool.engine.algorithms.staged import SearchStage, Staged, StagedState, is_dear
+from genepool.engine.algorithm import MAX_POPULATION
+from genepool.engine.algorithms.staged import GIVEN, SearchStage, Staged, StagedState
 from genepool.engine.arrays import Floats, Rng
-from genepool.engine.explorers import quadratic
 from genepool.engine.explorers.cma import CmaRun, usual_size
 from genepool.engine.explorers.explorer import Subspace
 from genepool.engine.explorers.gaussian import SearchDistribution
@@ -14,70 +13,92 @@ from genepool.engine.rng import draw_units
 from genepool.engine.task import Task
 
 MAX_CORRELATED = 1000
-_USUALLY_CORRELATED = 100
+MAX_MODELLED = 100
+_DEAR_BUDGET = 50_000
 
 
 class CmaRestarts(Staged):
     """The settings of CMA-ES, and the ways to start a run of it."""
 
+    samples: int | None = Field(None, ge=2, le=MAX_POPULATION)
+    """The candidates per update in the first run of CMA-ES. By default, `population_size` if that
+    is given, and else it grows with the variables and the budget."""
     sigma: float = Field(0.2, ge=1e-12, le=0.5)
     """The first step size, as a share of each variable's range."""
     covariance: Literal["full", "diagonal"] | None = None
     """Whether to learn how variables depend on each other, or only the scale of each. By default,
     `full` for up to 100 variables."""
     surrogate: bool | None = None
-    """Whether a quadratic model of the scores spares evaluations. By default, for a black box with
-    up to 100 variables and a budget of up to 50,000."""
+    """Whether models of the scores spare evaluations. By default, for a black box with up to 100
+    variables and a budget of up to 50,000."""
 
     def resolve(self, task: Task) -> Self:
         n = task.genome.length
-        size = usual_size(n) * (2 if task.noisy else 1)
-        resolved = (
-            super()
-            .resolve(task)
-            .with_defaults(
-                population_size=max(int(size), len(task.initial), task.concurrency),
-                covariance="full" if n <= _USUALLY_CORRELATED else "diagonal",
-                surrogate=is_dear(task) and n <= quadratic.MAX_VARIABLES,
-            )
+        is_dear = task.is_black_box and (task.stop.evaluations or 0) <= _DEAR_BUDGET
+        filled = super().resolve(task)
+        filled = filled.with_defaults(
+            covariance="full" if n <= MAX_MODELLED else "diagonal",
+            surrogate=is_dear and n <= MAX_MODELLED,
         )
-        if resolved.covariance == "full" and n > MAX_CORRELATED:
+        samples = self.samples or self.population_size or _samples(task, bool(filled.surrogate))
+        if filled.covariance == "full" and n > MAX_CORRELATED:
             raise FieldError(f"'full' allows up to {MAX_CORRELATED} variables", "covariance")
-        if resolved.surrogate and n > quadratic.MAX_VARIABLES:
-            raise FieldError(f"Allows up to {quadratic.MAX_VARIABLES} variables", "surrogate")
-        return resolved
+        if filled.surrogate and n > MAX_MODELLED:
+            raise FieldError(f"Allows up to {MAX_MODELLED} variables", "surrogate")
+        if samples > (self.population_size or samples):
+            raise FieldError("Must not be above the population size", "samples")
+        filled = filled.with_defaults(
+            samples=samples, population_size=max(samples, len(task.initial))
+        )
+        return filled.with_batch(task, 1 if filled.surrogate else samples)
 
     def wide_run(self, state: StagedState, task: Task, rng: Rng, space: Subspace) -> SearchStage:
         """Search the whole box, with twice as many samples as the last time."""
-        earlier = state.count_stages("wide")
-        mean = _near_middle(space, rng)
+        assert self.samples is not None
+        earlier, mean = state.use("wide").stages, _draw_mean(space, 0.4, rng)
         if task.noisy and state.last_centre is not None:
-            mean = space.points(state.last_centre)[0]
-        elif not earlier and len(state.finds) and (task.initial or task.evaluated):
-            mean = space.points(state.finds.genes)[0]
-        size = int(self.size * 2 ** min(earlier, 10))
+            mean = space.points(state.last_centre)[0]  # more samples can take it further
+        elif state.leader == GIVEN and not earlier:
+            mean = space.points(state.record.genes)[0]
         most = (20_000 if task.is_black_box else 200_000) // max(len(space), 40)
-        run = self.run(task, space, mean, self.sigma, max(min(size, most), self.size))
+        size = max(min(self.samples << min(earlier, 10), most), self.samples)
+        run = self.run(space, mean, self.sigma, size)
         if not earlier:
             run.adopt(task, state.finds)
         return SearchStage("wide", run)
 
     def narrow_run(self, task: Task, rng: Rng, space: Subspace) -> SearchStage:
         """Search one basin, somewhere."""
-        shrink, *shares = draw_units(rng, len(space) + 1)
-        mean = space.low + (0.1 + 0.8 * np.array(shares)) * (space.high - space.low)
+        sigma = self.sigma * 0.03 ** draw_units(rng, 1)[0]
         return SearchStage(
-            "narrow", self.run(task, space, mean, self.sigma * 0.03**shrink, self.size)
+            "narrow", self.local_run(task, space, _draw_mean(space, 0.8, rng), sigma)
         )
 
-    def run(self, task: Task, space: Subspace, mean: Floats, sigma: float, size: int) -> CmaRun:
-        deviations = np.maximum(sigma * space.span, space.whole * min(0.3, 3 / len(space)))
-        shape = SearchDistribution.around(mean, deviations, self.covariance == "full")
+    def local_run(self, task: Task, space: Subspace, mean: Floats, sigma: float) -> CmaRun:
+        assert self.samples is not None
+        few = usual_size(len(space)) * 3 // 2
+        return self.run(space, mean, sigma, self.samples if task.noisy else min(self.samples, few))
+
+    def run(self, space: Subspace, mean: Floats, sigma: float, size: int) -> CmaRun:
+        shape = SearchDistribution.around(mean, sigma * space.span, self.covariance == "full")
         return CmaRun.start(space, shape, size, bool(self.surrogate))
 
 
-def _near_middle(space: Subspace, rng: Rng) -> Floats:
-    return space.low + (0.5 + 0.4 * (draw_units(rng, len(space)) - 0.5)) * (space.high - space.low)
+def _samples(task: Task, surrogate: bool) -> int:
+    """More samples see past local optima, and with a surrogate most of them cost nothing."""
+    n = task.genome.length
+    per_variable = (task.stop.evaluations or (0 if task.is_black_box else 10_000 * n)) / n
+    factor = (
+        min(max(per_variable / 250, 1.5), 4) if surrogate else min(max(per_variable / 5000, 1), 2)
+    )
+    return max(int(usual_size(n) * (max(factor, 2) if task.noisy else factor)), task.concurrency)
+
+
+def _draw_mean(space: Subspace, reach: float, rng: Rng) -> Floats:
+    """Draw a point in the middle part of the box, which takes this share of each range."""
+    return space.low + (0.5 + reach * (draw_units(rng, len(space)) - 0.5)) * (
+        space.high - space.low
+    )
 
 
 class CmaEs(CmaRestarts):
@@ -90,11 +111,7 @@ class CmaEs(CmaRestarts):
     type: Literal["cma_es"] = "cma_es"
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        space = Subspace.of(task, task.encoding.sample(1, rng))
-        if (
-            task.noisy
-            or state.count_spent("wide") <= 3 * state.count_spent("narrow")
-            or state.count_stages("wide") < 2
-        ):
+        space, wide = Subspace.of(task, task.encoding.sample(1, rng)), state.use("wide")
+        if task.noisy or wide.stages < 2 or wide.results <= 3 * state.use("narrow").results:
             return self.wide_run(state, task, rng, space)
         return self.narrow_run(task, rng, space)

@@ -23,21 +23,20 @@ class DifferentialEvolution(Staged):
     def resolve(self, task: Task) -> Self:
         most = 20_000 * task.genome.length
         budget = min(task.stop.evaluations or (2000 if task.is_black_box else most), most)
-        return (
+        size = max(shade_size(task.genome.length, budget), task.concurrency, len(task.initial))
+        filled = (
             super()
             .resolve(task)
-            .with_defaults(
-                population_size=max(shade_size(task, budget), len(task.initial)),
-                shrink_over=0 if task.noisy else budget,
-            )
+            .with_defaults(population_size=size, shrink_over=0 if task.noisy else budget)
         )
+        return filled.with_batch(task, filled.size)
 
     def generation_size(self, state: StagedState) -> int:
         run = state.stage.explorer
-        return run.size if isinstance(run, ShadeRun) and len(state.members) else self.size
+        return run.size if isinstance(run, ShadeRun) and state.latest else self.size
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        known = task.nobody() if state.count_stages("differential") else state.finds
+        known = task.nobody() if state.use("differential").stages else state.finds
         return SearchStage(
             "differential", ShadeRun.start(task, self.size, self.shrink_over or 0, known)
         )

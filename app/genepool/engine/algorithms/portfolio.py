@@ -3,19 +3,26 @@ from typing import Literal
 import numpy as np
 
 from genepool.engine.algorithms.cma_es import CmaRestarts
-from genepool.engine.algorithms.staged import SearchStage, StagedState
+from genepool.engine.algorithms.staged import GIVEN, UNLIMITED, SearchStage, StagedState
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.explorers.explorer import Subspace, active_loci, numbers
+from genepool.engine.explorers.explorer import Subspace, active_loci, choice_loci, numbers
 from genepool.engine.explorers.genetic import GeneticRun
 from genepool.engine.explorers.lines import LineSearch
 from genepool.engine.explorers.shade import ShadeRun, shade_size
 from genepool.engine.explorers.survey import InteractionTest
+from genepool.engine.rng import draw_units
 from genepool.engine.task import Task
 
-_SHARES = {"wide": 6.0, "narrow": 2.0, "differential": 2.0, "genetic": 0.5}
-_SHARES_WITH_CATEGORIES = {"genetic": 4.0, "differential": 2.0, "wide": 2.0}
-_FIRST_COSTS = {"wide": 0, "narrow": 150, "differential": 600, "genetic": 100}
-"""Per variable, the evaluations below which a method is not worth starting."""
+# For each method: its share of the evaluations, and a handicap in evaluations per variable, which
+# holds a slow starter back until the search has gone on long enough for it to pay.
+_NUMBERS = {"wide": (6, 0), "narrow": (2, 150), "differential": (2, 600), "genetic": (0.5, 100)}
+_CHOICES = {"genetic": (4, 0), "wide": (2, 20), "differential": (2, 600)}
+_UNDER_NOISE = {False: {"wide": (1, 0)}, True: {"genetic": (2, 0), "wide": (2, 10)}}
+
+_ROUGH = (GIVEN, "lines", "differential", "genetic")
+"""The methods whose records CMA-ES refines."""
+
+_MODELLED_RESULTS = 1000
 
 
 class Portfolio(CmaRestarts):
@@ -29,98 +36,90 @@ class Portfolio(CmaRestarts):
     type: Literal["portfolio"] = "portfolio"
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        ended, has_categories = state.stage, _has_categories(task)
-        if (
-            ended.method == "initial"
-            and not (task.noisy or has_categories)
-            and task.genome.length > 1
-        ):
-            return SearchStage("test", InteractionTest(task.nobody()))
-        if self._lines_will_do(state, task):
-            return SearchStage("lines", LineSearch.start(task, state.record))
-        if (
-            ended.method == state.leader in ("lines", "differential", "genetic")
-            and ended.best
-            and ended.best.cost[0] == state.record.cost[0]
-        ):
-            space = _around(task, state.record.genes)
-            if not space.whole.all():
-                return self._polish(state, task, space)
-        return self._begin(self._most_owed(state, task), state, task, rng)
-
-    def _lines_will_do(self, state: StagedState, task: Task) -> bool:
-        test = state.stage.explorer
-        return (
-            isinstance(test, InteractionTest)
-            and test.is_additive()
-            and (task.stop.evaluations or 2**62) >= 10 * task.genome.length
-        )
-
-    def _most_owed(self, state: StagedState, task: Task) -> str:
-        shares = _SHARES_WITH_CATEGORIES if _has_categories(task) else _SHARES
-        if task.noisy:
-            shares = (
-                {name: shares[name] for name in ("genetic", "wide")}
-                if _has_categories(task)
-                else {"wide": 1}
-            )
+        has_choices = bool(choice_loci(task).any())
+        shares = _UNDER_NOISE[has_choices] if task.noisy else _CHOICES if has_choices else _NUMBERS
+        state.favourite = state.leader if state.leader in shares else state.favourite
+        if state.stage.method != GIVEN:
+            due = self._after_test(state, task) or self._polish(state, task)
+        elif has_choices or task.noisy or task.genome.length == 1:
+            due = None
+        else:
+            due = SearchStage("test", InteractionTest(task.nobody()))
 
         def served(method: str) -> float:
-            start = (
-                0
-                if method == next(iter(shares))
-                else (_FIRST_COSTS[method] or 20) * task.genome.length
-            )
-            return (
-                (state.count_spent(method) + start)
-                / shares[method]
-                / (1 + (method == state.leader))
-            )
+            share, handicap = shares[method]
+            results = state.use(method).results + handicap * task.genome.length
+            return results / share / (2 if method == state.favourite else 1)
 
-        return min(shares, key=served)
+        return due or self._begin(min(shares, key=served), state, task, rng)
+
+    def _after_test(self, state: StagedState, task: Task) -> SearchStage | None:
+        test, n = state.stage.explorer, task.genome.length
+        if not isinstance(test, InteractionTest):
+            return None
+        if test.is_additive() and (task.stop.evaluations or UNLIMITED) >= 10 * n:
+            return SearchStage("lines", LineSearch.start(task, state.record))
+        # CMA-ES is slow to find its way among steps and among constraints that it pays to learn.
+        is_broken = numbers(task).whole.any() or test.has_met_constraints()
+        if is_broken and self.surrogate and n <= 15:
+            return SearchStage("genetic", GeneticRun.start(task, state.finds, True), 20 + 10 * n)
+        return None
+
+    def _polish(self, state: StagedState, task: Task) -> SearchStage | None:
+        """Run CMA-ES from a new record, on the scale of the best finds around it."""
+        has_choices = choice_loci(task).any()
+        if (
+            state.leader not in _ROUGH
+            or choice_loci(task).all()
+            or (task.noisy and not has_choices)
+        ):
+            return None
+        space = _around(task, state.record.genes)
+        best, others = space.points(state.record.genes)[0], space.points(state.finds.genes[:10])
+        spread = np.sqrt((((others - best) / space.span) ** 2).mean(axis=1))
+        sigma = float(np.median(spread)) if len(spread) > 1 else self.sigma
+        ended = state.stage.explorer
+        if isinstance(ended, LineSearch) and not ended.has_met_interaction:
+            sigma = 1e-6
+        elif state.leader != "differential" and not has_choices:
+            sigma = max(sigma, self.sigma / 4)
+        run = self.local_run(task, space, best, min(max(sigma, 1e-6), self.sigma / 2))
+        run.adopt(task, state.finds)
+        state.leader = "polish"
+        # On a small budget, other choices matter more than the last digits of this one.
+        is_short = has_choices and self._is_modelling(state)
+        return SearchStage("polish", run, 10 * (len(space) + 1) if is_short else UNLIMITED)
 
     def _begin(self, method: str, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        n, spent = task.genome.length, sum(state.spent)
+        n, spent = task.genome.length, sum(use.results for use in state.uses)
         if method == "genetic":
-            modelled = bool(self.surrogate) and spent < 1000
-            known = (
-                state.finds
-                if _has_categories(task) and not state.count_stages(method) % 2
-                else task.nobody()
-            )
-            limit = 60 + 10 * n if modelled else max(spent // 4, 200 * n)
-            return SearchStage(
-                method, GeneticRun.start(task, state.finds if modelled else known, modelled), limit
-            )
+            modelled = self._is_modelling(state)
+            known = task.nobody() if state.use(method).stages else state.finds
+            limit = 100 + 10 * n if modelled else max(spent // 4, 200 * n)
+            return SearchStage(method, GeneticRun.start(task, known, modelled), limit)
         if method == "differential":
             horizon = max(spent // 2, 200 * n)
-            return SearchStage(
-                method, ShadeRun.start(task, shade_size(task, horizon), horizon, task.nobody())
-            )
-        space = _around(
-            task, state.record.genes if len(state.finds) else task.encoding.sample(1, rng)
-        )
-        return (
-            self.wide_run(state, task, rng, space)
-            if method == "wide"
-            else self.narrow_run(task, rng, space)
-        )
+            size = max(shade_size(n, horizon), self.batch or 0)
+            return SearchStage(method, ShadeRun.start(task, size, horizon, task.nobody()))
+        space = _around(task, _neighbour(state, task, rng))
+        if method == "wide":
+            return self.wide_run(state, task, rng, space)
+        return self.narrow_run(task, rng, space)
 
-    def _polish(self, state: StagedState, task: Task, space: Subspace) -> SearchStage:
-        """Run CMA-ES from the record, on the scale at which the last stage left off."""
-        best, others = space.points(state.record.genes)[0], space.points(state.finds.genes[:10])
-        spread = float(np.median(np.sqrt((((others - best) / space.span) ** 2).mean(axis=1))))
-        sigma = 1e-6 if state.stage.method == "lines" else min(max(spread, 1e-6), self.sigma / 2)
-        run = self.run(task, space, best, sigma, self.size)
-        run.adopt(task, state.stage.explorer.population() or state.record)
-        return SearchStage("polish", run)
+    def _is_modelling(self, state: StagedState) -> bool:
+        return bool(self.surrogate) and sum(use.results for use in state.uses) < _MODELLED_RESULTS
 
 
-def _has_categories(task: Task) -> bool:
-    return bool(numbers(task).nominal.any())
+def _neighbour(state: StagedState, task: Task, rng: Rng) -> Genes:
+    """Return the record with a choice or two drawn again: those may want other numbers."""
+    row = task.encoding.sample(1, rng)
+    if not state.leader:
+        return row
+    is_drawn = draw_units(rng, row.size) * choice_loci(task).sum() < 1.5
+    return np.where(is_drawn & (not task.noisy), row, state.record.genes)
 
 
 def _around(task: Task, base: Genes) -> Subspace:
-    """Return the ordered loci that count in this row."""
-    chosen = active_loci(task, base)[0] & ~numbers(task).nominal
+    """Return the numeric loci that count in this row, or if there are none, all."""
+    chosen = active_loci(task, base)[0] & ~choice_loci(task)
     return Subspace.of(task, base, chosen if chosen.any() else None)

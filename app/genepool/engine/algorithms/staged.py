@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+from pydantic import Field
 
-from genepool.engine.algorithm import Algorithm
+from genepool.engine.algorithm import MAX_POPULATION, Algorithm
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.explorers.explorer import Explorer
 from genepool.engine.explorers.survey import Survey
@@ -16,19 +17,29 @@ from genepool.engine.record import challenge, no_champion
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
-MAX_FINDS = 100
-MAX_KEPT_GENES = 10_000
+GIVEN = "given"
+"""The method credited with `initial` and `evaluated` candidates and with migrants."""
+
+UNLIMITED = 2**62
+_MAX_FINDS = 100
+_MAX_KEPT_GENES = 10_000
 
 
 @dataclass(slots=True)
 class SearchStage(State):
     method: str
     explorer: Explorer
-    limit: int = 2**62
+    limit: int = UNLIMITED
     """The most results that it may take."""
     first_ticket: int = 0
     told: int = 0
-    best: Population | None = None
+
+
+@dataclass(slots=True)
+class MethodUse(State):
+    method: str
+    stages: int = 0
+    results: int = 0
 
 
 @dataclass(slots=True)
@@ -36,30 +47,30 @@ class StagedState(State):
     stage: SearchStage
     record: Population
     finds: Population
-    """The best of what the user gave, of migrants, and of each earlier stage."""
-    members: Population
+    """The best of what was given, and of the populations of earlier stages."""
+    latest: Population
+    """The results of the last complete generation."""
     nursery: Population
-    """The results of the generation under way."""
+    is_noisy: bool
     asked: int = 0
-    methods: list[str] = field(default_factory=list)
-    stages: list[int] = field(default_factory=list)
-    """How many stages each of the methods has had."""
-    spent: list[int] = field(default_factory=list)
-    """How many results each has taken."""
+    uses: list[MethodUse] = field(default_factory=list)
+    """What the stages that have ended took."""
     leader: str = ""
     """The method that set the record."""
+    favourite: str = ""
+    """The method that a schedule is rewarding for that."""
     last_centre: Genes | None = None
 
-    def count_stages(self, method: str) -> int:
-        return self.stages[self.methods.index(method)] if method in self.methods else 0
-
-    def count_spent(self, method: str) -> int:
-        return self.spent[self.methods.index(method)] if method in self.methods else 0
+    def use(self, method: str) -> MethodUse:
+        return next((use for use in self.uses if use.method == method), MethodUse(method))
 
 
 class Staged(Algorithm[StagedState]):
     fits: ClassVar[frozenset[str] | None] = NUMERIC
     streams: ClassVar[bool] = True
+    batch: int | None = Field(None, ge=1, le=10 * MAX_POPULATION)
+    """How many candidates a black box gets at a time, unless it is asynchronous. By default, one
+    or a few rounds of its slots."""
 
     @abstractmethod
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
@@ -70,90 +81,74 @@ class Staged(Algorithm[StagedState]):
         assert self.population_size is not None
         return self.population_size
 
+    def with_batch(self, task: Task, least: int) -> Self:
+        rounds = -(-min(least, 16) // task.concurrency)
+        return self.with_defaults(batch=rounds * task.concurrency) if task.is_black_box else self
+
     def generation_size(self, state: StagedState) -> int:
         return self.size
 
     def start(self, task: Task, rng: Rng) -> StagedState:
         nobody = task.nobody()
-        opening = SearchStage("initial", Survey(len(task.initial), nobody))
-        return StagedState(opening, no_champion(nobody), nobody, nobody, nobody)
+        opening = SearchStage(GIVEN, Survey(len(task.initial), nobody))
+        return StagedState(opening, no_champion(nobody), nobody, nobody, nobody, task.noisy)
 
+    @np.errstate(all="ignore")  # costs may be infinite or overflow, and the explorers check
     def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
         if count is None and task.is_black_box:
-            count = self._batch_size(task)
-        with np.errstate(all="ignore"):
-            stage = state.stage
-            if stage.told >= stage.limit or stage.explorer.is_done(state.record):
-                self._close_stage(state, task)
-                stage = state.stage = self.next_stage(state, task, rng)
-                stage.first_ticket, stage.best = state.asked, no_champion(task.nobody())
-            genes = stage.explorer.propose(task, rng, count, state.asked)
+            count = self.batch
+        stage = state.stage
+        if stage.told >= stage.limit or stage.explorer.is_done(state.record):
+            self._close_stage(state)
+            stage = state.stage = self.next_stage(state, task, rng)
+            stage.first_ticket = state.asked
+        genes = stage.explorer.propose(task, rng, count, state.asked)
         state.asked += len(genes)
         return genes
 
+    @np.errstate(all="ignore")
     def tell(self, state: StagedState, task: Task, rng: Rng, scored: Population) -> bool:
         stage, own = state.stage, scored
         if challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
             state.leader = stage.method
-        if scored.scores[TICKET].min(initial=np.inf) < stage.first_ticket:
+        if task.asynchronous and scored.scores[TICKET].min() < stage.first_ticket:
             own = scored.take(np.flatnonzero(scored.tickets >= stage.first_ticket))
         if len(own):
-            if stage.best:
-                challenge(own.genes, own.scores, stage.best.genes, stage.best.scores)
             stage.told += len(own)
-            with np.errstate(all="ignore"):
-                stage.explorer.learn(task, rng, own)
-        return self._gather(state, scored)
+            stage.explorer.learn(task, rng, own)
+        state.nursery = state.nursery.join(scored) if len(state.nursery) else scored
+        if len(state.nursery) < self.generation_size(state):
+            return False
+        state.latest, state.nursery = state.nursery, task.nobody()
+        return True
 
     def adopt(self, state: StagedState, task: Task, rng: Rng, strangers: Population) -> None:
-        strangers = strangers.fittest(max(self.size, MAX_FINDS))
+        strangers = strangers.fittest(_MAX_FINDS)
         if challenge(strangers.genes, strangers.scores, state.record.genes, state.record.scores):
-            state.leader = "strangers"
+            state.leader = GIVEN
         self._keep(state, strangers)
         state.stage.explorer.adopt(task, strangers)
 
     def population(self, state: StagedState) -> Population:
-        return state.members and (state.stage.explorer.population() or state.members)
+        # Under noise, survivors' scores are partly luck and would meet a target too soon.
+        kept = None if state.is_noisy else state.stage.explorer.population()
+        return kept if kept and state.latest and len(kept) > 3 else state.latest
 
     def recommend(self, state: StagedState, task: Task) -> Genes | None:
         centres = [state.stage.explorer.centre(), state.last_centre]
-        return np.concatenate([task.genome.empty(), *(c for c in centres if c is not None)])
+        return np.concatenate([task.genome.empty(), *(row for row in centres if row is not None)])
 
-    def _batch_size(self, task: Task) -> int:
-        """Return the size of a black box's batch: whole rounds of its slots."""
-        rounds = 1 if is_dear(task) else -(-self.size // task.concurrency)
-        return rounds * task.concurrency
-
-    def _gather(self, state: StagedState, scored: Population) -> bool:
-        """Collect results until they make a generation."""
-        state.nursery = state.nursery.join(scored) if len(state.nursery) else scored
-        if len(state.nursery) < self.generation_size(state):
-            return False
-        state.members = state.nursery
-        state.nursery = Population(scored.genes[:0], scored.scores[:, :0])
-        return True
-
-    def _close_stage(self, state: StagedState, task: Task) -> None:
-        stage = state.stage
-        if stage.method not in state.methods:
-            state.methods, state.stages, state.spent = (
-                [*state.methods, stage.method],
-                [*state.stages, 0],
-                [*state.spent, 0],
-            )
-        state.stages[state.methods.index(stage.method)] += 1
-        state.spent[state.methods.index(stage.method)] += stage.told
-        self._keep(state, stage.explorer.population() or stage.best or task.nobody())
+    def _close_stage(self, state: StagedState) -> None:
+        stage, use = state.stage, state.use(state.stage.method)
+        state.uses += [] if use.stages else [use]
+        use.stages, use.results = use.stages + 1, use.results + stage.told
+        if found := stage.explorer.population():
+            self._keep(state, found)
         if (centre := stage.explorer.centre()) is not None:
             state.last_centre = centre
 
     def _keep(self, state: StagedState, found: Population) -> None:
         scored = found.take(np.flatnonzero(np.isfinite(found.violation)))
-        most = min(MAX_FINDS, MAX_KEPT_GENES // found.genes.shape[1])
-        is_opening = state.stage.method == "initial"
-        state.finds = state.finds.join(scored).fittest(max(most, self.size if is_opening else 1))
-
-
-def is_dear(task: Task) -> bool:
-    """Whether evaluations are so few that each is worth a model's advice."""
-    return task.is_black_box and (task.stop.evaluations or 0) <= 50_000
+        room = min(_MAX_FINDS, 1 + _MAX_KEPT_GENES // found.genes.shape[1])
+        room = max(room, self.size) if state.stage.method == GIVEN else room
+        state.finds = state.finds.join(scored).fittest(room)

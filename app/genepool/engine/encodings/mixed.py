@@ -12,7 +12,7 @@ from genepool.engine.parts import FieldError, within
 from genepool.engine.variables.choices import BooleanVariable, CategoricalVariable
 from genepool.engine.variables.collections import PermutationVariable, SubsetVariable
 from genepool.engine.variables.conditions import Conditions, count_combinations, read_conditions
-from genepool.engine.variables.numbers import IntegerVariable, RealVariable
+from genepool.engine.variables.numbers import IntegerVariable, NumberVariable, RealVariable
 
 MAX_VARIABLES = 1000
 MAX_LOCI = 10_000
@@ -80,6 +80,18 @@ class Mixed(Encoding):
         for name, span in self.spans.items():
             values[:, span] = self.variables[name].values(genes[:, span])
         return values
+
+    def plain(self, genes: Genes) -> Floats:
+        """Return genes for the same candidates, in which equal subsets and orders look alike."""
+        return np.hstack(
+            [self.variables[name].plain(genes[:, at]) for name, at in self.spans.items()]
+        )
+
+    @cached_property
+    def choice_loci(self) -> Flags:
+        """The loci of everything but numbers."""
+        flags = [not isinstance(each, NumberVariable) for each in self.variables.values()]
+        return np.repeat(flags, [span.stop - span.start for span in self.spans.values()])
 
     def columns(self, values: Floats) -> dict[str, Column]:
         """Return every variable by name, from the array that `values` gave."""

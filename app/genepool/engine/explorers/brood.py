@@ -24,8 +24,6 @@ class Brood(State):
     """Results of earlier generations that came in during this one."""
     late_scores: Floats
     sent: int = 0
-    has_optimum: bool = False
-    """Whether the present model's optimum has been among the samples."""
 
     @classmethod
     def of(cls, points: Floats) -> "Brood":

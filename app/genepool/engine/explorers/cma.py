@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Rng
-from genepool.engine.explorers.brood import Brood
-from genepool.engine.explorers.explorer import Explorer, Subspace
+from genepool.engine.explorers.brood import Brood, Ranked
+from genepool.engine.explorers.explorer import Explorer, Subspace, active_loci
 from genepool.engine.explorers.gaussian import MAX_AXIS_RATIO, SearchDistribution
 from genepool.engine.explorers.progress import ScoreTrend
 from genepool.engine.explorers.quadratic import CostArchive, Quadratic
@@ -15,9 +15,9 @@ from genepool.engine.gate import free_violation
 from genepool.engine.population import Population
 from genepool.engine.task import Task
 
-TRUSTED_AGREEMENT = 0.85
-LOOKAHEAD = 4
-"""How many generations the model may run ahead of the results."""
+TRUSTED_AGREEMENT = 0.8
+LOOKAHEAD = 2
+"""How many generations a trusted model may run ahead of the results."""
 
 
 def usual_size(n: int) -> int:
@@ -26,38 +26,42 @@ def usual_size(n: int) -> int:
 
 @dataclass(slots=True)
 class CmaRun(Explorer):
+    """While its model ranks recent results well, only a generation's best samples are scored."""
+
     space: Subspace
     distribution: SearchDistribution
     size: int
     trend: ScoreTrend
     archive: CostArchive | None
-    """What the surrogate is fitted to, if there is one."""
+    """What the model is fitted to, if there is one."""
     brood: Brood
     outstanding: int = 0
-    unfitted: int = 0
-    """How many results have come since the last fit."""
     agreement: float = 0.0
-    doubt: int = 0
-    """How many more results must be feasible before the model, which knows only costs, decides."""
+    optimum_due: int = 0
+    """How many results must come before the model's optimum is tried again. Tries at nearly the
+    same point would crowd out the samples that show the model its errors."""
 
     @classmethod
     def start(
-        cls, space: Subspace, distribution: SearchDistribution, size: int, surrogate: bool
+        cls, space: Subspace, shape: SearchDistribution, size: int, surrogate: bool
     ) -> "CmaRun":
         n = len(space)
-        trend = ScoreTrend(size, 3 + 5 * n // size, 15 + 30 * n // size)
+        shape.deviations = np.maximum(shape.deviations, 1.5 * _least_deviations(space))
+        trend = ScoreTrend(size, memory=3 + 5 * n // size, patience=15 + 30 * n // size)
         archive = CostArchive.empty(n, size) if surrogate else None
-        return cls(space, distribution, size, trend, archive, Brood.of(np.empty((0, n))))
+        return cls(space, shape, size, trend, archive, Brood.of(np.empty((0, n))))
 
     def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
-        count = count or self.size
-        quota = max((self.outstanding + count) // LOOKAHEAD, 1)
-        model = self._refit(count) if self.archive else None
-        parts = []
+        count, parts = count or self.size, []
+        quota = math.ceil((self.outstanding + count) / LOOKAHEAD)
+        model = self._refit(task, count)
+        trusted = model if self.agreement >= TRUSTED_AGREEMENT else None
         while count:
-            trusted = model is not None and self._trusts_model()
-            if (trusted and self.brood.sent >= quota) or not self.brood.unsent:
-                self._renew(task, rng, model, trusted, 2 * quota if trusted else count)
+            if not self.brood.unsent or (trusted and self.brood.sent >= quota):
+                if self._close_generation(task, trusted):
+                    self._draw(task, rng, model, max(self.size, 2 * quota if trusted else count))
+                else:
+                    self.brood.extend(self.distribution.sample(count, rng))
             wanted = min(count, max(quota - self.brood.sent, 1)) if trusted else count
             parts.append(self.brood.send(wanted, ticket))
             count, ticket = count - len(parts[-1]), ticket + len(parts[-1])
@@ -67,23 +71,21 @@ class CmaRun(Explorer):
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         points = self.space.points(scored.genes)
         self.outstanding -= len(scored)
+        self.optimum_due -= len(scored)
         self.trend.note(scored.scores)
-        self.brood.receive(points, scored.scores, self.space if task.is_black_box else None)
+        # A black box's run replaces repeats by unseen candidates. A projection, like rounding,
+        # is only the way from a sample to its candidate.
+        may_differ = task.is_black_box and not task.project
+        self.brood.receive(points, scored.scores, self.space if may_differ else None)
         if self.archive:
-            self.archive.add(points, scored.cost)
-            self.unfitted += len(scored)
-            self.doubt = max(self.doubt - len(scored), 0)
-            if scored.violation.any():
-                failed, paid = np.isinf(scored.violation), np.isfinite(scored.cost)
-                self.doubt = max(
-                    self.doubt, 3 * int(failed.any()), 15 * int(scored.violation[paid].any())
-                )
+            self.archive.add(points, scored)
 
     def adopt(self, task: Task, strangers: Population) -> None:
-        others = np.delete(strangers.genes != self.space.base, self.space.loci, axis=1)
-        inside = strangers.take(np.flatnonzero(~others.any(axis=1))[::-1])
+        differing = active_loci(task, strangers.genes) & (strangers.genes != self.space.base)
+        differing[:, self.space.loci] = False
+        inside = strangers.take(np.flatnonzero(~differing.any(axis=1))[::-1])
         if self.archive:
-            self.archive.add(self.space.points(inside.genes), inside.cost)
+            self.archive.add(self.space.points(inside.genes), inside)
         if self.brood.sent and len(inside):
             best = inside.fittest(1)
             self.brood.add_late(self.space.points(best.genes), best.scores)
@@ -91,64 +93,71 @@ class CmaRun(Explorer):
     def is_done(self, record: Population) -> bool:
         shape = self.distribution
         resolution = 1e-15 * np.abs(shape.mean) + 1e-20 * self.space.span
-        collapsed = (shape.deviations <= resolution).all() or shape.axis_ratio > MAX_AXIS_RATIO
-        return bool(collapsed) or self.trend.is_over(record)
+        collapsed = not (shape.deviations > resolution).any() or shape.axis_ratio > MAX_AXIS_RATIO
+        return collapsed or self.trend.is_over(record)
 
     def centre(self) -> Genes:
         return self.space.genes(self.space.nearest(self.distribution.mean[None]))
 
-    def _trusts_model(self) -> bool:
-        return self.agreement >= TRUSTED_AGREEMENT and not self.doubt
-
-    def _refit(self, count: int) -> Quadratic | None:
+    def _refit(self, task: Task, count: int) -> Quadratic | None:
         """Fit the model, though ever less often within a generation that it keeps misjudging."""
-        assert self.archive
-        brood = self.brood
-        if brood.unsent >= count and 2 * self.unfitted < brood.sent and not self._trusts_model():
+        archive, brood = self.archive, self.brood
+        if archive is None or archive.doubt:
             return None
-        model = self.archive.fit(self.distribution)
+        is_early = brood.unsent >= count and 2 * archive.unfitted < brood.sent
+        if is_early and self.agreement < TRUSTED_AGREEMENT:
+            return None
+        model = archive.fit(self.distribution)
         recent = min(int(1.2 * brood.sent), 3 * self.size // 4, 100)
-        self.agreement = self.archive.agreement(model, recent) if model else 0.0
-        if model and brood.unsent and not self._trusts_model():
-            brood.prefer(model.predict(self.space.nearest(brood.points)))
-        brood.has_optimum &= not self.unfitted
-        self.unfitted = 0
+        self.agreement = archive.agreement(model, recent) if model else 0.0
+        if model and brood.unsent and self.agreement < TRUSTED_AGREEMENT:
+            brood.prefer(self._predict(task, model))
         return model
 
-    def _renew(
-        self, task: Task, rng: Rng, model: Quadratic | None, trusted: bool, least: int
-    ) -> None:
-        """Close the generation if enough is known of it, and draw new samples."""
-        brood, had_optimum = self.brood, self.brood.has_optimum
-        known = brood.count_known()
-        if model and trusted and brood.sent and not brood.is_complete():
-            self._update(*brood.by_prediction(model.predict(self.space.nearest(brood.points))))
-        elif known >= max(0.6 * self.size, 2 * self.outstanding, 2):
-            self._update(*brood.by_result())
+    def _close_generation(self, task: Task, trusted: Quadratic | None) -> bool:
+        """Update the distribution if enough is known, and return whether a new brood may start."""
+        brood = self.brood
+        if trusted and brood.sent and not brood.is_complete():
+            self._update(brood.by_prediction(self._predict(task, trusted)))
+        elif brood.count_known() >= max(0.6 * self.size, 2 * self.outstanding, 2):
+            self._update(brood.by_result())
         elif brood.sent:
-            brood.extend(self.distribution.sample(least, rng))
-            return
-        brood = self.brood = Brood.of(self.distribution.sample(max(self.size, least), rng))
-        if model:
-            if not had_optimum:
-                brood.points[0], brood.foreign[0] = model.optimum(), True
-            brood.has_optimum = True
-            points = self.space.nearest(brood.points)
-            brood.violation[:] = (
-                free_violation(task, self.space.genes(points)) if task.formulas else 0
-            )
-            brood.prefer(model.predict(points))
+            return False
+        return True
 
-    def _update(self, points: Floats, ranks: Floats, foreign: Genes) -> None:
-        shape, space = self.distribution, self.space
+    def _draw(self, task: Task, rng: Rng, model: Quadratic | None, size: int) -> None:
+        brood = self.brood = Brood.of(self.distribution.sample(size, rng))
+        if model is None:
+            return
+        if self.optimum_due <= 0:
+            brood.points[0] = model.optimum(reach=3 if self.agreement > 0.97 else 1)
+            brood.foreign[0], self.optimum_due = True, self.outstanding + 2
+        if task.formulas:
+            brood.violation[:] = free_violation(task, self._candidates(task))
+        brood.prefer(self._predict(task, model))
+
+    def _candidates(self, task: Task) -> Genes:
+        genes = self.space.genes(self.space.nearest(self.brood.points))
+        if task.project:
+            task.project(genes)
+        return genes
+
+    def _predict(self, task: Task, model: Quadratic) -> Floats:
+        return model.predict(self.space.points(self._candidates(task)))
+
+    def _update(self, ranked: Ranked) -> None:
+        shape, space, (points, ranks, foreign) = self.distribution, self.space, ranked
         # A sample outside the box was scored on its surface, and loses rank for the distance.
-        margin = space.whole / 2
-        outside = np.maximum(space.low - margin - points, points - space.high - margin)
+        outside = np.maximum(space.low - points, points - space.high) - space.whole / 2
         if outside.max() > 0:
-            excess = (outside.clip(min=0) / shape.deviations) ** 2
-            ranks = ranks + 1 * len(ranks) * excess.mean(axis=1)
+            excess = np.maximum(outside, 0) / shape.deviations
+            ranks = ranks + len(ranks) / len(space) * (excess * excess).sum(axis=1)
         order = ranks.argsort(kind="stable")
         shape.update(points[order], foreign[order])
-        # A whole number must keep a chance to change.
-        floor = np.where(space.whole, min(0.2, 2 / len(space)), 1e-17 * np.abs(shape.mean) + 1e-300)
-        shape.deviations = np.maximum(np.minimum(shape.deviations, space.span * 0.5), floor)
+        least = _least_deviations(space) + 1e-17 * np.abs(shape.mean)
+        shape.deviations = np.maximum(np.minimum(shape.deviations, space.span / 2), least)
+
+
+def _least_deviations(space: Subspace) -> Floats:
+    """A whole number must keep a chance to change."""
+    return space.whole * min(0.2, 2 / len(space)) + 1e-300

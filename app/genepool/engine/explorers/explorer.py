@@ -53,6 +53,11 @@ def active_loci(task: Task, genes: Genes) -> Flags:
     return varying
 
 
+def choice_loci(task: Task) -> Flags:
+    """Return the loci of categories, subsets and orders."""
+    return task.encoding.choice_loci if isinstance(task.encoding, Mixed) else numbers(task).nominal
+
+
 @dataclass(slots=True)
 class Subspace(State):
     """The loci that an explorer varies. A point has a coordinate for each."""

@@ -90,8 +90,6 @@ class Correlations(State):
 class SearchDistribution(State):
     mean: Floats
     deviations: Floats
-    step_size: float
-    """The factor of `deviations` that step-size control has contributed."""
     step_path: Floats
     scale_path: Floats
     correlations: Correlations | None
@@ -105,7 +103,7 @@ class SearchDistribution(State):
             if correlated
             else None
         )
-        return cls(mean, deviations, 1.0, np.zeros(n), np.zeros(n), matrix)
+        return cls(mean, deviations, np.zeros(n), np.zeros(n), matrix)
 
     @property
     def axis_ratio(self) -> float:
@@ -142,7 +140,6 @@ class SearchDistribution(State):
         self.deviations = (
             self.deviations * growth * self._reshape(z, counted, step * is_steady, plan)
         )
-        self.step_size *= growth
 
     def _follow(self, z: Floats, plan: Recombination) -> tuple[float, bool]:
         """Return the step size's growth by path length control, and whether the path is usual."""

@@ -8,12 +8,17 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import ndtr
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices
+from genepool.engine.encodings.mixed import Mixed
 from genepool.engine.explorers.explorer import active_loci, numbers
-from genepool.engine.population import Population, ranking
+from genepool.engine.population import Population
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
 _LEAST_NOISE = math.log(1e-6)
+_CAUTION = 4
+"""Inflates the variance: a model of a converging search is surer than it should be."""
+
+_SAME = 1e-6
 
 
 @dataclass(slots=True)
@@ -23,23 +28,23 @@ class Relevance(State):
     logs: Floats
     steps: Floats
     """Each one's last move."""
+    prior: Floats
 
     @classmethod
-    def even(cls, length: int) -> "Relevance":
-        return cls(_prior(length), np.full(length + 1, 0.2))
+    def even(cls, length: int, noisy: bool) -> "Relevance":
+        prior = np.log(np.append(np.full(length, 4 / length), 0.1 if noisy else 1e-3))
+        return cls(prior, np.full(length + 1, 0.2), prior)
 
     def climb(self, slopes: Floats) -> None:
-        slopes = slopes - (self.logs - _prior(len(slopes) - 1)) / 6
+        slopes = slopes - (self.logs - self.prior) / 2
         sizes = np.abs(self.steps) * np.where(slopes * self.steps > 0, 1.2, 0.5)
         self.steps = np.copysign(sizes.clip(0.02, 0.5), slopes)
         self.logs = (self.logs + self.steps).clip(_LEAST_NOISE, 8)
 
 
-def _prior(length: int) -> Floats:
-    return np.append(np.full(length, math.log(4 / length)), math.log(1e-3))
-
-
 class Kriging:
+    """Models the cost and, with the same kernel, how far from feasible a row is."""
+
     def __init__(self, task: Task, known: Population, relevance: Relevance) -> None:
         genome = numbers(task)
         self.task, self.noise = task, math.exp(relevance.logs[-1])
@@ -51,6 +56,8 @@ class Kriging:
         covariance.flat[:: len(known) + 1] += self.noise
         self.whitener = dtrtri(dpotrf(covariance, lower=True)[0], lower=True)[0]
         self.targets = _warp(known)
+        self.strain = self.whitener @ _strain(known) if known.violation.any() else None
+        self.feasible = known.violation == 0
         self.white = self.whitener @ self.targets
         self.variance = float(self.white @ self.white) / len(known) + 1e-12
         self.coefficients = self.white @ self.whitener
@@ -79,30 +86,35 @@ class Kriging:
         basis = np.empty((known + taken + count, len(genes)))
         basis[:known] = self.whitener @ _matern(distances)
         means, doubts = self.white @ basis[:known], 1 - (basis[:known] ** 2).sum(axis=0)
-        is_new = (distances.min(axis=0) > 1e-6) | self.task.noisy
-        best, picks = self.smoothed().min(), []
+        is_new = (distances.min(axis=0) > _SAME) | self.task.noisy
+        chances = self._chances(basis[:known], doubts)
+        best = self.smoothed()[self.feasible].min(initial=self.targets.max())
+        picks = list(range(taken))
         for turn in range(taken + count):
-            pick = turn
             if turn >= taken:
-                promise = _expected_gain(best - means, self.variance * doubts.clip(min=1e-12))
-                pick = int(np.where(is_new, promise, -1.0).argmax())
-                picks.append(pick)
-            if turn + 1 < taken + count:
-                apart, done = (
-                    self._distances(features[pick : pick + 1], features)[0],
-                    basis[: known + turn],
-                )
-                link = (_matern(apart) - done[:, pick] @ done) / math.sqrt(
-                    max(doubts[pick], 0) + self.noise
-                )
-                basis[known + turn], doubts = link, doubts - link * link
-                is_new &= apart > 1e-6
-                best = min(best, means[pick])
-        return np.array(picks)
+                gains = _expected_gain(best - means, _CAUTION * self.variance * doubts.clip(1e-12))
+                picks.append(int(np.where(is_new, chances * gains, -1.0).argmax()))
+            pick, earlier = picks[turn], basis[: known + turn]
+            apart = self._distances(features[pick : pick + 1], features)[0]
+            covariance = _matern(apart) - earlier[:, pick] @ earlier
+            basis[known + turn] = covariance / math.sqrt(max(doubts[pick], 0) + self.noise)
+            doubts -= basis[known + turn] ** 2
+            is_new &= apart > _SAME
+            best = min(best, means[pick]) if chances[pick] > 0.5 else best
+        return np.array(picks[taken:])
+
+    def _chances(self, basis: Floats, doubts: Floats) -> Floats:
+        """Return each row's chance to be feasible."""
+        if self.strain is None:
+            return np.ones(len(doubts))
+        variances = (self.strain**2).mean() * doubts.clip(min=1e-12)
+        return ndtr(-(self.strain @ basis) / np.sqrt(variances))
 
     def _features(self, genes: Genes) -> Floats:
-        genome = numbers(self.task)
-        shares = (genes - genome.low) / (genome.high - genome.low) - 0.5
+        """Centre each locus on 0. An inactive one is 0, or for a category a value of its own."""
+        genome, encoding = numbers(self.task), self.task.encoding
+        plain = encoding.plain(genes) if isinstance(encoding, Mixed) else genes
+        shares = (plain - genome.low) / (genome.high - genome.low) - 0.5
         return np.where(active_loci(self.task, genes), shares, self.unordered)
 
     def _distances(self, first: Floats, second: Floats) -> Floats:
@@ -125,14 +137,22 @@ def _expected_gain(gains: Floats, variances: Floats) -> Floats:
 
 
 def _warp(known: Population) -> Floats:
-    """Return centred targets in the same order, with outliers damped and the infeasible last."""
-    feasible, targets = known.violation == 0, ranking(known.scores).argsort() / len(known)
-    excess = known.cost[feasible] / 2 - known.cost[feasible].min(initial=np.inf) / 2
-    if excess.any():
-        typical = np.quantile(excess[excess > 0], 0.5, method="lower")
-        warped = np.log1p((excess / typical).clip(max=100))
-        targets += warped.max()
-        targets[feasible] = warped
-    elif len(excess):
-        targets[feasible] = 0
-    return targets - targets.mean()
+    """Return the costs centred, with outliers damped. A member without one counts as typical."""
+    scored, targets = np.isfinite(known.cost), np.zeros(len(known))
+    excess = known.cost[scored] / 2 - known.cost[scored].min(initial=np.inf) / 2
+    targets[scored] = damped = _damp(excess)
+    targets[scored] -= damped.sum() / max(len(damped), 1)
+    return targets
+
+
+def _strain(known: Population) -> Floats:
+    """Return a number that is negative for the feasible members and grows with the violation."""
+    violations = np.where(np.isfinite(known.violation), known.violation, 0)
+    return np.where(known.violation > 0, _damp(violations) + np.isinf(known.violation), -0.1)
+
+
+def _damp(excess: Floats) -> Floats:
+    if not excess.any():
+        return excess
+    positive = np.sort(excess[excess > 0])
+    return np.log1p((excess / positive[int(len(positive) * 0.8)]).clip(max=100))

@@ -7,6 +7,9 @@ import numpy as np
 from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.engine.kernel import kernel
 
+_HOPE = 1e-4
+"""By what share of a line's range a new point should beat its best."""
+
 
 @kernel
 def choose_steps(
@@ -21,8 +24,6 @@ def choose_steps(
     turn: int,
     lines: Indices,
     chosen: Floats,
-    eps: float,
-    every: int,
 ) -> int:
     """Fill `lines` and `chosen` with the lines in turn, and return how many steps there are."""
     found = idle = 0
@@ -35,7 +36,7 @@ def choose_steps(
         if x[0] > low[line] or x[-1] < high[line]:
             place = low[line] if x[0] > low[line] else high[line]
         else:
-            place = _next_place(x, y, whole[line], least_gain, eps, every)
+            place = _next_place(x, y, whole[line], least_gain)
         if math.isnan(place):
             continue
         while size and places[line, size - 1] > place:
@@ -50,10 +51,10 @@ def choose_steps(
 
 @kernel
 def record_steps(
-    places: Floats, levels: Floats, fruitless: Indices, lines: Indices, tried: Floats, got: Floats
+    places: Floats, levels: Floats, fruitless: Indices, lines: Floats, tried: Floats, got: Floats
 ) -> None:
     for step in range(len(lines)):
-        line, index = lines[step], 0
+        line, index = int(lines[step]), 0
         while places[line, index] != tried[step]:
             index += 1
         fruitless[line] = 0 if got[step] < _extremes(levels[line])[0] else fruitless[line] + 1
@@ -70,16 +71,14 @@ def _extremes(y: Floats) -> tuple[float, float]:
 
 
 @kernel
-def _next_place(
-    x: Floats, y: Floats, whole: bool, least_gain: float, eps: float, every: int
-) -> float:
+def _next_place(x: Floats, y: Floats, whole: bool, least_gain: float) -> float:
     best, worst = _extremes(y)
     # Now and then a dip is followed up although its parabola promises nothing.
-    bar = math.inf if len(x) % every == 0 else best - least_gain
+    bar = math.inf if len(x) % 5 == 0 else best - least_gain
     place = _lowest_vertex(x, y, whole, bar, least_gain)
     if not math.isnan(place):
         return place
-    aim, ease = best - eps * (worst - best) - 1e-300, 0.0
+    aim, ease = best - _HOPE * (worst - best) - 1e-300, 0.0
     for left in range(len(x) - 1):
         middle = x[left] + (x[left + 1] - x[left]) / 2
         middle = np.floor(middle) if whole else middle
@@ -112,11 +111,7 @@ def _lowest_vertex(x: Floats, y: Floats, whole: bool, bar: float, least_gain: fl
             shift = shift if abs(shift) > reach else reach if right > left else -reach
         vertex = x[dip] + shift * width
         vertex = np.rint(vertex) if whole else vertex
-        if (
-            gain > least_gain
-            and y[dip] - gain < bar
-            and x[dip - 1] < vertex < x[dip + 1]
-            and vertex != x[dip]
-        ):
+        is_new = x[dip - 1] < vertex < x[dip + 1] and vertex != x[dip]
+        if is_new and gain > least_gain and y[dip] - gain < bar:
             place, bar = vertex, y[dip] - gain
     return place

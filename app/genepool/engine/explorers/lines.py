@@ -15,9 +15,8 @@ from genepool.engine.explorers.progress import RESOLUTION
 from genepool.engine.population import TICKET, Population
 from genepool.engine.task import Task
 
-_LINE, _PLACE, _OFFSET = 1, 2, 3
-"""The rows of `trials`, after their tickets."""
-
+_LINE, _OFFSET = 1, 3
+_PATIENCE = 100
 _MAX_STORED = 20_000
 
 
@@ -32,13 +31,16 @@ class LineSearch(Explorer):
     """What each place adds to the base's cost. NaN while it is awaited."""
     sizes: Indices
     fruitless: Indices
+    """For each line, the results since its last gain."""
     trials: Floats
+    """For each step under way: its ticket, line and place, and what turns its cost into a level."""
     turn: int = 0
     unmerged: int = 0
     """How many results have come since the best places were last tried together."""
     merge_ticket: int = -1
     merge_levels: Floats | None = None
-    is_over: bool = False
+    is_spent: bool = False
+    has_met_interaction: bool = False
 
     @classmethod
     def start(cls, task: Task, base: Population) -> "LineSearch":
@@ -53,47 +55,34 @@ class LineSearch(Explorer):
         merged = self._merge(ticket)
         steps = self._step(task, count - len(merged), ticket + len(merged))
         missing = count - len(merged) - len(steps)
-        self.is_over |= (
-            not len(steps) and missing > 0 and not self.trials.size and self.merge_ticket < 0
-        )
+        self.is_spent = missing > 0 and not self.trials.size and self.merge_ticket < 0
         return np.concatenate((merged, steps, task.encoding.sample(missing, rng)))
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
-        costs = np.where(scored.violation > 0, np.inf, scored.cost)
-        columns = np.flatnonzero(
-            (self.trials[TICKET, :, None] == scored.scores[TICKET]).any(axis=1)
-        )
-        _, lines, places, offsets = trials = self.trials[:, columns]
-        order = scored.scores[TICKET].argsort()
-        rows = order[scored.scores[TICKET, order].searchsorted(trials[TICKET])]
-        record_steps(
-            self.places,
-            self.levels,
-            self.fruitless,
-            lines.astype(np.int64),
-            places.copy(),
-            costs[rows] + offsets,
-        )
+        costs, tickets = np.where(scored.violation > 0, np.inf, scored.cost), scored.scores[TICKET]
+        # A constraint ties variables together.
+        self.has_met_interaction |= bool(scored.violation[np.isfinite(scored.violation)].any())
+        _, columns, rows = np.intersect1d(self.trials[TICKET], tickets, True, return_indices=True)
+        _, lines, places, offsets = self.trials.take(columns, 1)
+        record_steps(self.places, self.levels, self.fruitless, lines, places, costs[rows] + offsets)
         self.trials = np.delete(self.trials, columns, axis=1)
         self.unmerged += len(rows)
-        for row in np.flatnonzero(scored.scores[TICKET] == self.merge_ticket):
+        for row in np.flatnonzero(tickets == self.merge_ticket):
             self._move_base(scored.genes[row : row + 1], float(costs[row]))
 
     def is_done(self, record: Population) -> bool:
-        return self.is_over
+        return self.is_spent or self.has_met_interaction
 
     def _open_lines(self, task: Task) -> Flags:
         most = max(_MAX_STORED // len(self.space), 8) if task.is_black_box else 1000
-        return (self.fruitless < 100) & (self.sizes < most)
+        return (self.fruitless < _PATIENCE) & (self.sizes < most)
 
     def _step(self, task: Task, count: int, ticket: int) -> Genes:
         space, n = self.space, len(self.space)
         if (growth := self.sizes.max() + count // n + 2 - self.places.shape[1]) > 0:
             room = np.full((n, growth + self.places.shape[1] // 4), np.nan)
-            self.places, self.levels = (
-                np.hstack((self.places, room)),
-                np.hstack((self.levels, room)),
-            )
+            self.places = np.hstack((self.places, room))
+            self.levels = np.hstack((self.levels, room))
         lines, places = np.empty(count, np.int64), np.empty(count)
         found = choose_steps(
             self.places,
@@ -107,8 +96,6 @@ class LineSearch(Explorer):
             self.turn,
             lines,
             places,
-            1e-4,
-            5,
         )
         lines, places = lines[:found], places[:found]
         self.turn = int(lines[-1]) + 1 if found else 0
@@ -134,7 +121,7 @@ class LineSearch(Explorer):
         assert self.merge_levels is not None
         promised = -float(self.merge_levels.sum())
         rounding = 1e-9 * max(abs(self.cost), np.abs(self.merge_levels).max())
-        self.is_over |= not self.cost - cost >= promised / 2 - rounding  # the variables interact
+        self.has_met_interaction |= not self.cost - cost >= promised / 2 - rounding
         # Measuring levels from the new base keeps their digits for the small gains to come.
         self.levels -= self.merge_levels[:, None]
         self.trials[_OFFSET] -= self.merge_levels[self.trials[_LINE].astype(np.int64)]

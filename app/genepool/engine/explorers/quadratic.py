@@ -9,12 +9,12 @@ from scipy.linalg.lapack import dposv
 
 from genepool.engine.arrays import Floats, Indices
 from genepool.engine.explorers.gaussian import SearchDistribution
+from genepool.engine.population import Population
 from genepool.engine.state import State
 
 MAX_TERMS = 260
 """Allows products of up to 21 variables, and keeps a fit to a millisecond or two."""
 
-MAX_VARIABLES = 100
 _SURPLUS = 1.1
 _CHECKED = 15
 
@@ -30,11 +30,14 @@ class Quadratic:
         z = self.frame.whiten(points)
         return ((self.gradient + 0.5 * z @ self.hessian) * z).sum(axis=1)
 
-    def optimum(self) -> Floats:
-        """Return the model's minimum, or a point downhill if that is far off or there is none."""
+    def optimum(self, reach: float) -> Floats:
+        """Return the model's minimum, or a point downhill if that is out of reach or there is none.
+
+        The reach is in lengths of a typical sample's step.
+        """
         curvatures, axes = np.linalg.eigh(self.hessian)
         slopes = self.gradient @ axes
-        reach = 2 * np.sqrt(len(slopes))
+        reach = reach * np.sqrt(len(slopes))
         # Each damping gives the lowest point within some distance, as in a trust region.
         dampings = np.linalg.norm(slopes) / reach * _DAMPINGS + max(0, -curvatures[0])
         steps = -slopes / (curvatures + dampings + 1e-300)
@@ -52,22 +55,35 @@ class CostArchive(State):
     points: Floats
     costs: Floats
     capacity: int
+    unfitted: int = 0
+    """How many results have come since the last fit."""
+    doubt: int = 0
+    """How many more must be feasible before a model, which knows only costs, is of use."""
 
     @classmethod
     def empty(cls, n: int, samples: int) -> "CostArchive":
         terms = max(count for count in _term_counts(n) if count <= MAX_TERMS)
-        return cls(np.empty((0, n)), np.empty(0), max(int(2 * terms), min(samples, 2 * MAX_TERMS)))
+        return cls(np.empty((0, n)), np.empty(0), max(2 * terms, min(samples, 2 * MAX_TERMS)))
 
-    def add(self, points: Floats, costs: Floats) -> None:
-        new = np.isfinite(costs)
-        for row, old in zip(*np.nonzero(costs[:, None] == self.costs), strict=True):
-            new[row] &= (points[row] != self.points[old]).any()
+    def add(self, points: Floats, scored: Population) -> None:
+        costs = scored.cost
+        self.unfitted, self.doubt = self.unfitted + len(costs), max(self.doubt - len(costs), 0)
+        if scored.violation.any():
+            # A failure may be chance. A candidate that breaks a formula is foreseen, and free.
+            if scored.violation[np.isfinite(costs)].any():
+                self.doubt = _CHECKED
+            elif np.isinf(scored.violation[-3:]).any():
+                self.doubt = max(self.doubt, 3)
+        points, costs = points[-self.capacity :], costs[-self.capacity :]
+        sums = points.sum(axis=1)[:, None]  # with the cost, enough to tell points apart
+        is_repeat = ((costs[:, None] == self.costs) & (sums == self.points.sum(axis=1))).any(axis=1)
+        new = np.isfinite(costs) & ~is_repeat
         self.points = np.concatenate((self.points, points[new]))[-self.capacity :]
         self.costs = np.concatenate((self.costs, costs[new]))[-self.capacity :]
 
     def fit(self, distribution: SearchDistribution) -> Quadratic | None:
         """Fit the richest model that the points allow, with most weight on the best of them."""
-        size, n = self.points.shape
+        (size, n), self.unfitted = self.points.shape, 0
         if size < 3:
             return None
         affordable = [c for c in _term_counts(n) if c * _SURPLUS <= size and c <= MAX_TERMS]

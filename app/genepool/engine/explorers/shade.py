@@ -29,11 +29,9 @@ _TARGET, _SCALE, _RATE = 1, 2, 3
 """The rows of `trials`, after their tickets."""
 
 
-def shade_size(task: Task, budget: int) -> int:
+def shade_size(n: int, budget: int) -> int:
     """Return L-SHADE's 18 members per variable, or fewer if they would get few generations."""
-    n = task.genome.length
-    affordable = min(18 * n, int((budget / n) ** 0.5 * 3), 500_000 // n)
-    return max(affordable, 10, task.concurrency)
+    return max(min(18 * n, int(3 * (budget / n) ** 0.5), 500_000 // n), 10)
 
 
 @dataclass(slots=True)

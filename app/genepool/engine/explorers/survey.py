@@ -70,6 +70,10 @@ class InteractionTest(Explorer):
         imbalance = abs(family.cost @ [1, 1, -1, -1])
         return bool(imbalance < 1e-6 * np.ptp(family.cost))
 
+    def has_met_constraints(self) -> bool:
+        """Whether a row was scored and found infeasible."""
+        return bool(self.members.violation[np.isfinite(self.members.cost)].any())
+
     def _family(self) -> Population:
         tickets = self.members.tickets - self.first_ticket
         return self.members.take(tickets.argsort()[: np.count_nonzero(tickets < 4)])

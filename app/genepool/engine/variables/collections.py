@@ -10,19 +10,11 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encodings.items import Label
 from genepool.engine.encodings.permutation import Permutation
-from genepool.engine.parts import FieldError, Settings
+from genepool.engine.encodings.subset import ItemCount, SizeRange, size_bounds
+from genepool.engine.parts import FieldError
 from genepool.engine.variables.variable import Locus, Variable
 
 MAX_KEYS = 1000
-
-Size = Annotated[int, Field(ge=0, le=MAX_KEYS)]
-
-
-class SizeBounds(Settings):
-    min: Size = 0
-    """The fewest items."""
-    max: Size | None = None
-    """The most items. By default, all."""
 
 
 class ItemsVariable(Variable):
@@ -63,6 +55,9 @@ class PermutationVariable(ItemsVariable):
     def values(self, genes: Floats) -> Floats:
         return genes.argsort(axis=1, kind="stable").astype(float)
 
+    def plain(self, genes: Floats) -> Floats:
+        return (self.values(genes).argsort(axis=1) + 0.5) / genes.shape[1]
+
     def column(self, values: Floats) -> Genes:
         return values.astype(np.int64)
 
@@ -74,7 +69,7 @@ class SubsetVariable(ItemsVariable):
     """Some of the items, listed in their own order."""
 
     type: Literal["subset"] = "subset"
-    size: Size | SizeBounds | None = None
+    size: ItemCount | SizeRange | None = None
     """How many items are chosen: a number, or `{"min", "max"}`. By default, any number."""
 
     def resolve(self) -> Self:
@@ -107,6 +102,9 @@ class SubsetVariable(ItemsVariable):
         sizes = (genes > threshold).sum(axis=1, keepdims=True).clip(fewest, most)
         return ((-genes).argsort(axis=1, kind="stable").argsort(axis=1) < sizes).astype(float)
 
+    def plain(self, genes: Floats) -> Floats:
+        return self.values(genes)
+
     def column(self, values: Floats) -> Genes:
         return values > 0
 
@@ -115,7 +113,4 @@ class SubsetVariable(ItemsVariable):
 
     @property
     def _sizes(self) -> tuple[int, int]:
-        if isinstance(self.size, int):
-            return self.size, self.size
-        size = self.size or SizeBounds()
-        return size.min, len(self.labels) if size.max is None else size.max
+        return size_bounds(self.size, 0, len(self.labels))

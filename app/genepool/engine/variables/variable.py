@@ -44,6 +44,10 @@ class Variable(Part):
         """Return what the genes stand for, as numbers in a block of the same shape."""
         return genes
 
+    def plain(self, genes: Floats) -> Floats:
+        """Return genes for the same values, without the detail that has no effect on them."""
+        return genes
+
     @abstractmethod
     def column(self, values: Floats) -> Genes:
         """Return the values in their own type, an entry per individual."""
