@@ -18,7 +18,7 @@ Name = Annotated[str, Field(min_length=1, max_length=1000)]
 class ColumnRange(Settings):
     """Neighbouring columns, both ends included."""
 
-    model_config = ConfigDict(serialize_by_alias=True)
+    model_config = ConfigDict(serialize_by_alias=True, coerce_numbers_to_str=True)
 
     first: Name = Field(alias="from")
     """The name of the column at one end."""
