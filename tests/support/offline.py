@@ -94,4 +94,9 @@ def optimize(definition, function=None, *, datasets=None, reload=False, disorder
         if reload:
             run = open_run(load_state(RunState, dump_state(run.state)))
     closing = run.closing_row()
-    return Finished(spec, run, np.concatenate(blocks + [closing] * (closing is not None)), calls)
+    return Finished(
+        spec,
+        run,
+        np.concatenate([run.history.block[:0], *blocks, *[closing] * (closing is not None)]),
+        calls,
+    )

@@ -4,6 +4,7 @@ Half of the trials choose among them. The other half measure the winner alone, w
 reported mean free of that choice.
 """
 
+import statistics  # exact, and so safe from overflow
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,7 +78,7 @@ class Confirmation(State):
         if not self.winner():
             return {}
         costs = self.trials.members.cost[np.isfinite(self.trials.members.cost)]
-        error = float(costs.std(ddof=1) / len(costs) ** 0.5) if len(costs) > 1 else None
+        error = statistics.stdev((costs / len(costs) ** 0.5).tolist()) if len(costs) > 1 else None
         return {"measurements": len(costs), "standard_error": error}
 
 
@@ -87,5 +88,5 @@ def _means(trials: Population, finalists: int) -> Population:
     for finalist, scores in enumerate(np.hsplit(trials.scores, finalists)):
         succeeded = scores[:, np.isfinite(scores[VIOLATION])]
         if succeeded.size:
-            means.scores[:, finalist] = succeeded.mean(axis=1)
+            means.scores[:, finalist] = [statistics.mean(row) for row in succeeded.tolist()]
     return means
