@@ -124,6 +124,24 @@ def test_the_jobs_commands(genepool, embedded):
     assert (missing.exit_code, missing.stderr) == (1, "Error: No such job\n")
 
 
+def test_ask_and_tell_from_the_command_line(genepool, save):
+    job = genepool("jobs", "submit", save(EXTERNAL | {"stop": {"evaluations": 2}})).stdout.strip()
+    first, second = (json.loads(genepool("jobs", "ask", job).stdout)["candidates"][0] for _ in "12")
+    assert genepool("jobs", "tell", job, first["id"]).exit_code == 2
+    assert genepool("jobs", "tell", job, first["id"], -1.5, "--constraint", -2).exit_code == 0
+    repeat = genepool("jobs", "tell", job, first["id"], 7)
+    assert repeat.exit_code == 2 and "already has a result" in repeat.stderr
+    assert genepool("jobs", "tell", job, second["id"], "--error", "spilt").exit_code == 0
+    result = json.loads(genepool("jobs", "watch", job).stdout)
+    assert result["best"] == {
+        "x": first["x"],
+        "fitness": -1.5,
+        "feasible": True,
+        "constraints": [-2],
+    }
+    assert result["job"]["failures"] == 1
+
+
 def test_ctrl_c_on_a_terminal_cancels_and_prints_the_best(embedded, launch, save):
     screen, terminal = pty.openpty()
     file = save(SPHERE | {"stop": {"seconds": 200}, "fitness": {"type": "onemax", "length": 50}})

@@ -9,6 +9,13 @@ from genepool.cli.terminal import Exit, refuse
 from genepool.client import ApiError, Client
 
 
+def upload_options(given: list[str] | None) -> dict[str, Any]:
+    options = dict(option.partition("=")[::2] for option in given or ())
+    if "" in options.values() or "file" in options:
+        refuse(Exit.BAD_INPUT, "--read takes an option and its value, such as decimal=comma")
+    return options
+
+
 def read_job(path: Path) -> dict[str, Any]:
     try:
         definition = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)

@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from genepool.cli.terminal import explaining_errors, harmless, print_json
+from genepool.cli.run import JobFile, Read
+from genepool.cli.terminal import Exit, explaining_errors, harmless, print_json, refuse
 
 if TYPE_CHECKING:
-    from genepool.answers import Status
+    from genepool.answers import Answer, Status
     from genepool.client import Client
 
-app = typer.Typer(help="Look at and control the jobs at GENEPOOL_URL.", no_args_is_help=True)
+app = typer.Typer(
+    help="Submit, look at and control the jobs at GENEPOOL_URL.", no_args_is_help=True
+)
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
 Total = typer.Option(help="A new total, which can extend an ended job.")
 
+_DAY = 86_400
 _COLUMNS = ("ID", "STATUS", "DONE", "EVALUATIONS", "BEST", "CREATED", "NAME")
 
 
@@ -30,6 +34,16 @@ class State(StrEnum):
     succeeded = "succeeded"
     failed = "failed"
     cancelled = "cancelled"
+
+
+@app.command()
+def submit(path: JobFile, read: Read = None) -> None:
+    """Start a job and print its id, without waiting for it."""
+    from genepool.cli.job_file import read_job, upload_options, with_upload
+
+    with _client() as client:
+        definition = with_upload(read_job(path), path.parent, client, upload_options(read))
+        typer.echo(client.submit(definition).id)
 
 
 @app.command("list")
@@ -98,6 +112,36 @@ def resume(
 
 
 @app.command()
+def ask(
+    job_id: Id,
+    count: Annotated[int, typer.Option(help="The most candidates to take.")] = 1,
+    lease_seconds: Annotated[float, typer.Option(help="How long they are yours.")] = _DAY,
+) -> None:
+    """Take candidates of an external job to score, and print them as JSON."""
+    with _client() as client:
+        _print(client.job(job_id).ask(count, lease_seconds=lease_seconds))
+
+
+# Without this setting, a negative score would be read as an option.
+@app.command(context_settings={"ignore_unknown_options": True})
+def tell(
+    job_id: Id,
+    candidate: Annotated[str, typer.Argument(metavar="CANDIDATE", help="Its id.")],
+    fitness: Annotated[list[float] | None, typer.Argument(help="One for each goal.")] = None,
+    constraint: Annotated[list[float] | None, typer.Option(help="Holds at 0 or less.")] = None,
+    error: Annotated[str | None, typer.Option(help="Why it has no score.")] = None,
+) -> None:
+    """Store a candidate's score, or with --error, that it has none."""
+    if bool(fitness) == bool(error):
+        refuse(Exit.BAD_INPUT, "Give either a score or --error")
+    score = fitness[0] if fitness and len(fitness) == 1 else fitness or None
+    result = {"id": candidate, "fitness": score, "constraints": constraint or None, "error": error}
+    with _client() as client:
+        for rejection in client.job(job_id).tell([result]).rejected:
+            refuse(Exit.BAD_INPUT, f"{rejection.id}: {rejection.reason}")
+
+
+@app.command()
 def export(
     job_id: Id,
     part: Annotated[
@@ -127,8 +171,8 @@ def _client() -> Iterator["Client"]:
         yield client
 
 
-def _print(status: "Status") -> None:
-    print_json(status.model_dump(mode="json"))
+def _print(answer: "Answer") -> None:
+    print_json(answer.model_dump(mode="json"))
 
 
 def _row(status: "Status") -> tuple[str, ...]:

@@ -10,10 +10,19 @@ from genepool.cli.terminal import Exit, explaining_errors, refuse
 
 app = typer.Typer()
 
+JobFile = Annotated[Path, typer.Argument(metavar="JOB.json")]
+Read = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OPTION=VALUE",
+        help='How to read a "@file" dataset, such as decimal=comma or format=tsplib.',
+    ),
+]
+
 
 @app.command()
 def run(
-    path: Annotated[Path, typer.Argument(metavar="JOB.json")],
+    path: JobFile,
     database: Annotated[
         Path | None,
         typer.Option(
@@ -22,25 +31,16 @@ def run(
             "it stopped.",
         ),
     ] = None,
-    read: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="OPTION=VALUE",
-            help='How to read a "@file" dataset, such as decimal=comma or format=tsplib.',
-        ),
-    ] = None,
+    read: Read = None,
 ) -> None:
     """Run a job and print its result: at GENEPOOL_URL if that is set, or else right here."""
-    from genepool.cli.job_file import read_job
+    from genepool.cli.job_file import read_job, upload_options
     from genepool.cli.running import Errand
 
     is_remote = bool(os.environ.get("GENEPOOL_URL"))
     if is_remote and database:
         refuse(Exit.BAD_INPUT, "--database is for a job that runs here, and GENEPOOL_URL is set")
-    options = dict(option.partition("=")[::2] for option in read or ())
-    if "" in options.values() or "file" in options:
-        refuse(Exit.BAD_INPUT, "--read takes an option and its value, such as decimal=comma")
-    errand = Errand(path, read_job(path), options)
+    errand = Errand(path, read_job(path), upload_options(read))
     with explaining_errors():
         code = errand.run_remotely() if is_remote else errand.run_embedded(database)
     raise typer.Exit(code)
