@@ -128,6 +128,44 @@ def test_every_control_works_by_keyboard(embedded, page, visit):
     expect(page.get_by_text("No such job")).to_be_visible()
 
 
+def test_candidates_are_scored_by_hand_across_visits(embedded, page, visit):
+    job = embedded.api.submit(EXTERNAL | {"stop": {"evaluations": 2}})
+    visit(f"/jobs/{job.id}")
+    scores = card(page, "Score candidates").get_by_label("Fitness")
+    for count in (1, 2):
+        press(page, "Ask for a candidate")
+        expect(scores).to_have_count(count)
+    visit("/")
+    visit(f"/jobs/{job.id}")
+    shown = json.loads(page.locator(".candidate code").first.inner_text())
+    scores.first.fill("1,5")
+    scores.first.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("no comma")
+    scores.first.fill("-1.5")
+    scores.first.press("Enter")
+    expect(scores).to_have_count(1)
+    press(page, "No score")
+    assert job.until(lambda status: status["status"] == "succeeded")["failures"] == 1
+    assert (job.result()["best"]["x"], job.last["best_fitness"]) == (shown, -1.5)
+
+
+def test_a_large_result_is_not_polled(embedded, page, visit):
+    times = [at / 7 for at in range(10_000)]
+    model = {"model": "a * t", "response": "t", "parameters": {"a": {"low": 0, "high": 5}}}
+    fitness = {"type": "curve_fit", "columns": {"t": times}, **model}
+    job = embedded.api.submit(SPHERE | {"fitness": fitness, "stop": {"seconds": 200}})
+    job.until(lambda status: status["evaluations"])
+    reads = []
+    page.on("request", lambda request: reads.append(request.url.endswith(f"{job.id}/result")))
+    visit(f"/jobs/{job.id}")
+    expect(page.get_by_text("The result is large")).to_be_visible()
+    figure(page, "Fit")
+    page.wait_for_event("request", lambda request: "/history" in request.url)
+    assert sum(reads) == 1
+    press(page, "Cancel")
+    expect(page.get_by_text("The result is large")).to_be_hidden()
+
+
 def test_a_failed_job_says_why(embedded, page, visit):
     job = embedded.api.submit(EXTERNAL | {"stop": {"evaluations": 1}})
     [candidate] = job.post("ask", {"wait": 60})["candidates"]

@@ -30,6 +30,10 @@ export async function get(path, signal) {
   return (await request(path, { signal })).json().catch(unreachable);
 }
 
+export async function readText(path, signal) {
+  return (await request(path, { signal })).text().catch(unreachable);
+}
+
 export async function post(path, value = {}, headers = {}) {
   const json = { ...headers, "Content-Type": "application/json" };
   return (

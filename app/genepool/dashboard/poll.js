@@ -1,6 +1,7 @@
 // Keeps a page up to date, through outages, and only while someone can see it.
 
 const REST_PER_WORK = 3;
+const LONGEST_REST = 4000;
 const outage = document.querySelector("#outage");
 
 export const refreshNow = () => dispatchEvent(new Event("refresh"));
@@ -15,7 +16,7 @@ export async function poll(signal, refresh) {
     const started = performance.now();
     const seconds = await attempt(refresh);
     // A large job or a busy service is asked less often.
-    const rest = Math.min(REST_PER_WORK * (performance.now() - started), 15_000);
+    const rest = Math.min(REST_PER_WORK * (performance.now() - started), LONGEST_REST);
     if (!isWanted) await sleep(Math.max(1000 * seconds, rest), signal);
   }
 }

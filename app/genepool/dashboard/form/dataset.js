@@ -59,6 +59,8 @@ export function datasetField(form, path) {
     read(file);
   };
   if (uploads.has(id)) offerOptions(uploads.get(id));
+  if (String(id).startsWith("@"))
+    fill(preview, notice("info", `The job names ${id.slice(1)}. Choose that file above.`));
   if (typeof id === "string" && /^[\w-]+$/.test(id)) {
     const onclick = () => use(undefined);
     const remove = h("button", { type: "button", class: "quiet", onclick }, "Remove");

@@ -33,8 +33,21 @@ export function fieldOf(form, path, schema, isRequired) {
   if (variants.length === 1 && variants[0].properties)
     return group(form, path, variants[0], schema);
   const input = inputFor(variants, valueAt(form.draft, path), (value) => change(form, path, value));
+  const outline = form.schemas.outline(schema);
+  if (input.type === "textarea" && !input.placeholder && /"|\[\[/.test(outline))
+    input.placeholder = input.dataset.prompt = outline;
   input.ariaRequired = isRequired ? "true" : null;
-  return labelled(path, input, schema.description);
+  const field = labelled(path, input, schema.description);
+  if (input.type === "text") suggest(input, variants.flatMap((variant) => variant.enum ?? []));
+  return field;
+}
+
+/** Offer the words that a text box takes beside other values, as a goal does beside a list. */
+function suggest(input, words) {
+  if (!words.length) return;
+  const options = words.map((value) => h("option", { value }));
+  input.setAttribute("list", `${input.id}-words`);
+  input.after(h("datalist", { id: `${input.id}-words` }, options));
 }
 
 export function change(form, path, value) {

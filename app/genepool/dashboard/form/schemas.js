@@ -26,11 +26,22 @@ function describe(catalog, { components, paths }) {
     return types.length ? Object.values(catalog).find(holdsAll) : undefined;
   }
 
+  /** The shape of a setting that is typed as JSON, such as `{"name": {"low": …}}`. */
+  function outline(schema) {
+    const [variant, ...others] = variants(schema);
+    if (!variant || others.length) return "…";
+    const { type, items, properties, required = [], additionalProperties: values } = variant;
+    if (type === "array") return `[${items ? outline(items) : "…"}, …]`;
+    if (values && !properties) return `{"name": ${outline(values)}, …}`;
+    if (!required.length) return "…";
+    return `{${required.map((name) => `"${name}": ${outline(properties[name])}`).join(", ")}}`;
+  }
+
   /** A route's optional query parameters, as the schema of an object. */
   function options(path, method) {
     const optional = paths[path][method].parameters.filter((parameter) => !parameter.required);
     return { properties: Object.fromEntries(optional.map(({ name, schema }) => [name, schema])) };
   }
 
-  return { named, variants, family, options };
+  return { named, variants, family, outline, options };
 }

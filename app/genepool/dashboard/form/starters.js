@@ -1,6 +1,6 @@
 // What a new job can start from: the project's examples, a black box, or an earlier job.
 
-import { get, request } from "../api.js";
+import { get, readText, request } from "../api.js";
 import { upload } from "./dataset.js";
 import { isObject, parse } from "./json.js";
 
@@ -9,7 +9,7 @@ const BLACK_BOX = {
   encoding: {
     type: "mixed",
     variables: {
-      temperature: { type: "real", low: 300, high: 500 },
+      temperature: { type: "real", low: 300, high: 500, step: 0.5 },
       catalyst: { type: "categorical", choices: ["nickel", "copper"] },
     },
   },
@@ -20,18 +20,18 @@ const OWN = [
   { name: "you score candidates, by ask and tell", fitness: { type: "external" } },
 ];
 
-const readJson = async (path) => parse(await (await request(path)).text());
+const readJson = async (path) => parse(await readText(path));
 
 /** Each is `{name, type, load()}`. */
 export async function listStarters() {
   const examples = await get("/dashboard/examples.json");
   return [
-    ...examples.map(({ file, name, type }) => ({ name, type, load: () => loadExample(file) })),
     ...OWN.map(({ name, fitness }) => ({
       name,
       type: fitness.type,
       load: async () => structuredClone({ fitness, ...BLACK_BOX }),
     })),
+    ...examples.map(({ file, name, type }) => ({ name, type, load: () => loadExample(file) })),
   ];
 }
 

@@ -64,7 +64,7 @@ function figure(axes, goal, rows, others) {
   ];
   const layout = axes.layout(
     title,
-    rows.map((row) => row[record]),
+    rows.flatMap((row) => [row[record], row.mean]),
     { anchor: "y2" },
   );
   layout.yaxis.domain = [0.27, 1];

@@ -16,7 +16,8 @@ const REASONS = {
 
 export function heading(status, spec) {
   const runs = spec.runs > 1 && counted(spec.runs, spec.migration ? "island" : "run");
-  const facts = [spec.fitness.type, spec.algorithm.type, runs, status.id].filter(Boolean);
+  const id = status.name && status.id;
+  const facts = [spec.fitness.type, spec.algorithm.type, runs, id].filter(Boolean);
   return [
     h("div", { class: "named" }, h("h1", {}, nameOf(status)), badge(status)),
     h("p", { class: "hint" }, facts.join(" · "), tagsOf(status)),
@@ -37,7 +38,7 @@ function reasonFor({ id, status, error, stop_reason: reason }, spec) {
   if (error) return say("warning", "Waiting.", error);
   if (spec.fitness.type !== "external") return null;
   const [ask, tell] = ["ask", "tell"].map((route) => h("code", {}, `POST /v1/jobs/${id}/${route}`));
-  return say("info", "You score this job.", "Take candidates from ", ask, " and answer at ", tell);
+  return say("info", "You score this job,", "below or through ", ask, " and ", tell);
 }
 
 export function keyFigures(status, { stop }) {

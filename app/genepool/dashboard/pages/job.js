@@ -5,7 +5,9 @@ import { fill, h, refill } from "../dom.js";
 import { bestPanel } from "../job/best.js";
 import { controlsPanel } from "../job/controls.js";
 import { convergencePanel } from "../job/convergence.js";
+import { resultReader } from "../job/results.js";
 import { leadingRun, runsPanel } from "../job/runs.js";
+import { scoringPanel } from "../job/scoring.js";
 import { explanation, heading, keyFigures } from "../job/summary.js";
 import { picturesFor } from "../pictures/index.js";
 import { readHistory } from "../plots/history.js";
@@ -26,24 +28,27 @@ export async function show({ root, signal, id }) {
     h("div", { class: kind }),
   );
   const controls = controlsPanel(id, trouble);
+  const results = resultReader(path, signal);
   let panels, spec, etag, chosenRun, shownState;
 
-  addEventListener("refresh", () => (shownState = null), { signal });
+  addEventListener("refresh", () => (shownState = etag = null), { signal });
 
   function chooseRun(run) {
-    [chosenRun, etag] = [run, null];
+    chosenRun = run;
     refreshNow();
   }
 
   function layOut() {
     const [convergence, found] = [convergencePanel(spec, chooseRun), picturesFor(spec)];
-    panels = [convergence, ...found, bestPanel(spec), runsPanel(spec)].filter(Boolean);
+    const all = [scoringPanel(id, spec), convergence, ...found, bestPanel(spec), runsPanel(spec)];
+    panels = all.filter(Boolean);
     const grid = h(
       "div",
       { class: "panels" },
       panels.map((panel) => panel.element),
     );
-    fill(root, h("div", { class: "head" }, title, controls.element), trouble, why, overview, grid);
+    const head = h("div", { class: "head" }, title, controls.element);
+    fill(root, head, trouble, why, overview, results.note, grid);
   }
 
   async function showStatus(status) {
@@ -60,7 +65,7 @@ export async function show({ root, signal, id }) {
   }
 
   async function showRecords(status) {
-    const result = await get(`${path}/result`, signal);
+    const result = await results.read(status);
     const run = chosenRun ?? leadingRun(result);
     const history = await readHistory(id, run, POINTS, signal);
     const view = { status, spec, result, run, history, signal };

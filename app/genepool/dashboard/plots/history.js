@@ -6,7 +6,7 @@ import { choice } from "../widgets/choice.js";
 import { axis, color } from "./plot.js";
 
 const CLOCKS = { generation: "Generation", evaluations: "Evaluations", seconds: "Seconds" };
-const RATIO_WORTH_A_LOG = 100;
+const RATIO_WORTH_A_LOG = 20;
 
 /** The service thins a history of any length to `points` rows, and keeps its improvements. */
 export async function readHistory(id, run, points, signal) {
