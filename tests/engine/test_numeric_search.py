@@ -197,3 +197,36 @@ def test_the_surrogate_spares_evaluations():
 def test_a_model_too_large_is_refused(setting):
     with pytest.raises(FieldError, match="up to"):
         spec_of(job("cma_es", box(5000)) | {"algorithm": {"type": "cma_es"} | setting})
+
+
+@each_algorithm
+def test_a_spec_gives_one_history_at_any_concurrency(name):
+    first = optimize(job(name, box(3), 150, asynchronous=False), valley)
+    spec = first.spec.model_dump(mode="json")
+    spec["fitness"]["concurrency"] = 1
+    assert optimize(spec, valley, disorder=True).timeless_history() == first.timeless_history()
+
+
+@each_algorithm
+@pytest.mark.parametrize("constraint", ["sum(x) <= 0", "sum(x) == 0"])
+def test_formulas_that_bind(name, constraint):
+    definition = job(name, box(3), 1500, 3.001) | {"constraints": [constraint]}
+    done = optimize(definition, lambda x: sum((value - 1) ** 2 for value in x))
+    assert done.run.stop_reason() == "target"
+    assert np.sum(done.calls, axis=1).max() < 1e-6
+
+
+@pytest.mark.parametrize("length", [1, 6])
+def test_a_sum_of_rippled_terms_is_searched_a_variable_at_a_time(length):
+    def ripples(x):
+        shifted = np.array(x) - 1.3
+        return float((shifted**2 + 20 * np.sin(np.pi * shifted) ** 2).sum())
+
+    done = optimize(job("portfolio", box(length), 100 * length, 1e-8), ripples)
+    assert done.run.stop_reason() == "target"
+
+
+def test_many_initial_candidates_do_not_slow_the_search():
+    initial = np.random.default_rng(1).uniform(-5, 5, (300, 3)).tolist()
+    done = optimize(job("portfolio", box(3), 450, 1e-9) | {"initial": initial}, valley)
+    assert done.run.stop_reason() == "target"

@@ -41,7 +41,7 @@ class Portfolio(CmaRestarts):
         state.favourite = state.leader if state.leader in shares else state.favourite
         if state.stage.method != GIVEN:
             due = self._after_test(state, task) or self._polish(state, task)
-        elif has_choices or task.noisy or task.genome.length == 1:
+        elif has_choices or task.noisy:
             due = None
         else:
             due = SearchStage("test", InteractionTest(task.nobody()))
