@@ -3,7 +3,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION
-from genepool.engine.algorithms.staged import GIVEN, SearchStage, Staged, StagedState
+from genepool.engine.algorithms.staged import GIVEN, Batched, SearchStage, StagedState
 from genepool.engine.arrays import Floats, Rng
 from genepool.engine.explorers.cma import CmaRun, usual_size
 from genepool.engine.explorers.explorer import Subspace
@@ -17,7 +17,7 @@ MAX_MODELLED = 100
 _DEAR_BUDGET = 50_000
 
 
-class CmaRestarts(Staged):
+class CmaRestarts(Batched):
     """The settings of CMA-ES, and the ways to start a run of it."""
 
     samples: int | None = Field(None, ge=2, le=MAX_POPULATION)
@@ -55,7 +55,7 @@ class CmaRestarts(Staged):
     def wide_run(self, state: StagedState, task: Task, rng: Rng, space: Subspace) -> SearchStage:
         """Search the whole box, with twice as many samples as the last time."""
         assert self.samples is not None
-        earlier, mean = state.use("wide").stages, _draw_mean(space, 0.4, rng)
+        earlier, mean = state.count_stages("wide"), _draw_mean(space, 0.4, rng)
         if task.noisy and state.last_centre is not None:
             mean = space.points(state.last_centre)[0]  # more samples can take it further
         elif state.leader == GIVEN and not earlier:
@@ -111,7 +111,8 @@ class CmaEs(CmaRestarts):
     type: Literal["cma_es"] = "cma_es"
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        space, wide = Subspace.of(task, task.encoding.sample(1, rng)), state.use("wide")
-        if task.noisy or wide.stages < 2 or wide.results <= 3 * state.use("narrow").results:
+        space = Subspace.of(task, task.encoding.sample(1, rng))
+        is_owed = state.count_spent("wide") <= 3 * state.count_spent("narrow")
+        if task.noisy or is_owed or state.count_stages("wide") < 2:
             return self.wide_run(state, task, rng, space)
         return self.narrow_run(task, rng, space)

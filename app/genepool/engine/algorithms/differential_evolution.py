@@ -2,13 +2,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from genepool.engine.algorithms.staged import SearchStage, Staged, StagedState
+from genepool.engine.algorithms.staged import Batched, SearchStage, StagedState
 from genepool.engine.arrays import Rng
 from genepool.engine.explorers.shade import ShadeRun, shade_size
 from genepool.engine.task import Task
 
 
-class DifferentialEvolution(Staged):
+class DifferentialEvolution(Batched):
     """Self-adaptive differential evolution (L-SHADE), which restarts when it has converged.
 
     Each member is challenged by a trial that moves it towards one of the best and along the
@@ -36,7 +36,7 @@ class DifferentialEvolution(Staged):
         return run.size if isinstance(run, ShadeRun) and state.latest else self.size
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        known = task.nobody() if state.use("differential").stages else state.finds
+        known = task.nobody() if state.count_stages("differential") else state.finds
         return SearchStage(
             "differential", ShadeRun.start(task, self.size, self.shrink_over or 0, known)
         )

@@ -48,7 +48,7 @@ class Portfolio(CmaRestarts):
 
         def served(method: str) -> float:
             share, handicap = shares[method]
-            results = state.use(method).results + handicap * task.genome.length
+            results = state.count_spent(method) + handicap * task.genome.length
             return results / share / (2 if method == state.favourite else 1)
 
         return due or self._begin(min(shares, key=served), state, task, rng)
@@ -91,10 +91,10 @@ class Portfolio(CmaRestarts):
         return SearchStage("polish", run, 10 * (len(space) + 1) if is_short else UNLIMITED)
 
     def _begin(self, method: str, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        n, spent = task.genome.length, sum(use.results for use in state.uses)
+        n, spent = task.genome.length, sum(state.spent)
         if method == "genetic":
             modelled = self._is_modelling(state)
-            known = task.nobody() if state.use(method).stages else state.finds
+            known = task.nobody() if state.count_stages(method) else state.finds
             limit = 100 + 10 * n if modelled else max(spent // 4, 200 * n)
             return SearchStage(method, GeneticRun.start(task, known, modelled), limit)
         if method == "differential":
@@ -107,7 +107,7 @@ class Portfolio(CmaRestarts):
         return self.narrow_run(task, rng, space)
 
     def _is_modelling(self, state: StagedState) -> bool:
-        return bool(self.surrogate) and sum(use.results for use in state.uses) < _MODELLED_RESULTS
+        return bool(self.surrogate) and sum(state.spent) < _MODELLED_RESULTS
 
 
 def _neighbour(state: StagedState, task: Task, rng: Rng) -> Genes:

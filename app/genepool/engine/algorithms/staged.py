@@ -36,13 +36,6 @@ class SearchStage(State):
 
 
 @dataclass(slots=True)
-class MethodUse(State):
-    method: str
-    stages: int = 0
-    results: int = 0
-
-
-@dataclass(slots=True)
 class StagedState(State):
     stage: SearchStage
     record: Population
@@ -53,24 +46,27 @@ class StagedState(State):
     nursery: Population
     is_noisy: bool
     asked: int = 0
-    uses: list[MethodUse] = field(default_factory=list)
-    """What the stages that have ended took."""
+    methods: list[str] = field(default_factory=list)
+    stages: list[int] = field(default_factory=list)
+    """How many stages of each of the methods have ended."""
+    spent: list[int] = field(default_factory=list)
+    """How many results those took."""
     leader: str = ""
     """The method that set the record."""
     favourite: str = ""
     """The method that a schedule is rewarding for that."""
     last_centre: Genes | None = None
 
-    def use(self, method: str) -> MethodUse:
-        return next((use for use in self.uses if use.method == method), MethodUse(method))
+    def count_stages(self, method: str) -> int:
+        return self.stages[self.methods.index(method)] if method in self.methods else 0
+
+    def count_spent(self, method: str) -> int:
+        return self.spent[self.methods.index(method)] if method in self.methods else 0
 
 
 class Staged(Algorithm[StagedState]):
     fits: ClassVar[frozenset[str] | None] = NUMERIC
     streams: ClassVar[bool] = True
-    batch: int | None = Field(None, ge=1, le=10 * MAX_POPULATION)
-    """How many candidates a black box gets at a time, unless it is asynchronous. By default, one
-    or a few rounds of its slots."""
 
     @abstractmethod
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
@@ -80,10 +76,6 @@ class Staged(Algorithm[StagedState]):
     def size(self) -> int:
         assert self.population_size is not None
         return self.population_size
-
-    def with_batch(self, task: Task, least: int) -> Self:
-        rounds = -(-min(least, 16) // task.concurrency)
-        return self.with_defaults(batch=rounds * task.concurrency) if task.is_black_box else self
 
     def generation_size(self, state: StagedState) -> int:
         return self.size
@@ -95,8 +87,6 @@ class Staged(Algorithm[StagedState]):
 
     @np.errstate(all="ignore")  # costs may be infinite or overflow, and the explorers check
     def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
-        if count is None and task.is_black_box:
-            count = self.batch
         stage = state.stage
         if stage.told >= stage.limit or stage.explorer.is_done(state.record):
             self._close_stage(state)
@@ -139,9 +129,13 @@ class Staged(Algorithm[StagedState]):
         return np.concatenate([task.genome.empty(), *(row for row in centres if row is not None)])
 
     def _close_stage(self, state: StagedState) -> None:
-        stage, use = state.stage, state.use(state.stage.method)
-        state.uses += [] if use.stages else [use]
-        use.stages, use.results = use.stages + 1, use.results + stage.told
+        stage = state.stage
+        if stage.method not in state.methods:
+            state.methods.append(stage.method)
+            state.stages.append(0)
+            state.spent.append(0)
+        state.stages[state.methods.index(stage.method)] += 1
+        state.spent[state.methods.index(stage.method)] += stage.told
         if found := stage.explorer.population():
             self._keep(state, found)
         if (centre := stage.explorer.centre()) is not None:
@@ -152,3 +146,18 @@ class Staged(Algorithm[StagedState]):
         room = min(_MAX_FINDS, 1 + _MAX_KEPT_GENES // found.genes.shape[1])
         room = max(room, self.size) if state.stage.method == GIVEN else room
         state.finds = state.finds.join(scored).fittest(room)
+
+
+class Batched(Staged):
+    """Its explorers can give any number of rows, so a black box's batches can be of any size."""
+
+    batch: int | None = Field(None, ge=1, le=10 * MAX_POPULATION)
+    """How many candidates a black box gets at a time, unless it is asynchronous. By default, one
+    or a few rounds of its slots."""
+
+    def with_batch(self, task: Task, least: int) -> Self:
+        rounds = -(-min(least, 16) // task.concurrency)
+        return self.with_defaults(batch=rounds * task.concurrency) if task.is_black_box else self
+
+    def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
+        return super().ask(state, task, rng, count or (self.batch if task.is_black_box else None))

@@ -55,7 +55,7 @@ class GeneticRun(Explorer):
         if not self.relevance:
             return self._breed(task, rng, count)
         screened = self._screen(task, rng, min(count, _MAX_SCREENED))
-        tickets = ticket + np.arange(len(screened))
+        tickets = np.arange(ticket, ticket + len(screened), dtype=np.float64)
         self.pending = np.concatenate((self.pending, screened))[-_MAX_PENDING:]
         self.pending_tickets = np.append(self.pending_tickets, tickets)[-_MAX_PENDING:]
         if count == len(screened):
