@@ -15,6 +15,7 @@ from genepool.engine.parts import FieldError
 from genepool.engine.state import UnreadableStateError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
 from genepool.problems.dataset import UnreadableFileError
+from genepool.spec.shapes import Shapes
 from genepool.store.database import OUTAGES, log_outage
 
 MEDIA_TYPE = "application/problem+json"
@@ -76,8 +77,7 @@ def add_error_handlers(app: FastAPI) -> None:
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        described = [_describe(each, error.body) for each in error.errors()[:_MOST_ERRORS]]
-        return _bad_fields(described)
+        return _bad_fields(_describe_all(request, error))
     if isinstance(error, FieldError):
         return _bad_fields([{"loc": list(error.loc), "msg": error.message}])
     if isinstance(error, HTTPException):
@@ -95,7 +95,24 @@ def _bad_fields(errors: list[dict[str, Any]]) -> Response:
     return problem(422, f"{path}: {errors[0]['msg']}{more}", errors)
 
 
-def _describe(error: Mapping[str, Any], body: Any) -> dict[str, Any]:
+def _describe_all(request: Request, error: RequestValidationError) -> list[dict[str, Any]]:
+    """Give each field one error, though pydantic reports every member of a union."""
+    field = request.scope["route"].body_field
+    shapes = Shapes(field.field_info.annotation if field else Any, error.body)
+    by_path: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for each in sorted(error.errors()[:_MOST_ERRORS], key=_is_about_shape):
+        described = _describe(each, error.body, shapes)
+        by_path.setdefault(tuple(described["loc"]), described)
+    return list(by_path.values())
+
+
+def _is_about_shape(error: Mapping[str, Any]) -> bool:
+    kind: str = error["type"]
+    is_tuple = error.get("ctx", {}).get("field_type") == "Tuple"
+    return error["loc"][0] == "body" and (is_tuple or kind.endswith(("_type", "_parsing")))
+
+
+def _describe(error: Mapping[str, Any], body: Any, shapes: Shapes) -> dict[str, Any]:
     """Word one of pydantic's errors. Its input is left out, since that may be a secret."""
     source, *steps = error["loc"]
     loc = _path_in(body, steps, error["type"] == "missing") if source == "body" else steps
@@ -103,9 +120,13 @@ def _describe(error: Mapping[str, Any], body: Any) -> dict[str, Any]:
     if error["type"] == "union_tag_invalid":
         loc, message = [*loc, "type"], f"Expected one of {error['ctx']['expected_tags']}"
     elif error["type"] == "union_tag_not_found":
-        loc, message = [*loc, "type"], "Field required"
+        loc, message = [*loc, "type"], f"Field required. {shapes.expected(loc)}"
     elif error["type"] == "extra_forbidden":
-        message = "There is no such field. /v1/catalog and /docs list the ones that fit"
+        message = shapes.unknown(loc) if source == "body" else "There is no such parameter"
+    elif error["type"] == "missing" and source == "body":
+        message = f"Field required. {shapes.expected(loc) or ''}".rstrip()
+    elif _is_about_shape(error):
+        message = shapes.expected(loc) or message
     return {"loc": loc, "msg": message}
 
 
