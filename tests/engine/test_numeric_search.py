@@ -176,9 +176,7 @@ def test_every_method_of_the_portfolio_survives_a_checkpoint():
         "stop": {"evaluations": 25_000},
     }
     whole, sliced = optimize(definition), optimize(definition, reload=True)
-    assert {"wide", "narrow", "differential", "genetic"} <= {
-        use.method for use in whole.run.state.search.uses
-    }
+    assert {"wide", "narrow", "differential", "genetic"} <= set(whole.run.state.search.methods)
     assert whole.timeless_history() == sliced.timeless_history()
 
 
