@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.population import COST, FOREIGN, TICKET, VIOLATION, Population
 from genepool.engine.task import Outcome, Task
 
@@ -14,10 +14,9 @@ def score(
     task: Task, genes: Genes, fitness: Floats, constraints: Floats, first_ticket: int
 ) -> tuple[Population, int]:
     """Return the scored members and how many of them failed."""
-    count, objectives = len(genes), len(task.signs)
-    scores = np.empty((COST + objectives, count))
-    columns = fitness.reshape(count, objectives)
-    failures = _fill_scores(columns, task.signs, constraints, first_ticket, scores)
+    signs = task.signs
+    scores = np.empty((COST + len(signs), len(genes)))
+    failures = _fill_scores(fitness, signs, constraints, first_ticket, scores)
     return Population(genes, scores), failures
 
 
@@ -49,11 +48,12 @@ def to_fitness(task: Task, costs: Floats) -> float | list[float] | None:
     return fitness if task.objectives > 1 else fitness[0]
 
 
-@kernel
+@lean_kernel
 def _fill_scores(
     fitness: Floats, signs: Floats, constraints: Floats, first_ticket: int, scores: Floats
 ) -> int:
-    count = len(fitness)
+    count, values = scores.shape[1], fitness.flat
+    assert len(fitness) == count and fitness.size == count * len(signs)
     for member in range(count):
         scores[TICKET, member] = first_ticket + member
         scores[VIOLATION, member] = 0.0
@@ -64,7 +64,7 @@ def _fill_scores(
     for objective in range(len(signs)):
         sign = signs[objective]
         for member in range(count):
-            cost = fitness[member, objective] * sign
+            cost = values[np.uint64(member * len(signs) + objective)] * sign
             scores[COST + objective, member] = cost
             scores[VIOLATION, member] += cost - cost  # NaN unless the cost is finite
     failures = 0

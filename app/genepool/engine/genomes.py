@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Genes, Rng
-from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
+from genepool.engine.kernel import inline_kernel, kernel, lean_kernel, vector_kernel
 from genepool.engine.loci import ALL_ONES, VACANT, count_ones, unpack_bits
 from genepool.engine.rng import draw_index, draw_unit, draw_words, shuffle
 
@@ -158,14 +158,14 @@ def sample_pair(pair: int, members: int) -> tuple[int, int]:
     return first, second - members if second >= members else second
 
 
-@kernel
+@lean_kernel
 def _fill_numbers(genes: Genes, low: Floats, high: Floats, whole: Flags, rng: Rng) -> None:
     for row in range(len(genes)):
         for locus in range(len(low)):
             genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])
 
 
-@kernel
+@lean_kernel
 def _round_and_clip(genes: Genes, low: Floats, high: Floats, whole: Flags) -> None:
     for row in range(len(genes)):
         for locus in range(len(low)):
@@ -175,13 +175,13 @@ def _round_and_clip(genes: Genes, low: Floats, high: Floats, whole: Flags) -> No
             genes[row, locus] = gene if gene < high[locus] else high[locus]
 
 
-@kernel
+@lean_kernel
 def _shuffle_rows(genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         shuffle(rng, genes[row])
 
 
-@kernel
+@lean_kernel
 def _fill_strands(genes: Genes, items: int, shortest: int, rng: Rng) -> None:
     for row in range(len(genes)):
         used = shortest + draw_index(rng, genes.shape[1] - shortest + 1)
@@ -189,7 +189,7 @@ def _fill_strands(genes: Genes, items: int, shortest: int, rng: Rng) -> None:
             genes[row, locus] = draw_index(rng, items) if locus < used else VACANT
 
 
-@kernel
+@lean_kernel
 def _differing_items(genes: Genes) -> float:
     differing = occupied = 0
     for pair in range(DIVERSITY_PAIRS):
@@ -200,7 +200,7 @@ def _differing_items(genes: Genes) -> float:
     return differing / max(occupied, 1)
 
 
-@kernel
+@lean_kernel
 def _differing_bits(genes: Genes, length: int) -> float:
     differing = 0
     for pair in range(DIVERSITY_PAIRS):

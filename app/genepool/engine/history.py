@@ -1,12 +1,13 @@
 """A row of statistics for every generation, gathered in blocks."""
 
 import math
+import sys
 
 import numpy as np
 
 from genepool.engine.arrays import Floats
-from genepool.engine.kernel import kernel, nan_free_kernel, vector_kernel
-from genepool.engine.population import COST, VIOLATION
+from genepool.engine.kernel import lean_kernel, nan_free_kernel, vector_kernel
+from genepool.engine.population import COST, VIOLATION, exact_scale
 
 COLUMNS = (
     "generation",
@@ -20,6 +21,7 @@ COLUMNS = (
     "diversity",
 )
 BLOCK_ROWS = 4096
+_LARGEST = sys.float_info.max
 
 
 class History:
@@ -44,7 +46,7 @@ class History:
         return blocks
 
 
-@kernel
+@lean_kernel
 def write_row(
     block: Floats,
     row: int,
@@ -59,50 +61,47 @@ def write_row(
     """Describe the feasible members, or if there are none, all that have a score."""
     out = block[row]
     out[0], out[1], out[2], out[8] = generation, evaluations, seconds, diversity
-    out[3:8] = math.nan
+    out[3] = out[4] = out[5] = out[6] = out[7] = math.nan
     if len(scores) > COST + 1:
         return
     if record[COST, 0] < math.inf:
         out[7] = sign * record[COST, 0] + 0.0
     violations, costs = scores[VIOLATION], scores[COST]
-    infeasible = 0
+    feasible = scored = 0
     for member in range(len(costs)):
-        infeasible += violations[member] > 0.0
-    if infeasible:
-        costs = costs[violations == 0.0] if infeasible < len(costs) else costs[costs < math.inf]
-    if len(costs):
-        best, worst = _extremes(costs)
-        # A power of two near the largest value rescales exactly, and keeps squares finite.
-        exponent = min(max(math.frexp(max(-best, worst))[1], -1000), 1000)
-        mean, deviation = _moments(costs, math.ldexp(1.0, -exponent))
+        feasible += violations[member] == 0.0
+        scored += violations[member] < math.inf
+    count, tolerated = (feasible, 0.0) if feasible else (scored, _LARGEST)
+    if count:
+        best, worst = _extremes(costs, violations, tolerated)
+        scale = exact_scale(best, worst)  # keeps squares finite
+        mean, deviation = _moments(costs, violations, tolerated, count, scale)
         out[3], out[5] = sign * best + 0.0, sign * worst + 0.0
-        out[4] = sign * min(max(math.ldexp(mean, exponent), best), worst) + 0.0
-        out[6] = math.ldexp(deviation, exponent) if best < worst else 0.0
+        out[4] = sign * min(max(mean / scale, best), worst) + 0.0
+        out[6] = deviation / scale if best < worst else 0.0
 
 
 @nan_free_kernel
-def _extremes(costs: Floats) -> tuple[float, float]:
-    low = high = costs[0]
-    for member in range(1, len(costs)):
-        low = costs[member] if costs[member] < low else low
-        high = costs[member] if costs[member] > high else high
+def _extremes(costs: Floats, violations: Floats, tolerated: float) -> tuple[float, float]:
+    low, high = math.inf, -math.inf
+    for member in range(len(costs)):
+        cost, counts = costs[member], violations[member] <= tolerated
+        lower, higher = cost if counts else math.inf, cost if counts else -math.inf
+        low = lower if lower < low else low
+        high = higher if higher > high else high
     return low, high
 
 
-@kernel
-def _moments(costs: Floats, scale: float) -> tuple[float, float]:
-    scaled = np.empty(len(costs))
-    for member in range(len(costs)):
-        scaled[member] = costs[member] * scale
-    return _mean_and_deviation(scaled)
-
-
 @vector_kernel
-def _mean_and_deviation(values: Floats) -> tuple[float, float]:
+def _moments(
+    costs: Floats, violations: Floats, tolerated: float, count: int, scale: float
+) -> tuple[float, float]:
     total = squares = 0.0
-    for member in range(len(values)):
-        total += values[member]
-    mean = total / len(values)
-    for member in range(len(values)):
-        squares += (values[member] - mean) ** 2
-    return mean, math.sqrt(squares / len(values))
+    for member in range(len(costs)):
+        scaled = costs[member] * scale
+        total += scaled if violations[member] <= tolerated else 0.0
+    mean = total / count
+    for member in range(len(costs)):
+        offset = costs[member] * scale - mean
+        squares += offset * offset if violations[member] <= tolerated else 0.0
+    return mean, math.sqrt(squares / count)

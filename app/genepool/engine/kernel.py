@@ -23,6 +23,14 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def lean_kernel(function: Function) -> Function:
+    """Compile as `kernel` does a quick pass that makes and returns no array.
+
+    It counts no references and keeps the GIL, which would cost a small call as much as its work.
+    """
+    return _compile(function, _nrt=False, nogil=False)
+
+
 def inline_kernel(function: Function) -> Function:
     """Compile a small step of other kernels, so that calling it costs nothing."""
     return _compile(function, forceinline=True)
@@ -41,7 +49,9 @@ def nan_free_kernel(function: Function) -> Function:
 def _compile(function: Function, **options: Any) -> Function:
     # numba notices edits to a kernel's own file only, so the folder's name covers its callees.
     numba.config.CACHE_DIR = str(_CACHE / _source_digest(function.__module__))
-    decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+    # An option that is left out would be inherited from whichever caller compiles first.
+    options = {"_nrt": True, "fastmath": False, "nogil": True} | options
+    decorate = numba.njit(cache=True, no_cfunc_wrapper=True, error_model="numpy", **options)
     return cast(Function, decorate(function))
 
 

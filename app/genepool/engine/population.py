@@ -4,6 +4,7 @@ Inside the engine every objective is a cost to minimize. The order follows the f
 rules: less violation first, then less cost. A failure has infinite violation and cost.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,11 +64,11 @@ class Population(State):
         return self.take(ranking(self.scores)[:count])
 
 
-def ranking(scores: Floats) -> Indices:
-    """Return the members from best to worst. Ties keep their order."""
-    if scores[VIOLATION].any():
+def ranking(scores: Floats, stable: bool = True) -> Indices:
+    """Return the members from best to worst. If `stable`, ties keep their order."""
+    if np.count_nonzero(scores[VIOLATION]):
         return np.lexsort((scores[COST], scores[VIOLATION]))
-    return scores[COST, :].argsort(kind="stable")
+    return scores[COST, :].argsort(stable=stable)
 
 
 @inline_kernel
@@ -100,6 +101,13 @@ def best_member(scores: Floats) -> int:
         if (costs[member] == cost) & (violations[member] == violation):
             return member
     return 0
+
+
+@inline_kernel
+def exact_scale(low: float, high: float) -> float:
+    """Return a power of two, which rescales without rounding, that brings a range near to 1."""
+    exponent = math.frexp(-low if -low > high else high)[1]
+    return math.ldexp(1.0, 1000 if exponent < -1000 else -1000 if exponent > 1000 else -exponent)
 
 
 @inline_kernel

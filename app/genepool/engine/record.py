@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.population import (
     COST,
     TICKET,
@@ -24,7 +24,7 @@ def no_champion(nobody: Population) -> Population:
     return Population(genes, np.full((len(nobody.scores), 1), np.inf))
 
 
-@kernel
+@lean_kernel
 def challenge(genes: Genes, scores: Floats, best_genes: Genes, best_scores: Floats) -> bool:
     """Replace the champion in place if a member is better, and return whether one was."""
     rival = best_member(scores)

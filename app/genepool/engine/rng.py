@@ -8,7 +8,9 @@ import math
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
-from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
+
+HITS_AT_ONCE = 32
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _NEVER = 2.0**62
@@ -92,7 +94,7 @@ def draw_normal(rng: Rng) -> float:
 
 @inline_kernel
 def gap_scale(rate: float) -> float:
-    """Prepare a chance per position for `draw_gap`."""
+    """Prepare a chance per position for `draw_hits`."""
     return 1.0 / math.log1p(-rate) if rate > 0.0 else -math.inf
 
 
@@ -108,14 +110,27 @@ def _quick_log(x: float) -> float:
     return float(exponent * math.log(2.0) + z * series)
 
 
-@inline_kernel
-def draw_gap(rng: Rng, scale: float) -> int:
-    """Draw how many positions to pass before the next hit, in place of one draw for each."""
-    gap = _quick_log(1.0 - draw_unit(rng)) * scale
-    return int(gap if gap < _NEVER else _NEVER)
+@lean_kernel
+def draw_hits(rng: Rng, scale: float, latest: int, end: int, hits: Indices) -> int:
+    """Draw the next positions hit after `latest`, and return how many lie before `end`.
+
+    It draws the gaps between hits, several at a time, in place of a chance for each position.
+    """
+    block = reserve(rng, 0)
+    for index in range(len(hits)):
+        gap = _quick_log(1.0 - to_unit(word_at(block, index))) * scale
+        hits[index] = np.int64(gap if gap < _NEVER else _NEVER)
+    for index in range(len(hits)):
+        latest += 1 + hits[index]
+        if latest >= end:
+            reserve(rng, index + 1)
+            return index
+        hits[index] = latest
+    reserve(rng, len(hits))
+    return len(hits)
 
 
-@kernel
+@lean_kernel
 def draw_binomial(rng: Rng, trials: int, chance: float) -> int:
     block = reserve(rng, trials)
     hits = 0
@@ -133,16 +148,33 @@ def draw_words(rng: Rng, count: int) -> Genes:
     return words
 
 
-@kernel
 def draw_units(rng: Rng, count: int) -> Floats:
     units = np.empty(count)
-    block = reserve(rng, count)
-    for index in range(count):
-        units[index] = to_unit(word_at(block, index))
+    _fill_units(rng, units)
     return units
 
 
-@kernel
+@lean_kernel
+def _fill_units(rng: Rng, units: Floats) -> None:
+    block = reserve(rng, len(units))
+    for index in range(len(units)):
+        units[index] = to_unit(word_at(block, index))
+
+
+def draw_indices(rng: Rng, limit: int, count: int) -> Indices:
+    indices = np.empty(count, np.int64)
+    _fill_indices(rng, limit, indices)
+    return indices
+
+
+@lean_kernel
+def _fill_indices(rng: Rng, limit: int, indices: Indices) -> None:
+    block = reserve(rng, len(indices))
+    for index in range(len(indices)):
+        indices[index] = np.int64(to_unit(word_at(block, index)) * limit)
+
+
+@lean_kernel
 def shuffle(rng: Rng, items: Genes | Indices) -> None:
     """Shuffle a one-dimensional array in place."""
     for last in range(len(items) - 1, 0, -1):

@@ -9,7 +9,7 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.binary import Binary
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.loci import ALL_ONES, ONE, count_ones
 from genepool.engine.parts import FieldError
@@ -90,7 +90,7 @@ class RoyalRoad(BlockFunction):
         return np.array([0] * self.block_size + [self.block_size], float)
 
 
-@kernel
+@lean_kernel
 def _count_ones(genes: Genes, ones: Floats) -> None:
     for row in range(len(genes)):
         total = 0

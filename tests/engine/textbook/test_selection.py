@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from genepool.engine.algorithms.overlapping import settle
 from genepool.engine.genomes import Bits
 from genepool.engine.loci import pack_bits
 from genepool.engine.operators import Removal, Selection
+from genepool.engine.partition import NOBODY
 from genepool.engine.parts import members
 from genepool.engine.population import Population
-from genepool.engine.removal.ranked import NOBODY, elite
+from genepool.engine.removal.ranked import elite
 from genepool.engine.rng import new_rng
 from tests.support.catalogue import scores_of
 from tests.support.outcomes import assert_distribution, bits
@@ -93,3 +95,15 @@ def test_the_elite_agrees_with_a_full_sort():
     )
     for count in range(51):
         assert elite(population, count).tolist() == population.fittest(count).tickets.tolist()
+
+
+@pytest.mark.parametrize("levels", [1, 3, 1000])
+def test_contests_against_the_worst_keep_the_best_of_members_and_children(levels):
+    chance = np.random.default_rng(levels)
+    for count in range(41):
+        costs, violations = chance.integers(0, levels, 40 + count), chance.random(40 + count) > 0.8
+        both = Population(Bits(1).empty(40 + count), scores_of(costs, violations))
+        population, children = both.take(np.arange(40)), both.take(np.arange(40, 40 + count))
+        places = REMOVALS["worst"]().make_room(population, children, NOBODY, Bits(1), new_rng(1))
+        settle(population, children, places, contest=True)
+        assert np.array_equal(population.fittest(40).scores[1:], both.fittest(40).scores[1:])

@@ -66,14 +66,14 @@ class Breeding(Algorithm[SearchState]):
         return self.population_size
 
     def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
-        assert self.selection is not None and self.crossover is not None
-        chosen = self.selection.select(parents.scores, count + count % 2, rng)
-        children = parents.genes.take(chosen, 0)
-        self.crossover.apply(children, task.genome, rng)
+        selection, crossover, genome = self.selection, self.crossover, task.genome
+        assert selection is not None and crossover is not None
+        children = parents.genes.take(selection.select(parents.scores, count + count % 2, rng), 0)
+        crossover.apply(children, genome, rng)
         if count % 2:
             children = children[:count]
         for mutation in self.mutation or ():
-            mutation.apply(children, task.genome, rng)
+            mutation.apply(children, genome, rng)
         return children
 
     def selection_probabilities(self, population: Population) -> Floats | None:

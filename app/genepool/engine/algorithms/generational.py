@@ -7,7 +7,7 @@ from pydantic import Field
 from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.algorithms.resizing import Resizing
 from genepool.engine.arrays import Floats, Genes, Rng
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.loci import copy_into
 from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population, best_member, copy_member
@@ -119,13 +119,15 @@ class Generational(Genetic[GenerationalState]):
         return pool.take(np.delete(np.arange(len(pool)), leaving))
 
 
-@kernel
+@lean_kernel
 def _overwrite_all_but_elite(
     genes: Genes, scores: Floats, new_genes: Genes, new_scores: Floats
 ) -> None:
     kept = len(genes) - len(new_genes)
     if kept == 1:  # the usual case needs no sort
         copy_member(genes, scores, best_member(scores), genes, scores, 0)
-    copy_into(genes[kept:].reshape(-1), new_genes.reshape(-1))
+    flat, new_flat, offset = genes.flat, new_genes.flat, np.uint64(kept * genes.shape[1])
+    for index in range(new_genes.size):
+        flat[offset + np.uint64(index)] = new_flat[index]
     for row in range(len(scores)):
         copy_into(scores[row, kept:], new_scores[row])

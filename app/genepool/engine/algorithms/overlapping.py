@@ -8,11 +8,12 @@ import numpy as np
 
 from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
+from genepool.engine.partition import NOBODY
 from genepool.engine.parts import FieldError
 from genepool.engine.population import COST, VIOLATION, Population, beats, copy_member
 from genepool.engine.removal import AnyRemoval
-from genepool.engine.removal.ranked import NOBODY, Worst
+from genepool.engine.removal.ranked import Worst
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
@@ -49,9 +50,10 @@ class Overlapping(Genetic[OverlappingState]):
         return OverlappingState(task.nobody())
 
     def ask(self, state: OverlappingState, task: Task, rng: Rng, count: int | None) -> Genes:
-        missing = max(self.size - state.drawn, len(task.initial) - state.asked)
+        size = self.size
+        missing = max(size - state.drawn, len(task.initial) - state.asked)
         # A slot that frees early does not wait for the slowest founders.
-        if missing <= 0 and 2 * len(state.members.genes) >= self.size:
+        if missing <= 0 and 2 * len(state.members.genes) >= size:
             genes = self.breed(state.members, count or self.brood_size(), task, rng)
         else:
             genes = self.found(count or missing, task, rng)
@@ -67,8 +69,14 @@ class Overlapping(Genetic[OverlappingState]):
             if len(state.members) == self.size and state.asked >= len(task.initial):
                 state.births = 0
             return state.births == 0
-        self._admit_all(state.members, scored, task, rng)
-        rows, state.births = divmod(state.births + len(scored.genes), self.births_per_row())
+        born = len(scored.genes)
+        if 0 < born <= self.brood_size():
+            self.admit(state.members, scored, task, rng)
+        else:
+            for first in range(0, born, brood := self.brood_size()):
+                children = scored.take(np.arange(first, min(first + brood, born)))
+                self.admit(state.members, children, task, rng)
+        rows, state.births = divmod(state.births + born, self.births_per_row())
         return rows > 0
 
     def adopt(self, state: OverlappingState, task: Task, rng: Rng, strangers: Population) -> None:
@@ -77,12 +85,6 @@ class Overlapping(Genetic[OverlappingState]):
 
     def population(self, state: OverlappingState) -> Population:
         return state.members
-
-    def _admit_all(self, members: Population, scored: Population, task: Task, rng: Rng) -> None:
-        born, brood = len(scored.genes), self.brood_size()
-        for first in range(0, born, brood):
-            rows = None if born <= brood else np.arange(first, min(first + brood, born))
-            self.admit(members, scored if rows is None else scored.take(rows), task, rng)
 
 
 def check_room(children: int | None, room: int) -> None:
@@ -97,7 +99,7 @@ def settle(
     _settle(members.genes, members.scores, children.genes, children.scores, places, contest)
 
 
-@kernel
+@lean_kernel
 def _settle(
     genes: Genes, scores: Floats, new_genes: Genes, new: Floats, places: Indices, contest: bool
 ) -> None:

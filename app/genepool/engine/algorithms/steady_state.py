@@ -7,6 +7,7 @@ from genepool.engine.algorithm import MAX_POPULATION
 from genepool.engine.algorithms.overlapping import Overlapping, check_room, settle
 from genepool.engine.arrays import Flags, Genes, Rng
 from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.partition import NOBODY
 from genepool.engine.parts import FieldError
 from genepool.engine.population import Population
 from genepool.engine.removal.ranked import elite
@@ -61,7 +62,7 @@ class SteadyState(Overlapping):
             words = both.view(np.uint64) if both.itemsize == 8 else both
             children = children.take(_first_occurrences(words)[len(members) :].nonzero()[0])
         contest = self.survival == "plus"
-        spared = elite(members, 0 if contest else self.elitism)
+        spared = NOBODY if contest else elite(members, self.elitism)
         places = self.removal.make_room(members, children, spared, task.genome, rng)
         settle(members, children, places, contest)
 

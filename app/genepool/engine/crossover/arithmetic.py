@@ -7,7 +7,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Rng
 from genepool.engine.genomes import NUMERIC, Numbers
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.operators import Crossover
 from genepool.engine.parts import Chance
 from genepool.engine.rng import draw_unit, reserve, to_unit, word_at
@@ -43,7 +43,7 @@ class Blend(Crossover):
         _blend(genes, genome.nominal, self.alpha, rng)
 
 
-@kernel
+@lean_kernel
 def _draw_spread_bases(bases: Floats, rng: Rng) -> None:
     block = reserve(rng, len(bases))
     for index in range(len(bases)):
@@ -51,7 +51,7 @@ def _draw_spread_bases(bases: Floats, rng: Rng) -> None:
         bases[index] = doubled if doubled <= 1.0 else 1.0 / (2.0 - doubled)
 
 
-@kernel
+@lean_kernel
 def _spread(genes: Genes, spreads: Floats, nominal: Flags, rate: float, rng: Rng) -> None:
     for pair in range(len(spreads)):
         mother, father = genes[2 * pair], genes[2 * pair + 1]
@@ -66,7 +66,7 @@ def _spread(genes: Genes, spreads: Floats, nominal: Flags, rate: float, rng: Rng
             father[locus] -= shift
 
 
-@kernel
+@lean_kernel
 def _blend(genes: Genes, nominal: Flags, alpha: float, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         for locus in range(genes.shape[1]):

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import POSITIONAL, Bits, Genome
-from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 from genepool.engine.loci import exchange_bits, exchange_segment, used_length
 from genepool.engine.operators import Crossover
 from genepool.engine.parts import Chance
@@ -79,7 +79,7 @@ def _shared_length(genes: Genes, row: int, length: int) -> int:
     return min(used_length(genes, row, length), used_length(genes, row + 1, length))
 
 
-@kernel
+@lean_kernel
 def _one_point(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         gaps = _shared_length(genes, row, length) - 1
@@ -87,7 +87,7 @@ def _one_point(genes: Genes, length: int, rng: Rng) -> None:
             exchange_segment(genes, row, 1 + draw_index(rng, gaps), length)
 
 
-@kernel
+@lean_kernel
 def _two_point(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         gaps = _shared_length(genes, row, length) - 1
@@ -114,7 +114,7 @@ def _n_point(genes: Genes, length: int, points: int, rng: Rng) -> None:
             exchange_segment(genes, row, cuts[place], cuts[place + 1])
 
 
-@kernel
+@lean_kernel
 def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         block = reserve(rng, genes.shape[1])
@@ -125,7 +125,7 @@ def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
             genes[row + 1, locus] = first if exchanged else second
 
 
-@kernel
+@lean_kernel
 def _uniform_bits(genes: Genes, rate: int, rng: Rng) -> None:
     # Each binary digit of the rate folds in one random word, which gives 64 draws at once.
     lowest = 0

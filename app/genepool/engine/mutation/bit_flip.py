@@ -1,11 +1,13 @@
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import flip_bit
 from genepool.engine.operators import GeneMutation
-from genepool.engine.rng import draw_gap, gap_scale
+from genepool.engine.rng import HITS_AT_ONCE, draw_hits, gap_scale
 
 
 class BitFlip(GeneMutation):
@@ -20,9 +22,10 @@ class BitFlip(GeneMutation):
 
 @kernel
 def _flip(genes: Genes, length: int, rate: float, rng: Rng) -> None:
-    scale = gap_scale(rate)
-    site = draw_gap(rng, scale)
-    while site < len(genes) * length:
-        row = int(site / length)  # exact below 2^53, and quicker than an integer division
-        flip_bit(genes, row, site - row * length)
-        site += 1 + draw_gap(rng, scale)
+    scale, sites = gap_scale(rate), np.empty(HITS_AT_ONCE, np.int64)
+    count, sites[-1], reciprocal = len(sites), -1, 1.0 / length
+    while count == len(sites):
+        count = draw_hits(rng, scale, sites[-1], len(genes) * length, sites)
+        for index in range(count):
+            row = np.int64((sites[index] + 0.5) * reciprocal)  # a division would be slower
+            flip_bit(genes, row, sites[index] - row * length)

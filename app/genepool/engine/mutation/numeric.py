@@ -9,10 +9,17 @@ from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
 from genepool.engine.genomes import NUMERIC, Numbers, Strand, draw_number
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.loci import VACANT
 from genepool.engine.operators import GeneMutation
-from genepool.engine.rng import draw_gap, draw_index, draw_normal, draw_unit, gap_scale
+from genepool.engine.rng import (
+    HITS_AT_ONCE,
+    draw_hits,
+    draw_index,
+    draw_normal,
+    draw_unit,
+    gap_scale,
+)
 from genepool.engine.subset_genomes import IndexList
 
 
@@ -20,12 +27,13 @@ class StepMutation(GeneMutation):
     fits: ClassVar[frozenset[str]] = NUMERIC
 
     @abstractmethod
-    def draw_steps(self, count: int, rng: Rng) -> Floats:
-        """Draw moves, as shares of a variable's range."""
+    def draw_steps(self, steps: Floats, rng: Rng) -> None:
+        """Fill `steps` with moves, as shares of a variable's range."""
 
     def mutate_genes(self, genes: Genes, genome: Numbers, rate: float, rng: Rng) -> None:
         sites = draw_sites(genes.size, rate, rng)
-        steps = self.draw_steps(len(sites), rng)
+        steps = np.empty(len(sites))
+        self.draw_steps(steps, rng)
         _move(genes, sites, steps, genome.low, genome.high, genome.whole, genome.nominal, rng)
 
 
@@ -36,8 +44,8 @@ class Gaussian(StepMutation):
     sigma: float = Field(0.1, gt=0, le=1e3)
     """The step's standard deviation, as a share of the variable's range."""
 
-    def draw_steps(self, count: int, rng: Rng) -> Floats:
-        return _normal_steps(count, self.sigma, rng)
+    def draw_steps(self, steps: Floats, rng: Rng) -> None:
+        _normal_steps(steps, self.sigma, rng)
 
 
 class Polynomial(StepMutation):
@@ -47,8 +55,8 @@ class Polynomial(StepMutation):
     eta: float = Field(20.0, ge=0, le=1e6)
     """The distribution index. A larger one gives smaller steps."""
 
-    def draw_steps(self, count: int, rng: Rng) -> Floats:
-        return _polynomial_steps(count, self.eta, rng)
+    def draw_steps(self, steps: Floats, rng: Rng) -> None:
+        _polynomial_steps(steps, self.eta, rng)
 
 
 class Reset(GeneMutation):
@@ -67,37 +75,36 @@ class Reset(GeneMutation):
             _reset_items(genes, sites, genome.items, rng)
 
 
-@kernel
 def draw_sites(positions: int, rate: float, rng: Rng) -> Indices:
     """Choose each of the positions with chance `rate`."""
-    sites = np.empty(positions, np.int64)
-    scale, count = gap_scale(rate), 0
-    site = draw_gap(rng, scale)
-    while site < positions:
-        sites[count] = site
-        count += 1
-        site += 1 + draw_gap(rng, scale)
-    return sites[:count]
+    sites = np.empty(positions + HITS_AT_ONCE, np.int64)
+    return sites[: _fill_sites(positions, rate, rng, sites)]
 
 
-@kernel
-def _normal_steps(count: int, sigma: float, rng: Rng) -> Floats:
-    steps = np.empty(count)
-    for index in range(count):
+@lean_kernel
+def _fill_sites(positions: int, rate: float, rng: Rng, sites: Indices) -> int:
+    scale, count, found = gap_scale(rate), 0, HITS_AT_ONCE
+    while found == HITS_AT_ONCE:
+        latest = sites[count - 1] if count else -1
+        found = draw_hits(rng, scale, latest, positions, sites[count : count + HITS_AT_ONCE])
+        count += found
+    return count
+
+
+@lean_kernel
+def _normal_steps(steps: Floats, sigma: float, rng: Rng) -> None:
+    for index in range(len(steps)):
         steps[index] = sigma * draw_normal(rng)
-    return steps
 
 
-@kernel
-def _polynomial_steps(count: int, eta: float, rng: Rng) -> Floats:
-    steps = np.empty(count)
-    for index in range(count):
+@lean_kernel
+def _polynomial_steps(steps: Floats, eta: float, rng: Rng) -> None:
+    for index in range(len(steps)):
         draw = 2.0 * draw_unit(rng) - 1.0
         steps[index] = math.copysign(1.0 - abs(draw) ** (1.0 / (eta + 1.0)), draw)
-    return steps
 
 
-@kernel
+@lean_kernel
 def _move(
     genes: Genes,
     sites: Indices,
@@ -119,14 +126,14 @@ def _move(
             genes[row, locus] += step
 
 
-@kernel
+@lean_kernel
 def _reset(genes: Genes, sites: Indices, low: Floats, high: Floats, whole: Flags, rng: Rng) -> None:
     for site in sites:
         row, locus = divmod(site, len(low))
         genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])
 
 
-@kernel
+@lean_kernel
 def _reset_items(genes: Genes, sites: Indices, items: int, rng: Rng) -> None:
     for site in sites:
         row, locus = divmod(site, genes.shape[1])

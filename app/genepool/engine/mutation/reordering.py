@@ -6,7 +6,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.kernel import inline_kernel, lean_kernel
 from genepool.engine.loci import reverse_segment, rotate_segment, swap_genes, used_length
 from genepool.engine.operators import Mutation
 from genepool.engine.rng import draw_index, draw_two_indices
@@ -66,7 +66,7 @@ def draw_segment(rng: Rng, used: int, longest: int) -> tuple[int, int]:
     return draw_index(rng, used - size + 1), size
 
 
-@kernel
+@lean_kernel
 def _swap(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)
@@ -75,7 +75,7 @@ def _swap(genes: Genes, length: int, rng: Rng) -> None:
             swap_genes(genes, row, first, second)
 
 
-@kernel
+@lean_kernel
 def _invert(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(len(genes)):
         # Marks run from 0 to length + 1, and mark m stands on locus m - 1.
@@ -83,7 +83,7 @@ def _invert(genes: Genes, length: int, rng: Rng) -> None:
         reverse_segment(genes, row, left, right - 1)
 
 
-@kernel
+@lean_kernel
 def _scramble(genes: Genes, length: int, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)
@@ -93,7 +93,7 @@ def _scramble(genes: Genes, length: int, rng: Rng) -> None:
                 swap_genes(genes, row, locus, locus + draw_index(rng, last - locus + 1))
 
 
-@kernel
+@lean_kernel
 def _transpose(genes: Genes, length: int, longest: int, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)

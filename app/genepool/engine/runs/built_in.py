@@ -9,24 +9,25 @@ from genepool.engine.runs.run import Run
 
 class BuiltInRun(Run):
     def advance(self, until: float) -> None:
-        state, landscape = self.state, self.task.landscape
+        state, landscape, clock = self.state, self.task.landscape, self.clock
         assert landscape is not None
         rows_at_once = landscape.rows_at_once()
         while state.generations <= self.hold_after and self.stop_reason() is None:
-            affordable = min(self.budget - state.evaluations, rows_at_once)
-            if len(state.pending.awaited):
+            left = self.budget - state.evaluations
+            affordable = left if left < rows_at_once else rows_at_once
+            if state.pending.awaited.size:
                 self._continue_batch(landscape, affordable)
             else:
+                first_ticket = state.asked
                 genes = self.ask(None)
-                first_ticket = state.asked - len(genes)
-                if len(genes) > affordable:
+                if 0 < len(genes) <= affordable:
+                    self.tell(self._evaluate(landscape, genes, first_ticket))
+                elif len(genes):
                     state.pending.add(genes, first_ticket)
                     self._continue_batch(landscape, affordable)
-                elif len(genes):
-                    self.tell(self._evaluate(landscape, genes, first_ticket))
                 else:
                     self.tell(self.task.nobody())
-            if self.clock() >= until:
+            if clock() >= until:
                 return
 
     def _continue_batch(self, landscape: Landscape, affordable: int) -> None:

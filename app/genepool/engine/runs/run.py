@@ -1,6 +1,5 @@
 """What runs on built-in and on black-box fitness share."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -74,17 +73,20 @@ class Run(ABC):
         self.state = state
         self.clock = clock
         self.history = History(self.search.columns(task))
-        self.hold_after = math.inf
+        self.hold_after = MAX_GENERATIONS
         """The generation after which `advance` returns early, to await migrants."""
         stop = task.stop
         self.budget = stop.evaluations or 2**62
         self._sign = float(task.signs[0])
-        self._target = -math.inf if stop.target is None else stop.target * self._sign
+        self._target = None if stop.target is None else stop.target * self._sign
         self._last_generation = MAX_GENERATIONS if stop.generations is None else stop.generations
-        self._patience = stop.stall_generations or math.inf
-        self._seconds = stop.seconds or math.inf
+        self._patience = stop.stall_generations or MAX_GENERATIONS + 1
+        self._seconds = stop.seconds
         self._has_own_columns = len(self.history.columns) > len(COLUMNS)
         self._single = task.objectives == 1
+        # A part's attributes are slow to look up, which shows in a generation of microseconds.
+        search, self._diversity = self.search, task.genome.diversity
+        self._ask, self._tell, self._members = search.ask, search.tell, search.population
 
     @abstractmethod
     def advance(self, until: float) -> None:
@@ -92,7 +94,7 @@ class Run(ABC):
 
     def stop_reason(self) -> StopReason | None:
         state = self.state
-        if self._target > -math.inf and self.meets_target():
+        if self._target is not None and self.meets_target():
             return "target"
         if state.generations > self._last_generation:
             return "generations"
@@ -100,13 +102,13 @@ class Run(ABC):
             return "evaluations"
         if state.generations - state.improved_in > self._patience:
             return "stall"
-        if self._seconds < math.inf and self.clock() >= self._seconds:
+        if self._seconds and self.clock() >= self._seconds:
             return "seconds"
         return None
 
     def meets_target(self) -> bool:
-        scores = self.state.record.scores
-        return bool(scores[COST, 0] <= self._target and scores[VIOLATION, 0] == 0)
+        scores, target = self.state.record.scores, self._target
+        return bool(target is not None and scores[COST, 0] <= target and scores[VIOLATION, 0] == 0)
 
     def population(self) -> Population:
         return current_population(self.algorithm, self.task, self.state)
@@ -152,7 +154,7 @@ class Run(ABC):
 
     def ask(self, count: int | None) -> Genes:
         state, task = self.state, self.task
-        genes = self.search.ask(state.search, task, state.rng, count)
+        genes = self._ask(state.search, task, state.rng, count)
         task.repair(genes, state.rng)
         if state.asked < len(task.initial):
             for row, given in enumerate(task.initial[state.asked : state.asked + len(genes)]):
@@ -171,9 +173,9 @@ class Run(ABC):
 
     def tell(self, scored: Population) -> None:
         state = self.state
-        if not self.search.tell(state.search, self.task, state.rng, scored):
+        if not self._tell(state.search, self.task, state.rng, scored):
             return
-        row = self._write_row(self.search.population(state.search))
+        row = self._write_row(self._members(state.search))
         if not self._single:
             volume = float(self.history.block[row, len(COLUMNS)])
             # A front that has yet to reach the reference point has not stalled.
@@ -194,7 +196,7 @@ class Run(ABC):
             members.scores,
             state.record.scores,
             self._sign,
-            self.task.genome.diversity(members.genes),
+            self._diversity(members.genes),
         )
         if self._has_own_columns:
             history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.task)

@@ -2,20 +2,25 @@
 
 import math
 from abc import abstractmethod
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.operators import Selection
-from genepool.engine.population import COST, VIOLATION, ranking
-from genepool.engine.rng import draw_units, shuffle
+from genepool.engine.partition import partition
+from genepool.engine.population import COST, VIOLATION, exact_scale, is_better, ranking
+from genepool.engine.rng import draw_indices, draw_unit, shuffle
 
 _ROUNDING = 1e-12
 
 
 class Wheel(Selection):
+    evenly_spaced: ClassVar[bool] = False
+    """Whether one spin moves a pointer for every parent."""
+
     @abstractmethod
     def weights(self, scores: Floats) -> Floats:
         """Return each member's share in any unit. At least one is positive."""
@@ -25,8 +30,9 @@ class Wheel(Selection):
         return weights / float(weights.sum())
 
     def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        edges = self.weights(scores).cumsum()
-        return edges.searchsorted(draw_units(rng, count) * edges[-1], side="right")
+        chosen = np.empty(count, np.int64)
+        _spin(self.weights(scores), self.evenly_spaced, rng, chosen)
+        return chosen
 
 
 class Roulette(Wheel):
@@ -51,16 +57,10 @@ class StochasticUniversal(Wheel):
     """
 
     type: Literal["stochastic_universal"] = "stochastic_universal"
+    evenly_spaced: ClassVar[bool] = True
 
     def weights(self, scores: Floats) -> Floats:
         return scaled_fitness(scores)
-
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        edges = self.weights(scores).cumsum()
-        pointers = (np.arange(count) + draw_units(rng, 1)) * (edges[-1] / count)
-        chosen = edges[:-1].searchsorted(pointers, side="right")
-        shuffle(rng, chosen)
-        return chosen
 
 
 class AboveMean(Selection):
@@ -83,7 +83,7 @@ class AboveMean(Selection):
     def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
         size = scores.shape[1]
         earned = np.arange(size).repeat(self.copies(scores))
-        pools = (draw_units(rng, -(-count // size) * size) * size).astype(np.int64)
+        pools = draw_indices(rng, size, -(-count // size) * size)
         pools.reshape(-1, size)[:, : len(earned)] = earned
         shuffle(rng, pools)
         return pools[:count]
@@ -97,32 +97,84 @@ class Rank(Wheel):
     """The expected copies of the best member."""
 
     def weights(self, scores: Floats) -> Floats:
-        order = ranking(scores)
-        ranked = scores[VIOLATION : COST + 1, order]
-        tie = np.concatenate(([0], (ranked[:, 1:] != ranked[:, :-1]).any(axis=0).cumsum()))
-        by_rank = np.linspace(self.pressure, 2 - self.pressure, len(order))
-        weights = np.empty(len(order))
-        weights[order] = (np.bincount(tie, by_rank) / np.bincount(tie))[tie]
+        weights = np.empty(scores.shape[1])
+        _weigh_ranks(scores, ranking(scores, stable=False), self.pressure, weights)
         return weights
 
 
 def scaled_fitness(scores: Floats) -> Floats:
     """Return the weights that `Roulette` describes."""
-    eligible, fitness = scores[VIOLATION] == 0, -scores[COST]
-    if not eligible.any():
-        eligible, fitness = np.isfinite(scores[VIOLATION]), -scores[VIOLATION]
-    if not eligible.any():
-        return np.ones(len(eligible))
-    values = fitness[eligible]
-    worst, best = float(values.min()), float(values.max())
-    values = np.ldexp(values, -math.frexp(max(-worst, best))[1])  # or sums could overflow
-    weights = np.zeros(len(eligible))
-    weights[eligible] = values if worst >= 0 and best > 0 else _closeness(values.max() - values)
+    weights = np.empty(scores.shape[1])
+    _weigh_fitness(scores, weights)
     return weights
 
 
-def _closeness(distances: Floats) -> Floats:
+@kernel
+def _spin(weights: Floats, evenly_spaced: bool, rng: Rng, chosen: Indices) -> None:
+    size, total, last = len(weights), 0.0, 0
+    edges = np.empty(size)
+    for member in range(size):
+        total += weights[member]
+        edges[member], last = total, member if weights[member] > 0.0 else last
+    edges[last] = math.inf  # whatever the rounding, no pointer passes the last share
+    # The wheel is cut into equal sectors, and a pointer's search starts at its sector's start.
+    first_in, member, sector_size = np.empty(size, np.int64), 0, total / size
+    for sector in range(size):
+        while edges[member] <= sector * sector_size:
+            member += 1
+        first_in[sector] = member
+    offset = draw_unit(rng) if evenly_spaced else 0.0
+    for place in range(len(chosen)):
+        turn = (place + offset) / len(chosen) if evenly_spaced else draw_unit(rng)
+        member = first_in[min(np.int64(turn * size), size - 1)]
+        member += edges[member] <= turn * total  # the usual step, without a branch
+        while edges[member] <= turn * total:
+            member += 1
+        chosen[place] = member
+    if evenly_spaced:
+        shuffle(rng, chosen)
+
+
+@lean_kernel
+def _weigh_ranks(scores: Floats, order: Indices, pressure: float, weights: Floats) -> None:
+    fall, first = 2.0 * (pressure - 1.0) / max(len(order) - 1, 1), 0
+    for last in range(len(order)):
+        if last + 1 == len(order) or is_better(scores, order[last], order[last + 1]):
+            for rank in range(first, last + 1):
+                weights[order[rank]] = max(pressure - fall * 0.5 * (first + last), 0.0)
+            first = last + 1
+
+
+@kernel
+def _weigh_fitness(scores: Floats, weights: Floats) -> None:
+    violations, eligible, count = scores[VIOLATION], np.empty(len(weights), np.int64), 0
+    any_feasible = False
+    for member in range(len(weights)):
+        any_feasible |= violations[member] == 0.0
+    costs, best, worst = scores[COST if any_feasible else VIOLATION], math.inf, -math.inf
+    for member in range(len(weights)):
+        if violations[member] == 0.0 if any_feasible else violations[member] < math.inf:
+            eligible[count], count = member, count + 1
+            best, worst = min(best, costs[member]), max(worst, costs[member])
+    for member in range(len(weights)):
+        weights[member] = 0.0 if count else 1.0
+    scale = exact_scale(best, worst)  # or sums could overflow
+    is_fitness = worst <= 0.0 and best < 0.0
+    for member in eligible[:count]:
+        cost = costs[member] * scale
+        weights[member] = 0.0 - cost if is_fitness else cost - best * scale
+    if not is_fitness:
+        _weigh_closeness(weights, eligible[:count])
+
+
+@kernel
+def _weigh_closeness(distances: Floats, eligible: Indices) -> None:
     # Measured from the worst member, one outlier would make all the others look alike.
-    apart = np.sort(distances[distances > 0])
-    median = apart[(len(apart) - 1) // 2] if len(apart) else 1.0
-    return median / (median + distances)
+    apart, count = np.empty(len(eligible), np.int64), 0
+    for member in eligible:
+        apart[count] = member
+        count += distances[member] > 0.0
+    partition(distances, distances, apart[:count], count // 2 + 1)
+    median = distances[apart[count // 2]] if count else 1.0
+    for member in eligible:
+        distances[member] = median / (median + distances[member])

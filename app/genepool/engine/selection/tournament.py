@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Indices, Rng
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.operators import Selection
 from genepool.engine.population import is_better
 from genepool.engine.rng import reserve, to_index, word_at
@@ -23,7 +23,7 @@ class Tournament(Selection):
         return winners
 
 
-@kernel
+@lean_kernel
 def _compete(scores: Floats, size: int, rng: Rng, winners: Indices) -> None:
     members, count = scores.shape[1], len(winners)
     block = reserve(rng, count)

@@ -3,13 +3,13 @@
 import math
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Indices, Rng
 from genepool.engine.operators import Selection
-from genepool.engine.population import ranking
-from genepool.engine.rng import draw_units
+from genepool.engine.partition import highest
+from genepool.engine.population import COST, VIOLATION
+from genepool.engine.rng import draw_indices
 
 
 class RandomSelection(Selection):
@@ -18,7 +18,7 @@ class RandomSelection(Selection):
     type: Literal["random"] = "random"
 
     def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        return _draw_below(scores.shape[1], count, rng)
+        return draw_indices(rng, scores.shape[1], count)
 
 
 class Truncation(Selection):
@@ -30,8 +30,5 @@ class Truncation(Selection):
 
     def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
         admitted = max(math.floor(self.share * scores.shape[1] + 0.5), 1)
-        return ranking(scores)[_draw_below(admitted, count, rng)]
-
-
-def _draw_below(limit: int, count: int, rng: Rng) -> Indices:
-    return (draw_units(rng, count) * limit).astype(np.int64)
+        best = highest(-scores[VIOLATION], -scores[COST], admitted)
+        return best[draw_indices(rng, admitted, count)]
