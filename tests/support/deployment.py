@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import urllib3
+from prometheus_client.parser import text_string_to_metric_families
 
 from genepool.store.database import Database
 from tests.support.api import Api, eventually
@@ -37,20 +38,20 @@ class Deployment:
         self.port = free_port()
         self.api = Api(f"http://127.0.0.1:{self.port}")
         self.server = self.worker = None
+        self._launched = []
 
     def __enter__(self):
         try:
-            self.start_server()
-            if self.on_celery and self.workers:
-                self.start_worker()
+            self.start()
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_):
-        for process in filter(None, (self.worker, self.server)):
-            kill_group(process)
+        for process in self._launched:
+            if process.returncode is None:  # or its number may be another's by now
+                kill_group(process)
         if "database" in vars(self):
             self.database.engine.dispose()
 
@@ -69,6 +70,16 @@ class Deployment:
         records = [json.loads(line) for line in lines if line.startswith("{")]
         return [record for record in records if record["event"] == name]
 
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.api.request("GET", "/metrics").data.decode())
+        samples = [sample for family in families for sample in family.samples]
+        return sum(each.value for each in samples if (each.name, each.labels) == (name, labels))
+
+    def start(self):
+        self.start_server()
+        if self.on_celery and self.workers:
+            self.start_worker()
+
     def start_server(self):
         options = ["--host", self.host, "--port", str(self.port), "--workers", str(self.workers)]
         self.server = self.launch("serve", *options)
@@ -83,12 +94,12 @@ class Deployment:
 
     def worker_processes(self):
         """Return the processes that run jobs: the fork server's children."""
-        supervisor = psutil.Process((self.worker or self.server).pid)
-        return [each for child in supervisor.children() for each in child.children()]
+        commands = [psutil.Process(each.pid) for each in self._launched if each.poll() is None]
+        return [each for one in commands for child in one.children() for each in child.children()]
 
     def launch(self, *arguments):
         with (self.folder / "log").open("a") as log:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 [self.program, *arguments],
                 cwd=self.folder,
                 env=self.environment,
@@ -96,6 +107,8 @@ class Deployment:
                 stderr=log,
                 start_new_session=True,
             )
+        self._launched.append(process)
+        return process
 
     def command(self, *arguments):
         """Run a command with this deployment's settings, and return its output."""

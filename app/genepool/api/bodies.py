@@ -1,5 +1,6 @@
 """Reads request bodies within their limits, and writes answers."""
 
+import asyncio
 import csv
 import io
 from collections.abc import Callable, Coroutine, Mapping
@@ -13,7 +14,11 @@ from pydantic_core import from_json
 from genepool.engine.parts import FieldError
 
 MAX_NESTING = 32
+# An empty list takes three bytes to send and sixty to hold, and each wrong key makes an error.
+MAX_CONTAINERS = 1_000_000
+MAX_KEYS = 50_000
 
+_QUICKLY_PARSED_BYTES = 200_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OUTPUT = orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
 
@@ -54,13 +59,21 @@ class JsonRoute(APIRoute):
             headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             prepared = _JsonRequest(request.scope, request.receive)
-            prepared.content, prepared.parsed = content, _parse(content) if content else None
+            prepared.content = content
+            if len(content) > _QUICKLY_PARSED_BYTES:
+                prepared.parsed = await asyncio.to_thread(_parse, content)
+            elif content:
+                prepared.parsed = _parse(content)
             return await handle(prepared)
 
         return handle_json
 
 
 def _parse(content: bytes) -> Any:
+    if content.count(b"[") + content.count(b"{") > MAX_CONTAINERS:
+        raise HTTPException(
+            413, f"The body is over the limit of {MAX_CONTAINERS} lists and objects"
+        )
     try:
         # NaN is let through, so that the field's own check can name it.
         value = from_json(content.decode("utf-8-sig"), allow_inf_nan=True)
@@ -78,6 +91,8 @@ def _check(value: Any, loc: tuple[str | int, ...], may_hold_nul: bool) -> None:
     elif isinstance(value, dict | list):
         if len(loc) >= MAX_NESTING:
             raise FieldError(f"Nested deeper than the limit of {MAX_NESTING} levels", *loc[:3])
+        if isinstance(value, dict) and len(value) > MAX_KEYS:
+            raise FieldError(f"An object has more keys than the limit of {MAX_KEYS}", *loc)
         if (
             not may_hold_nul
             and isinstance(value, list)

@@ -5,7 +5,7 @@ import html
 import json
 import re
 from typing import Annotated, Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from pydantic import AfterValidator, Field, PlainSerializer, SerializationInfo
 from yarl import URL
@@ -39,7 +39,8 @@ def _check_url(text: str) -> str:
 def _check_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not re.fullmatch(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", name):
-            raise ValueError(f"{name!r} is not a header name")
+            # Not quoted, since it may be a whole line with its value.
+            raise ValueError("A header's name cannot be empty, or hold a colon, space or the like")
         if name.lower() in _MANAGED_HEADERS:
             raise ValueError(f"The header {name} is set by the service")
         if not re.fullmatch(r"[\t -~]*", _refuse_mask(value)):
@@ -73,15 +74,16 @@ class Redactor:
         for value in headers.values():
             found += [value, value.rpartition(" ")[2]]  # a token may come back without its scheme
         secrets = {secret for secret in found if secret and len(secret) >= _SHORTEST_SECRET}
-        forms = {form for secret in secrets for form in _escaped_forms(secret)}
-        longest_first = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if forms else None
+        # Twice, because a gateway may quote an answer that already quotes the request.
+        self._forms = sorted(_escaped(_escaped(secrets)), key=len, reverse=True)
 
     def clean(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+        for form in self._forms:
+            text = text.replace(form, MASK)
+        return text
 
     def clean_json(self, value: Any) -> Any:
-        if self._pattern is None:
+        if not self._forms:
             return value
         if isinstance(value, dict):
             return {self.clean(key): self.clean_json(each) for key, each in value.items()}
@@ -90,15 +92,13 @@ class Redactor:
         return self.clean(value) if isinstance(value, str) else value
 
 
-def _escaped_forms(secret: str) -> set[str]:
-    in_json = json.dumps(secret)[1:-1]
-    return {
-        secret,
-        in_json,
-        in_json.replace("/", "\\/"),
-        html.escape(secret),
-        quote(secret, safe=""),
-    }
+def _escaped(texts: set[str]) -> set[str]:
+    forms = set(texts)
+    for text in texts:
+        in_json = json.dumps(text)[1:-1]
+        forms |= {in_json, in_json.replace("/", "\\/"), html.escape(text)}
+        forms |= {quote(text, safe=""), quote_plus(text)}
+    return forms
 
 
 def _dump_text(value: str, info: SerializationInfo) -> str:
