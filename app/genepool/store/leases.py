@@ -34,6 +34,8 @@ class Lease:
     token: int
     seconds: float
     """The run's running time before this lease."""
+    evaluations: int
+    """The run's stored evaluations before this lease."""
     nudges: int
     """The news that the owner has taken in."""
     valid_until: float
@@ -87,6 +89,7 @@ _CHECK = select(runs.c.id).where(*_OWNED)
 _UPDATE_OWNED = runs.update().where(*_OWNED)
 _RELEASE = _UPDATE_OWNED.values(
     leased=False,
+    crashes=0,
     due_at=case((runs.c.nudges != bindparam("seen"), _NOW), else_=bindparam("alarm", type_=Double)),
 )
 _NUDGE = (
@@ -149,6 +152,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         run.position,
         run.token,
         run.seconds,
+        run.evaluations,
         run.nudges,
         run.due_at,
         job.probing,
