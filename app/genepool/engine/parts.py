@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any, Self, TypeVar, Union, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
@@ -61,12 +61,33 @@ def _field_docstrings(model: type) -> list[tuple[str, str]]:
     return found
 
 
+def _fail_fast(schema: Any) -> None:
+    """Stop each list at its first bad item, since a million errors would take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for key, part in schema.items() if key not in ("default", "metadata")]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            _fail_fast(part)
+
+
 class Settings(BaseModel):
     """Immutable settings. A field's docstring is its description in the API."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=_complete_schema
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_extra=_complete_schema,
+        hide_input_in_errors=True,  # a stored spec that no longer loads must not reach a log
     )
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _fail_fast(handler.resolve_ref_schema(schema))
+        return schema
 
     def with_defaults(self, **defaults: Any) -> Self:
         """Return a copy in which the given fields have these values where they had none."""

@@ -58,7 +58,9 @@ def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> No
     checkpoint = {"state": work.state, "best": orjson.dumps(work.best).decode()}
     if not connection.execute(_OVERWRITE, checkpoint | {"of_run": lease.run}).rowcount:
         connection.execute(checkpoints.insert(), checkpoint | {"run": lease.run})
-    columns = vars(work.tally) | _best_columns(job, work.best) | {"crashes": 0}
+    columns = vars(work.tally) | _best_columns(job, work.best)
+    if job.queue == "compute" or work.tally.evaluations > lease.evaluations:
+        columns["crashes"] = 0  # a black box's run also commits when it has only been reloaded
     if not lease.is_live:
         del columns["stop_reason"]  # the job has been stopped, or its limits have changed
     leases.update_run(connection, lease, **columns)
