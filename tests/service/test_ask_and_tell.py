@@ -136,3 +136,10 @@ def test_several_runs_are_asked_as_one_job(api):
 def test_only_an_external_job_can_be_asked(api):
     job = api.run({"fitness": {"type": "onemax", "length": 4}, "stop": {"generations": 0}})
     assert api.request("POST", f"{job.path}/ask", {}).status == 409
+
+
+def test_a_result_includes_what_has_just_been_told(api):
+    job = api.submit(external_job())
+    for fitness in (3, 2, 1):
+        tell(job, {"id": ask(job)[0]["id"], "fitness": fitness})
+        assert job.result()["best"]["fitness"] == fitness

@@ -75,6 +75,7 @@ def test_the_list_filters_and_pages(api):
     assert listed(f"tag=listed&after={page['next']}") == ids[3:]
     assert listed("tag=listed&tag=n1") == [ids[1], ids[3]]
     assert listed("tag=listed&status=failed") == []
+    assert listed("tag=listed&status=failed,succeeded") == ids
     assert listed(f"id={ids[0]},{ids[2]}&id={ids[4]}") == ids[::2]
     assert listed(f"tag=listed&changed_after={jobs[2].last['updated_at']}") == ids[:2]
 
@@ -132,7 +133,8 @@ def test_a_paused_job_resumes_as_if_nothing_had_happened(api):
 )
 def test_an_extended_job_equals_one_that_was_longer_from_the_start(api, limit, short, long):
     job = api.run(SMALL | {"stop": {limit: short}})
-    assert api.request("POST", f"{job.path}/resume").status == 409
+    for futile in ({}, {"stop": {"seconds": 100}}):
+        assert limit in api.request("POST", f"{job.path}/resume", futile).json()["detail"]
     job.post("resume", {"stop": {limit: long}})
     assert job.wait()["stop_reason"] == limit
     assert job.timeless_history() == api.run(SMALL | {"stop": {limit: long}}).timeless_history()

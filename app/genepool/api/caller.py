@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from genepool.answers import ACTIVE
 from genepool.api.watcher import Watcher
+from genepool.jobs.exchange import count_told
 from genepool.jobs.service import Service
 from genepool.store import presence
 from genepool.store.status import JobRow, describe
@@ -34,6 +35,17 @@ class Context:
         while job.status in ACTIVE and (left := deadline - time.monotonic()) > 0:
             await self.watcher.wait(job, left, eager=time.time() - job.created_at < 0.2)
             job = await self.fetch(job.id)
+        return job
+
+    async def until_tells_count(self, job: JobRow) -> JobRow:
+        """Give the worker a moment to take in what has been told, so that callers see it."""
+        if job.fitness_type == "external":
+            deadline = time.monotonic() + _PATIENCE_FOR_A_WORKER
+            told = await asyncio.to_thread(count_told, self.service, job)
+            while job.evaluations < told and await self.watcher.wait(
+                job, deadline - time.monotonic()
+            ):
+                job = await self.fetch(job.id)
         return job
 
     def statuses(self, jobs: list[JobRow]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Cancels, pauses, resumes, extends and deletes jobs. Workers notice at their next heartbeat."""
 
+from collections.abc import Sequence
+
 from pydantic import Field, JsonValue
 
 from genepool.answers import ACTIVE, ENDED, JobState
@@ -11,7 +13,8 @@ from genepool.problems.black_boxes import Http, JmesPath, Timeout
 from genepool.problems.secrets import SecretHeaders
 from genepool.spec.definition import Job
 from genepool.spec.resolution import check_settings
-from genepool.store import jobs, leases
+from genepool.store import jobs, leases, slices
+from genepool.store.slices import RunRow
 from genepool.store.status import JobRow, change_status, update_job
 
 
@@ -48,8 +51,8 @@ def resume(service: Service, job: JobRow, changes: Resumption) -> JobRow:
         job = locked(connection, job)
         before = spec_of(connection, job)
         spec = _merge(before, changes, job)
-        if spec == before and job.status == "succeeded":
-            raise ConflictError("The job has met its stop rules. Send a larger `stop` to extend it")
+        if job.status == "succeeded":
+            _check_extension(before.stop, spec.stop, slices.list_runs(connection, job.number))
         if job.status in ENDED:
             check_quota(service, jobs.count_open(connection, job.project))
         jobs.replace_spec(connection, job.number, spec)
@@ -76,6 +79,18 @@ def _stop(service: Service, job: JobRow, status: JobState) -> JobRow:
         job = change_status(connection, job, status)
     service.bell.ring(job.queue, idle)
     return job
+
+
+def _check_extension(before: Stop, after: Stop, runs: Sequence[RunRow]) -> None:
+    """Refuse an extension that would end at once, since it leaves what ended each run as it is."""
+    rules = {{"stall": "stall_generations"}.get(run.stop_reason, run.stop_reason) for run in runs}
+    if "exhausted" in rules and before != after:
+        return
+    if all(getattr(before, rule, None) == getattr(after, rule, None) for rule in rules):
+        ended = ", ".join(sorted(rules))
+        raise ConflictError(
+            f"The job ended by: {ended}. Raise that in `stop`, or lift it with null"
+        )
 
 
 def _merge(spec: Job, changes: Resumption, job: JobRow) -> Job:

@@ -101,6 +101,13 @@ def tell(
     return job, rejected
 
 
+def count_told(service: Service, job: JobRow) -> int:
+    """Return how many results are stored, including those that no worker has taken in yet."""
+    with service.database.read() as connection:
+        runs = list_runs(connection, job.number)
+        return sum(ledger.count_finished(connection, run.id) for run in runs)
+
+
 def _settle(
     connection: Connection, job: JobRow, run: int, reports: list[tuple[int, Report]]
 ) -> list[dict[str, str]]:

@@ -96,6 +96,14 @@ def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
     return connection.execute(_OPEN, {"of_run": run}).all()
 
 
+def count_finished(connection: Connection, run: int) -> int:
+    """Count from the last number and the open rows, which is quick in a long ledger."""
+    issued = select(func.coalesce(func.max(evaluations.c.number) + 1, 0)).where(OF_RUN)
+    still_open = select(func.count()).where(OF_RUN, IS_OPEN)
+    count = select(issued.scalar_subquery() - still_open.scalar_subquery())
+    return int(connection.execute(count, {"of_run": run}).scalar_one())
+
+
 def has_score(connection: Connection, job: int) -> bool:
     scored = select(evaluations.c.number).join(runs).where(evaluations.c.fitness.is_not(None))
     return connection.execute(scored.where(runs.c.job == job).limit(1)).first() is not None

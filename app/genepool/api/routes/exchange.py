@@ -43,11 +43,12 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
         return exchange.ask(caller.service, caller.job(id), count, wanted.lease_seconds)
 
     handout = await asyncio.to_thread(borrow, wanted.count)
-    candidates = handout.candidates
+    candidates, more_is_coming = handout.candidates, False
     while len(candidates) < wanted.count and handout.job.status in ACTIVE:
+        more_is_coming |= handout.more_is_coming
         if candidates:
             # A first large ask finds only a few ready, and the rest follow at once.
-            deadline = min(deadline, time.monotonic() + _TOP_UP_SECONDS * handout.more_is_coming)
+            deadline = min(deadline, time.monotonic() + _TOP_UP_SECONDS * more_is_coming)
         if (left := deadline - time.monotonic()) <= 0:
             break
         await caller.watcher.wait(handout.job, min(left, _EXPIRY_CHECK_SECONDS))

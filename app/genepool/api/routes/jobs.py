@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Header, Query, Response
+from pydantic import BeforeValidator
 
 from genepool.answers import JobState, Page, Status
 from genepool.api.bodies import JsonRoute, json_answer
@@ -19,6 +20,15 @@ from genepool.store.status import JobRow, describe
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
+
+def _split_commas(values: list[str] | None) -> list[str]:
+    split = [each for joined in values or () for each in joined.split(",")]
+    if len(split) > 1000:
+        raise ValueError("The limit is 1,000 values")
+    return split
+
+
+_Joined = BeforeValidator(_split_commas)
 Definition = Annotated[Job, Body(openapi_examples=JOB_EXAMPLES)]
 Wait = Annotated[
     float,
@@ -53,19 +63,16 @@ def validate_job(caller: Caller, definition: Definition) -> Response:
 @router.get("", response_model=Page[Status])
 def list_jobs(
     caller: Caller,
-    status: Annotated[list[JobState] | None, Query(description="Any of these.")] = None,
+    status: Annotated[list[JobState] | None, _Joined, Query(description="Any of these.")] = None,
     tag: Annotated[list[str] | None, Query(max_length=20, description="All of these.")] = None,
-    id: Annotated[
-        list[str] | None, Query(max_length=1000, description="Repeated, or joined by commas.")
-    ] = None,
+    id: Annotated[list[str] | None, _Joined, Query(description="Any of these.")] = None,
     changed_after: datetime | None = None,
     after: Annotated[int | None, Query(ge=0, le=2**62)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
-    """List statuses, newest first."""
+    """List statuses, newest first. `status` and `id` can be repeated, or joined by commas."""
     moment = changed_after and changed_after.replace(tzinfo=changed_after.tzinfo or UTC)
-    ids = [each for joined in id or () for each in joined.split(",")]
-    wanted = JobFilter(status or (), tag or (), ids, moment.timestamp() if moment else None)
+    wanted = JobFilter(status or (), tag or (), id or (), moment.timestamp() if moment else None)
     with caller.service.database.read() as connection:
         found = list(jobs.list_jobs(connection, caller.project, wanted, after, limit + 1))
     following = found[limit - 1].number if len(found) > limit else None

@@ -1,5 +1,6 @@
 """A job's result, history, evaluations and population."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
@@ -31,9 +32,10 @@ _ALSO_CSV: dict[int | str, dict[str, Any]] = {
 
 
 @router.get("/result", response_model=Result)
-def get_result(caller: Caller, id: str) -> Response:
+async def get_result(caller: Caller, id: str) -> Response:
     """Return the best so far, while the job runs and after it has ended in any way."""
-    return json_answer(results.result(caller.service, caller.job(id)))
+    job = await caller.until_tells_count(await caller.fetch(id))
+    return await asyncio.to_thread(lambda: json_answer(results.result(caller.service, job)))
 
 
 @router.get("/history", response_model=Page[Generation], responses=_ALSO_CSV)

@@ -11,7 +11,7 @@ from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Genes, Indices
 from genepool.engine.gate import free_violation, score_outcomes
 from genepool.engine.population import VIOLATION, Population
-from genepool.engine.runs.confirmation import Confirmation, confirmation_budget
+from genepool.engine.runs.confirmation import Confirmation, confirmation_budget, count_finalists
 from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_hopeless
 from genepool.engine.runs.pending import SCORED, Pending
 from genepool.engine.runs.run import Clock, Run, RunState
@@ -31,6 +31,8 @@ class BlackBoxState(State):
     """How many proposals in a row needed no evaluation."""
     fruitless: int = 0
     """How many proposals have passed since an evaluation was last issued."""
+    has_pitfalls: bool = False
+    """Whether the black box has reported a constraint or a failure."""
     confirmation: Confirmation | None = None
 
 
@@ -82,6 +84,7 @@ class BlackBoxRun(Run):
             self._in_flight.pop(self._text_of.pop(number, b""), None)
             self.state.evaluations += 1
             self.state.failures += outcome.fitness is None
+            self.box.has_pitfalls |= outcome.fitness is None or bool(outcome.constraints)
 
     def advance(self, until: float) -> None:
         self.is_waiting = False
@@ -237,6 +240,8 @@ class BlackBoxRun(Run):
         trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
         contenders = self.state.record.join(self.population())
         recommended = self.search.recommend(self.state.search, self.task)
+        if self.box.has_pitfalls and count_finalists(trials) == 1:
+            recommended = None  # it is untried, and would win unopposed even if it were infeasible
         self.box.confirmation = Confirmation.plan(
             self.task, reason, contenders, recommended, trials, self.state.rng
         )

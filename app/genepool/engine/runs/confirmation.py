@@ -27,6 +27,10 @@ def confirmation_budget(task: Task) -> int:
     return 0 if budget < 4 else min(max(budget // 10, 2), 60)
 
 
+def count_finalists(trials: int) -> int:
+    return min(max(trials // 4, 1), _FINALISTS)
+
+
 @dataclass(slots=True)
 class Confirmation(State):
     reason: StopReason
@@ -52,7 +56,7 @@ class Confirmation(State):
             task.encoding.repair(genes, rng)
         genes = genes[free_violation(task, genes) == 0]
         distinct = np.sort(np.unique(genes, axis=0, return_index=True)[1])
-        finalists = genes[distinct[: min(max(trials // 4, 1), _FINALISTS)]]
+        finalists = genes[distinct[: count_finalists(trials)]]
         return cls(reason, finalists, trials if len(genes) else 0, Pending.of(task.nobody()))
 
     @property

@@ -142,9 +142,8 @@ class Run(ABC):
         Call it after `history.take`. If the run goes on, that generation's own row replaces it.
         """
         state, population = self.state, self.population()
-        if not population or (
-            state.generations and state.evaluations == state.evaluations_in_history
-        ):
+        is_recorded = state.generations and state.evaluations == state.evaluations_in_history
+        if not population or is_recorded or state.generations > self._last_generation:
             return None
         self._write_row(population)
         return self.history.take()[0]
