@@ -12,6 +12,10 @@ OFFLINE = [
     "--disable-sync",
 ]
 PATIENCE = 90_000  # the first job of each kind compiles
+HURRY = """{
+    const wait = setTimeout;
+    window.setTimeout = (act, delay = 0) => wait(act, delay >= 300 ? delay / 5 : delay);
+}"""
 
 
 # Not for the session: Playwright holds this thread's event loop for as long as it is open.
@@ -24,8 +28,9 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    """Shared, so that plotly is loaded once."""
+    """Shared, so that plotly is loaded once. Its pauses between polls are shortened."""
     tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    tab.add_init_script(HURRY)
     tab.set_default_timeout(PATIENCE)
     return tab
 

@@ -105,7 +105,7 @@ def test_the_api_reference_renders(embedded, page):
 
 
 def test_a_key_is_asked_for_and_an_outage_is_shown(deploy, page):
-    service = deploy(workers=1)
+    service = deploy(workers=0)
     key = service.command("keys", "create").strip()
     page.goto(service.api.url)
     field(page, "API key").fill("wrong")

@@ -150,18 +150,22 @@ def test_candidates_are_scored_by_hand_across_visits(embedded, page, visit):
 
 
 def test_a_large_result_is_not_polled(embedded, page, visit):
-    times = [at / 7 for at in range(10_000)]
-    model = {"model": "a * t", "response": "t", "parameters": {"a": {"low": 0, "high": 5}}}
-    fitness = {"type": "curve_fit", "columns": {"t": times}, **model}
-    job = embedded.api.submit(SPHERE | {"fitness": fitness, "stop": {"seconds": 200}})
-    job.until(lambda status: status["evaluations"])
+    job = embedded.api.submit(EXTERNAL | {"encoding": EXTERNAL["encoding"] | {"length": 10_000}})
+
+    def score(fitness):
+        [candidate] = job.post("ask", {"wait": 60})["candidates"]
+        job.post("tell", {"results": [{"id": candidate["id"], "fitness": fitness}]})
+        job.until(lambda status: status["best_fitness"] == fitness)
+
+    score(2)
     reads = []
     page.on("request", lambda request: reads.append(request.url.endswith(f"{job.id}/result")))
     visit(f"/jobs/{job.id}")
-    expect(page.get_by_text("The result is large")).to_be_visible()
-    figure(page, "Fit")
-    page.wait_for_event("request", lambda request: "/history" in request.url)
+    figure(page, "Evaluations")
+    score(1)
+    expect(card(page, "Evaluations")).to_contain_text("2 evaluations")
     assert sum(reads) == 1
+    expect(page.get_by_text("The result is large")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_text("The result is large")).to_be_hidden()
 

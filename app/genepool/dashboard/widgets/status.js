@@ -20,7 +20,10 @@ export function bestOf(job) {
 }
 
 export function progressOf(job) {
-  const left = job.eta_seconds >= 1 ? ` · ${duration(job.eta_seconds)} left` : "";
+  // A job that waits for its caller keeps its last estimate for as long as it waits.
+  const isOverdue = (Date.now() - Date.parse(job.updated_at)) / 1000 > job.eta_seconds + 60;
+  const left =
+    job.eta_seconds >= 1 && !isOverdue ? ` · ${duration(job.eta_seconds)} left` : "";
   return [
     h("progress", { value: job.progress, class: job.status, "aria-label": "Progress" }),
     h("small", {}, `${Math.floor(100 * job.progress)}%${left}`),
