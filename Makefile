@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SYNC := $(BIN)/uv sync --frozen --inexact --compile-bytecode
 
-.PHONY: install serve test check benchmark
+.PHONY: install serve test check faults benchmark
 
 install: .venv/installed
 
@@ -28,6 +28,11 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# FAULTS is the number for each of the two ways to run.
+FAULTS ?= 110
+faults: install
+	FAULTS=$(FAULTS) $(BIN)/pytest --capture=no tests/operations/test_faults.py $(ARGS)
 
 benchmark: install
 	$(SYNC) --group benchmarks

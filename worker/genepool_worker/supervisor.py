@@ -2,10 +2,12 @@
 
 import logging
 import multiprocessing
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 
 import structlog
@@ -49,6 +51,9 @@ def supervised(
 def _supervise(
     queues: list[Queue], start: Callable[[Queue], BaseProcess], stopping: threading.Event
 ) -> None:
+    # The block is inherited, so that Ctrl-C spares a process that is still starting.
+    resource_tracker.ensure_running()  # starting it later would lift the block
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     processes: list[BaseProcess] = [start(queue) for queue in queues]
     while not stopping.wait(_CHECK_SECONDS):
         for index, process in enumerate(processes):
