@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Literal
 
 import charset_normalizer
@@ -24,6 +25,7 @@ _CHARACTERS: dict[Delimiter, str] = {
 }
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[ \t,;]*(?=[\r\n])', re.IGNORECASE)
+_GAP = r"[ \t]{2,}|\t"
 _SAMPLE_CHARACTERS = 500_000
 
 
@@ -35,7 +37,7 @@ def read_delimited(content: bytes, delimiter: Delimiter | None, encoding: str | 
     character = _CHARACTERS[delimiter] if delimiter else hint[1] if hint else _find_delimiter(text)
     check_size(rows=max(text.count("\n"), text.count("\r")))
     if character == " ":
-        text = re.sub(r"[ \t]{2,}|\t", " ", text)
+        text = re.sub(_GAP, " ", _quote_spaced_names(text))
     check_size(cells=text.count(character))
     return _split(text, character)
 
@@ -46,12 +48,23 @@ def _decode(content: bytes, encoding: str | None) -> str:
     text = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
     ).best()
-    if text is None or "\0\0" in str(text)[:1000]:
+    if text is None or str(text).rstrip("\0")[:1000].count("\0") > 1:
         raise UnreadableFileError(
             f"This is neither an xlsx workbook nor text in {' or '.join(encodings)}. "
             "Save it as one of those, or name its encoding, as in encoding=shift_jis"
         )
     return str(text)
+
+
+def _quote_spaced_names(text: str) -> str:
+    """Keep a name such as `Time (s)` whole, where wider gaps set the names over their columns."""
+    lines = text[:_SAMPLE_CHARACTERS].splitlines()[:SAMPLE_ROWS]
+    for line, below in pairwise(lines):
+        names, cells = re.split(_GAP, line.strip()), below.split()
+        is_header = len(line.split()) > len(names) == len(cells) > 1 and '"' not in line
+        if is_header and all(map(is_number, cells)) and not any(map(is_number, line.split()[:1])):
+            return text.replace(line, " ".join(f'"{name}"' for name in names), 1)
+    return text
 
 
 def _split(text: str, delimiter: str) -> Grid:

@@ -9,8 +9,10 @@ from bisect import bisect_right
 from collections import Counter
 from statistics import median_high
 
+import numpy as np
+
 from genepool.problems.readers.grid import Grid, Row, sample
-from genepool.problems.readers.numerals import is_number
+from genepool.problems.readers.numerals import is_number, to_numbers
 
 _MISSING = re.compile(
     r"NA|(?i:[-+]?(?:nan|inf(?:inity)?)|n[/.][ad]\.?|null|none)|#[A-Z/0]+[!?]?|\?"
@@ -59,8 +61,7 @@ class Layout:
             return worded[-1]
         # Names may be numbers, such as wavelengths, if one of them is not.
         labelled = [at for at in (*above, data) if _has_label(self.rows[at])]
-        with_numbers = (at for at in labelled if any(map(is_number, self.rows[at])))
-        return next(with_numbers, None)
+        return next((at for at in labelled if self._is_numbered_header(self.rows[at])), None)
 
     def first_data(self, header: int | None) -> int:
         if header is None:
@@ -97,9 +98,18 @@ class Layout:
         return is_number(row[0]) or (self._is_wide(row) and self._is_data(row))
 
     def _is_names(self, row: Row) -> bool:
-        named = sum(map(_is_word, self._in_numeric_columns(row)))
+        cells = self._in_numeric_columns(row)
+        named = sum(map(_is_word, cells))
         named += row[0] == "" and 0 in self.numeric  # an index column often has no name
-        return 2 * named > len(self.numeric) and any(map(_is_word, row)) and not is_number(row[0])
+        return 2 * named > len(cells) and any(map(_is_word, row)) and not is_number(row[0])
+
+    def _is_numbered_header(self, row: Row) -> bool:
+        """Tell numbers that are names, which come in order, from a labelled row of data."""
+        numbers = [cell for cell in row if is_number(cell)]
+        if row[0] == "" or not self._is_data(row):
+            return bool(numbers)
+        steps = (np.diff(to_numbers(numbers, mark)) for mark in ("point", "comma"))
+        return any((each > 0).all() or (each < 0).all() for each in steps)
 
     def _is_units(self, at: int) -> bool:
         row = self.rows[at]
