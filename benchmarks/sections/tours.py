@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.bench import Bench, Section, Table
 from benchmarks.optima import COLUMNS, attempt, best_known_values, mean_row
-from genepool.engine.metric import Metric
+from genepool.engine.sequencing.metric import Metric
 from genepool.problems.readers.tsplib import read_tsplib
 from tests.support.sequencing import tour
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from genepool.engine.parts import FieldError
 from genepool.engine.task import Outcome
-from tests.support.offline import optimize
+from tests.support.offline import optimize, spec_of
 
 BOX = {"type": "real", "length": 3, "low": -5, "high": 5}
 GA = {"type": "generational", "population_size": 20}
@@ -118,3 +119,26 @@ def test_a_noisy_winner_is_measured_again(asynchronous):
     assert done.calls[-repeats:] == [done.best["x"]] * repeats
     assert done.best["fitness"] == pytest.approx(np.mean(measured[-repeats:]))
     assert abs(done.best["fitness"] - sphere(done.best["x"])) < 4 * done.best["standard_error"]
+
+
+def test_a_large_brood_is_bred_a_litter_at_a_time(monkeypatch):
+    monkeypatch.setattr("genepool.engine.algorithms.breeding._BYTES_AT_ONCE", 6 * 8)
+    job = {
+        "fitness": {"type": "onemax", "length": 60},
+        "algorithm": {"type": "generational", "population_size": 21},
+        "stop": {"generations": 5},
+    }
+    done = optimize(job)
+    assert done.run.state.search.litter == 6
+    assert done.column("evaluations").tolist() == [21 + 20 * number for number in range(6)]
+    assert optimize(job, reload=True).timeless_history() == done.timeless_history()
+
+
+def test_the_default_population_fits_in_memory():
+    assert spec_of({"fitness": {"type": "zdt1", "dimensions": 10**6}}).algorithm.size == 32
+
+
+def test_a_population_too_large_to_sort_into_fronts_is_refused():
+    algorithm = {"type": "nsga3", "population_size": 10_001}
+    with pytest.raises(FieldError, match="at most 10,000 members"):
+        spec_of({"fitness": {"type": "dtlz2", "objectives": 4}, "algorithm": algorithm})

@@ -12,6 +12,7 @@ from genepool.engine.state import State
 from genepool.engine.task import Task
 
 MAX_POPULATION = 1_000_000
+MAX_POPULATION_BYTES = 256_000_000
 
 SearchState = TypeVar("SearchState", bound=State)
 

@@ -52,6 +52,11 @@ class Task:
     def genome(self) -> Genome:
         return self.encoding.genome
 
+    @cached_property
+    def row_bytes(self) -> int:
+        """The size of one individual's genes."""
+        return self.genome.empty(1).nbytes
+
     @property
     def objectives(self) -> int:
         return len(self.signs)

@@ -55,7 +55,7 @@ class Sphere(ContinuousFunction):
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
     def function(self, x: Floats) -> Floats:
-        return _squares(x)
+        return sum_squares(x)
 
 
 class Rastrigin(ContinuousFunction):
@@ -65,7 +65,7 @@ class Rastrigin(ContinuousFunction):
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
     def function(self, x: Floats) -> Floats:
-        return _squares(x) + 20.0 * _squares(_half_wave(x))
+        return sum_squares(x) + 20.0 * sum_squares(half_wave(x))
 
 
 class Rosenbrock(ContinuousFunction):
@@ -85,8 +85,8 @@ class Ackley(ContinuousFunction):
     box: ClassVar[tuple[float, float]] = (-32.768, 32.768)
 
     def function(self, x: Floats) -> Floats:
-        radius = np.sqrt(_squares(x) / x.shape[1])
-        ripple = _squares(_half_wave(x)) / x.shape[1]
+        radius = np.sqrt(sum_squares(x) / x.shape[1])
+        ripple = sum_squares(half_wave(x)) / x.shape[1]
         return np.asarray(-20.0 * np.expm1(-0.2 * radius) - math.e * np.expm1(-2.0 * ripple))
 
 
@@ -98,8 +98,8 @@ class Griewank(ContinuousFunction):
 
     def function(self, x: Floats) -> Floats:
         half_turns = x / (2.0 * math.pi * np.sqrt(np.arange(1, x.shape[1] + 1)))
-        cosines = 1.0 - 2.0 * _half_wave(half_turns) ** 2
-        return np.asarray(_squares(x) / 4000.0 + (1.0 - cosines.prod(axis=1)))
+        cosines = 1.0 - 2.0 * half_wave(half_turns) ** 2
+        return np.asarray(sum_squares(x) / 4000.0 + (1.0 - cosines.prod(axis=1)))
 
 
 class Schwefel(ContinuousFunction):
@@ -109,12 +109,12 @@ class Schwefel(ContinuousFunction):
     box: ClassVar[tuple[float, float]] = (-500.0, 500.0)
 
     def function(self, x: Floats) -> Floats:
-        sines = _half_wave(np.sqrt(np.abs(x)) / math.pi)
+        sines = half_wave(np.sqrt(np.abs(x)) / math.pi)
         return np.asarray((418.9828872724338 - x * sines).sum(axis=1))
 
 
 @vector_kernel
-def _squares(x: Floats) -> Floats:
+def sum_squares(x: Floats) -> Floats:
     totals = np.empty(len(x))
     for row in range(len(x)):
         total = 0.0
@@ -136,7 +136,7 @@ def sine_of_half_turns(x: float) -> float:
 
 
 @kernel
-def _half_wave(x: Floats) -> Floats:
+def half_wave(x: Floats) -> Floats:
     """Return sin(pi * x). Since 1 - cos(2 pi x) is twice its square, it serves cosines too."""
     flat, sines = x.reshape(-1), np.empty(x.size)
     for index in range(len(flat)):

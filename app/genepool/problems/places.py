@@ -6,8 +6,8 @@ import numpy as np
 
 from genepool.engine.arrays import Floats
 from genepool.engine.encodings.items import MAX_ITEMS
-from genepool.engine.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.parts import FieldError, Settings, within
+from genepool.engine.sequencing.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.problems.orders import LARGEST, column_within, find_column, name_column, unique_names
 from genepool.problems.table import Table
 

@@ -11,12 +11,12 @@ from pydantic import Field
 from genepool.engine.arrays import Floats
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.numbers import Real
-from genepool.engine.kernel import vector_kernel
+from genepool.engine.kernel import kernel, vector_kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.pareto.hypervolume import KnownFront
 from genepool.engine.parts import FieldError
 from genepool.engine.stop import Stop
-from genepool.problems.continuous import FunctionLandscape
+from genepool.problems.continuous import FunctionLandscape, half_wave, sum_squares
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
 
@@ -80,7 +80,7 @@ class Zdt2(Zdt):
     type: Literal["zdt2"] = "zdt2"
 
     def function(self, x: Floats) -> Floats:
-        return _concave(x[:, 0], 1.0 + 9.0 * x[:, 1:].mean(axis=1))
+        return _concave(x[:, 0], 1.0 + 9.0 * _mean_of_rest(x))
 
 
 class Zdt3(Zdt):
@@ -105,8 +105,8 @@ class Zdt4(Zdt):
         return Real(low=[0.0] + [-5.0] * rest, high=[1.0] + [5.0] * rest)
 
     def function(self, x: Floats) -> Floats:
-        first, rest = x[:, 0], x[:, 1:]
-        distance = 1.0 + (rest**2 + 10.0 - 10.0 * np.cos(4.0 * math.pi * rest)).sum(axis=1)
+        first, rest = x[:, 0], 2.0 * x[:, 1:]
+        distance = 1.0 + 0.25 * sum_squares(rest) + 20.0 * sum_squares(half_wave(rest))
         return np.column_stack((first, distance - np.sqrt(first * distance)))
 
 
@@ -117,8 +117,9 @@ class Zdt6(Zdt):
     variables: ClassVar[int] = 10
 
     def function(self, x: Floats) -> Floats:
-        first = 1.0 - np.exp(-4.0 * x[:, 0]) * np.sin(6.0 * math.pi * x[:, 0]) ** 6
-        return _concave(first, 1.0 + 9.0 * x[:, 1:].mean(axis=1) ** 0.25)
+        ripple = np.sin(6.0 * math.pi * x[:, 0]) ** 2
+        first = 1.0 - np.exp(-4.0 * x[:, 0]) * ripple * ripple * ripple
+        return _concave(first, 1.0 + 9.0 * np.sqrt(np.sqrt(_mean_of_rest(x))))
 
 
 class Dtlz(TradeOff):
@@ -140,7 +141,7 @@ class Dtlz1(Dtlz):
 
     def function(self, x: Floats) -> Floats:
         position, rest = x[:, : self.objectives - 1], x[:, self.objectives - 1 :] - 0.5
-        distance = 100.0 * (1.0 + rest**2 - np.cos(20.0 * math.pi * rest)).sum(axis=1)
+        distance = 100.0 * (sum_squares(rest) + 2.0 * sum_squares(half_wave(10.0 * rest)))
         return _fan_out(0.5 * (1.0 + distance), position, 1.0 - position)
 
 
@@ -158,18 +159,27 @@ class Dtlz2(Dtlz):
     def function(self, x: Floats) -> Floats:
         position, rest = x[:, : self.objectives - 1], x[:, self.objectives - 1 :] - 0.5
         # The cosine as a sine is exactly 0 at the bound, where 6e-17 would escape domination.
-        cosines, sines = np.sin(0.5 * math.pi * (1.0 - position)), np.sin(0.5 * math.pi * position)
-        return _fan_out(1.0 + (rest**2).sum(axis=1), cosines, sines)
+        cosines, sines = half_wave(0.5 - 0.5 * position), half_wave(0.5 * position)
+        return _fan_out(1.0 + sum_squares(rest), cosines, sines)
 
 
 @vector_kernel
-def _convex(x: Floats) -> Floats:
-    costs = np.empty((len(x), 2))
+def _mean_of_rest(x: Floats) -> Floats:
+    """Return the mean of every variable but the first."""
+    means = np.empty(len(x))
     for row in range(len(x)):
         total = 0.0
         for column in range(1, x.shape[1]):
             total += x[row, column]
-        distance = 1.0 + 9.0 * total / (x.shape[1] - 1)
+        means[row] = total / (x.shape[1] - 1)
+    return means
+
+
+@kernel
+def _convex(x: Floats) -> Floats:
+    costs, means = np.empty((len(x), 2)), _mean_of_rest(x)
+    for row in range(len(x)):
+        distance = 1.0 + 9.0 * means[row]
         costs[row, 0], costs[row, 1] = x[row, 0], distance - np.sqrt(x[row, 0] * distance)
     return costs
 
@@ -178,8 +188,15 @@ def _concave(first: Floats, distance: Floats) -> Floats:
     return np.column_stack((first, distance - first**2 / distance))
 
 
+@kernel
 def _fan_out(radius: Floats, carried: Floats, closing: Floats) -> Floats:
     """Objective i multiplies the first M - i carried factors and the next closing one."""
-    costs = np.column_stack((radius, carried)).cumprod(axis=1)
-    costs[:, :-1] *= closing
-    return np.ascontiguousarray(costs[:, ::-1])
+    last = carried.shape[1]
+    costs = np.empty((len(radius), last + 1))
+    for row in range(len(radius)):
+        product = radius[row]
+        for factor in range(last):
+            costs[row, last - factor] = product * closing[row, factor]
+            product *= carried[row, factor]
+        costs[row, 0] = product
+    return costs

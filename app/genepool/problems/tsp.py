@@ -11,9 +11,9 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.landscape import Landscape
-from genepool.engine.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.engine.parts import FieldError
 from genepool.engine.sequencing.landscapes import Tours
+from genepool.engine.sequencing.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.problems.dataset import Datasets, find_dataset
 from genepool.problems.fitness import Problem
 from genepool.problems.orders import Labels, Number, labels_of, order_encoding, square_matrix

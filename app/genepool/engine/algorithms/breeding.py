@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field
 
-from genepool.engine.algorithm import Algorithm, SearchState
+from genepool.engine.algorithm import MAX_POPULATION_BYTES, Algorithm, SearchState
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.crossover import AnyCrossover
 from genepool.engine.default_operators import default_crossover, default_mutations
@@ -14,6 +14,8 @@ from genepool.engine.population import Population
 from genepool.engine.selection import AnySelection
 from genepool.engine.selection.tournament import Tournament
 from genepool.engine.task import Task
+
+_BYTES_AT_ONCE = 32_000_000
 
 
 def _as_list(value: Any) -> Any:
@@ -80,7 +82,13 @@ class Breeding(Algorithm[SearchState]):
         return self.selection.probabilities(population.scores) if self.selection else None
 
 
+def litter_size(task: Task) -> int:
+    """Return how many children can be bred in a fraction of a second. It is an even number."""
+    return max(_BYTES_AT_ONCE // task.row_bytes // 2, 1) * 2
+
+
 def default_population_size(task: Task) -> int:
-    """Return 100, or fewer where the budget would leave too few generations."""
+    """Return 100, or fewer where the budget would leave too few generations, or memory is short."""
     affordable = int((task.stop.evaluations or 10_000) ** 0.5)
-    return max(min(affordable, 100), 8, task.concurrency, len(task.initial))
+    fitting = MAX_POPULATION_BYTES // task.row_bytes
+    return max(min(affordable, fitting, 100), 8, task.concurrency, len(task.initial))

@@ -1,9 +1,10 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
+from genepool.engine.algorithms.breeding import litter_size
 from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.algorithms.resizing import Resizing
 from genepool.engine.arrays import Floats, Genes, Rng
@@ -24,8 +25,12 @@ class GenerationalState(State):
     """How many members the next generation has."""
     brood: int
     """How many children it needs."""
-    nursery: Population | None = None
-    """Its scored part."""
+    litter: int
+    """The most that are bred in one call."""
+    nursery: list[Population] = field(default_factory=list)
+    """The scored part of the brood, a litter at a time."""
+    born: int = 0
+    """How many children those hold."""
 
 
 class Generational(Genetic[GenerationalState]):
@@ -56,22 +61,25 @@ class Generational(Genetic[GenerationalState]):
 
     def start(self, task: Task, rng: Rng) -> GenerationalState:
         size = (self.resizing and self.resizing.start) or self.size
-        return GenerationalState(task.nobody(), size, size)
+        return GenerationalState(task.nobody(), size, size, litter_size(task))
 
     def ask(self, state: GenerationalState, task: Task, rng: Rng, count: int | None) -> Genes:
+        missing = state.brood - state.born
         if len(state.members.genes):
-            return self.breed(state.members, count or state.brood, task, rng)
-        missing = state.size - len(state.nursery or ())
+            count = count or (missing if missing < state.litter else state.litter)
+            return self.breed(state.members, count, task, rng)
         return self.found(count or max(missing, 1), task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
-        members = state.members
-        children = scored if state.nursery is None else state.nursery.join(scored)
-        born = len(children.genes)
+        members, children, born = state.members, scored, state.born + len(scored.genes)
         if born < state.brood:
-            state.nursery = children
+            has_room = state.nursery and len(state.nursery[-1]) < state.litter
+            state.nursery.append(state.nursery.pop().join(scored) if has_room else scored)
+            state.born = born
             return False
-        state.nursery = None
+        if state.nursery:
+            children = _joined([*state.nursery, scored])
+            state.nursery, state.born = [], 0
         if born > state.brood:
             children = children.fittest(state.brood)
         if not len(members.genes):
@@ -92,7 +100,8 @@ class Generational(Genetic[GenerationalState]):
         if size := len(state.members):
             state.members = self._thin(strangers.join(state.members), size, task, rng)
         else:
-            state.nursery = strangers.fittest(state.size - len(task.initial))
+            state.nursery = [strangers.fittest(state.size - len(task.initial))]
+            state.born = len(state.nursery[0])
 
     def population(self, state: GenerationalState) -> Population:
         return state.members
@@ -117,6 +126,11 @@ class Generational(Genetic[GenerationalState]):
         spared = elite(pool, self.elitism)
         leaving = self.removal.choose(pool, len(pool) - size, spared, task.genome, rng)
         return pool.take(np.delete(np.arange(len(pool)), leaving))
+
+
+def _joined(parts: list[Population]) -> Population:
+    genes = np.concatenate([part.genes for part in parts])
+    return Population(genes, np.concatenate([part.scores for part in parts], axis=1))
 
 
 @lean_kernel

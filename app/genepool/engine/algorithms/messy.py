@@ -7,14 +7,14 @@ from pydantic import Field
 from genepool.engine.algorithm import Algorithm
 from genepool.engine.algorithms.breeding import default_population_size
 from genepool.engine.arrays import Genes, Indices, Rng
-from genepool.engine.loci import VACANT
-from genepool.engine.messy_chromosomes import (
+from genepool.engine.linkage.messy_chromosomes import (
     blank_chromosomes,
     cut_and_splice,
     express,
     list_blocks,
     transcribe,
 )
+from genepool.engine.loci import VACANT
 from genepool.engine.parts import Chance, FieldError
 from genepool.engine.population import Population, ranking
 from genepool.engine.record import no_champion

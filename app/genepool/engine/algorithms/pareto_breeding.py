@@ -17,6 +17,9 @@ from genepool.engine.population import COST, Population
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
+_MOST_MEMBERS, _MOST_BEYOND_THREE = {2: 500_000, 3: 100_000}, 10_000
+"""By the number of objectives. Sorting more would hold up a cancel for over a second."""
+
 
 @dataclass(slots=True)
 class ParetoState(State):
@@ -36,6 +39,9 @@ class ParetoBreeding(Breeding[ParetoState]):
     streams: ClassVar[bool] = True
     several_objectives: ClassVar[bool] = True
 
+    population_size: int | None = Field(None, ge=2, le=MAX_POPULATION)
+    """The number of members: at most 500,000 for two objectives, 100,000 for three and 10,000 for
+    more. The default depends on the budget."""
     brood_size: int | None = Field(None, ge=1, le=MAX_POPULATION)
     """How many children are scored before they compete with the members. By default a whole
     generation, or about a fifth of one with `asynchronous` fitness or `hypervolume` pruning."""
@@ -55,6 +61,9 @@ class ParetoBreeding(Breeding[ParetoState]):
             brood_size=resolved.default_brood(task),
             reference_point=getattr(landscape, "reference_point") if is_known else None,  # noqa: B009
         )
+        if resolved.size > (most := _MOST_MEMBERS.get(task.objectives, _MOST_BEYOND_THREE)):
+            message = f"With {task.objectives} objectives, at most {most:,} members can be sorted"
+            raise FieldError(message, "population_size")
         if resolved.brood > resolved.size:
             raise FieldError(f"Must be at most the population size, {resolved.size}", "brood_size")
         point = resolved.reference_point

@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION
+from genepool.engine.algorithms.mask_model import hopeful_ranks
 from genepool.engine.algorithms.overlapping import Overlapping, OverlappingState
-from genepool.engine.arrays import Genes, Indices, Rng
+from genepool.engine.arrays import Genes, Rng
 from genepool.engine.gate import free_violation
-from genepool.engine.mask_model import hopeful_ranks
 from genepool.engine.population import Population
 from genepool.engine.subset_genomes import SUBSETS, as_masks
 from genepool.engine.task import Task
+from genepool.engine.twins import first_occurrences, novel_rows
 
 _STRANGERS = 10
 """Random candidates in each pool, so that an exhausted neighbourhood is not a dead end."""
@@ -66,8 +67,7 @@ class Screening(Overlapping):
         pool = np.concatenate((bred, task.encoding.sample(_STRANGERS, rng)))
         task.repair(pool, rng)
         known = _distinct(state.members.fittest(self.memory // 2).join(state.lessons), self.memory)
-        firsts = _first_occurrences(np.concatenate((known.genes, pool))) - len(known)
-        new = pool[firsts[firsts >= 0]]
+        new = pool[novel_rows(known.genes, pool)]
         violation = free_violation(task, new)
         if np.count_nonzero(violation == 0) <= count:
             return np.concatenate((new[violation.argsort(kind="stable")], pool))[:count]
@@ -92,12 +92,5 @@ class Screening(Overlapping):
         state.lessons = _distinct(scored.join(state.lessons), self.memory)
 
 
-def _first_occurrences(genes: Genes) -> Indices:
-    firsts: dict[bytes, int] = {}
-    for place, row in enumerate(genes):
-        firsts.setdefault(row.tobytes(), place)
-    return np.array(list(firsts.values()), np.int64)
-
-
 def _distinct(members: Population, most: int | None = None) -> Population:
-    return members.take(_first_occurrences(members.genes)[:most])
+    return members.take(first_occurrences(members.genes)[:most])

@@ -1,18 +1,16 @@
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION
 from genepool.engine.algorithms.overlapping import Overlapping, check_room, settle
-from genepool.engine.arrays import Flags, Genes, Rng
-from genepool.engine.kernel import inline_kernel, kernel
+from genepool.engine.arrays import Rng
 from genepool.engine.partition import NOBODY
 from genepool.engine.parts import FieldError
 from genepool.engine.population import Population
 from genepool.engine.removal.ranked import elite
-from genepool.engine.rng import to_index, word_at
 from genepool.engine.task import Task
+from genepool.engine.twins import novel_rows
 
 
 class SteadyState(Overlapping):
@@ -58,33 +56,8 @@ class SteadyState(Overlapping):
 
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
         if not self.duplicates:
-            both = np.concatenate((members.genes, children.genes))
-            words = both.view(np.uint64) if both.itemsize == 8 else both
-            children = children.take(_first_occurrences(words)[len(members) :].nonzero()[0])
+            children = children.take(novel_rows(members.genes, children.genes))
         contest = self.survival == "plus"
         spared = NOBODY if contest else elite(members, self.elitism)
         places = self.removal.make_room(members, children, spared, task.genome, rng)
         settle(members, children, places, contest)
-
-
-@kernel
-def _first_occurrences(genes: Genes) -> Flags:
-    """Flag the rows that equal no earlier one, by means of a hash table with linear probing."""
-    table, is_first = np.zeros(2 * len(genes), np.int64), np.empty(len(genes), np.bool_)
-    for row in range(len(genes)):
-        digest = np.uint64(0)
-        for column in range(genes.shape[1]):
-            digest += word_at(np.uint64(genes[row, column]), column)
-        slot = to_index(word_at(digest, 0), len(table))
-        while table[slot] and not _are_equal(genes, row, table[slot] - 1):
-            slot = (slot + 1) % len(table)
-        is_first[row], table[slot] = table[slot] == 0, row + 1
-    return is_first
-
-
-@inline_kernel
-def _are_equal(genes: Genes, row: int, other: int) -> bool:
-    column = 0
-    while column < genes.shape[1] and genes[row, column] == genes[other, column]:
-        column += 1
-    return bool(column == genes.shape[1])

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.encoding import COUNTLESS, MAX_LENGTH, Encoding
+from genepool.engine.encodings.number_code import NumberCode, default_decimals
 from genepool.engine.genomes import Bits, Genome, Numbers
-from genepool.engine.number_code import NumberCode, default_decimals
 from genepool.engine.parts import FieldError
 
 RealBound = Annotated[float, Field(ge=-1e300, le=1e300)]

@@ -8,27 +8,20 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.kernel import kernel
 from genepool.engine.pareto.fronts import normalized
-from genepool.engine.rng import draw_units
+from genepool.engine.partition import highest
+from genepool.engine.rng import draw_units, shuffle
 
 
 def fill_niches(costs: Floats, settled: int, size: int, rng: Rng) -> Indices:
     """Choose rows after the first `settled` to make up `size`, emptiest directions first."""
     points = _scale_to_intercepts(normalized(costs))
-    lengths = np.linalg.norm(points, axis=1)
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     tree = _direction_tree(costs.shape[1], size)
     chords, niches = tree.query(points / np.maximum(lengths, 1e-300)[:, None])
-    distances = (lengths * chords * np.sqrt(1.0 - chords**2 / 4.0))[settled:]
-    residents, niches = np.bincount(niches[:settled], minlength=tree.n), niches[settled:]
-    # An empty niche takes its nearest member, and any other a random one.
-    nearest = np.lexsort((distances, niches))
-    nearest = nearest[np.diff(niches[nearest], prepend=-1) > 0]
-    turns = draw_units(rng, len(niches))
-    turns[nearest[residents[niches[nearest]] == 0]] = -1.0
-    queue = np.lexsort((turns, niches))
-    queued = niches[queue]
-    ahead = residents[queued] + np.arange(len(queue)) - np.searchsorted(queued, queued)
-    return settled + queue[np.argsort(ahead + draw_units(rng, len(queue)))[: size - settled]]
+    waits = _count_waits(niches, lengths, chords, settled, tree.n, rng)
+    return settled + highest(-waits, draw_units(rng, len(waits)), size - settled)
 
 
 def directions(objectives: int, most: int) -> Floats:
@@ -66,12 +59,53 @@ def _direction_tree(objectives: int, most: int) -> KDTree:
 
 def _scale_to_intercepts(points: Floats) -> Floats:
     """Scale by where the plane through the members nearest to the axes cuts them, if it does."""
-    # Members that are practically on an axis compete by their cost along it.
-    rounded = np.where(points < 1e-3 * np.median(points.max(axis=1)), 0.0, points)
-    weights = np.where(np.eye(points.shape[1]), 1.0, 1e6)
-    extremes = points[[(rounded * weight).max(axis=1).argmin() for weight in weights]]
+    usual = np.sort(points.max(axis=1))[len(points) // 2]
+    extremes = points[_nearest_to_axes(points, 1e-3 * usual)]
     try:
         slopes = np.linalg.solve(extremes, np.ones(len(extremes)))
     except np.linalg.LinAlgError:
         return points
     return points * np.maximum(slopes, 1.0) if ((slopes > 0) & (slopes < 1e100)).all() else points
+
+
+@kernel
+def _nearest_to_axes(points: Floats, negligible: float) -> Indices:
+    """Members that are practically on an axis compete by their cost along it."""
+    nearest = np.zeros(points.shape[1], np.int64)
+    for axis in range(len(nearest)):
+        least = np.inf
+        for member in range(len(points)):
+            reach = 0.0
+            for objective in range(len(nearest)):
+                cost = points[member, objective] if points[member, objective] >= negligible else 0.0
+                reach = max(reach, cost if objective == axis else 1e6 * cost)
+            if reach < least:
+                nearest[axis], least = member, reach
+    return nearest
+
+
+@kernel
+def _count_waits(
+    niches: Indices, lengths: Floats, chords: Floats, settled: int, count: int, rng: Rng
+) -> Floats:
+    """Return how many would be in its niche before each member that is not settled.
+
+    An empty niche takes its nearest member first. All others come in random order.
+    """
+    residents, least = np.zeros(count), np.empty(count)
+    for member in range(settled):
+        residents[niches[member]] += 1
+    first_in, queue = np.zeros(count, np.int64), np.empty(len(niches) - settled, np.int64)
+    for place in range(len(queue)):
+        queue[place], niche, chord = place, niches[settled + place], chords[settled + place]
+        distance = lengths[settled + place] * chord * math.sqrt(1.0 - chord * chord / 4.0)
+        if not residents[niche] and (not first_in[niche] or distance < least[niche]):
+            first_in[niche], least[niche] = 1 + place, distance
+    shuffle(rng, queue)
+    waits = np.zeros(len(queue))
+    for place in queue:
+        niche = niches[settled + place]
+        if first_in[niche] != 1 + place:
+            waits[place] = residents[niche] + (first_in[niche] > 0)
+            residents[niche] += 1
+    return waits

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.landscape import Improvable
-from genepool.engine.metric import Metric
+from genepool.engine.sequencing.metric import Metric
 from genepool.engine.sequencing.or_opt import shorten
 from genepool.engine.sequencing.roads import Roads, build_roads, to_circuits, to_genes
 from genepool.engine.stop import Stop

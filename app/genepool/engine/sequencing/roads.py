@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genepool.engine import metric
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.kernel import inline_kernel, kernel
-from genepool.engine.metric import Metric, distance
+from genepool.engine.sequencing import metric
+from genepool.engine.sequencing.metric import Metric, distance
 
 NEIGHBOURS = 10
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine import metric
 from genepool.engine.arrays import Floats
 from genepool.engine.encodings.items import MAX_ITEMS
+from genepool.engine.sequencing import metric
 from genepool.problems.dataset import Dataset, UnreadableFileError
 
 _WEIGHT_TYPES = {
