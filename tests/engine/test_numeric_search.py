@@ -228,3 +228,9 @@ def test_many_initial_candidates_do_not_slow_the_search():
     initial = np.random.default_rng(1).uniform(-5, 5, (300, 3)).tolist()
     done = optimize(job("portfolio", box(3), 450, 1e-9) | {"initial": initial}, valley)
     assert done.run.stop_reason() == "target"
+
+
+@each_algorithm
+def test_the_defaults_fit_a_million_variables(name):
+    spec = spec_of(job(name, box(1_000_000), concurrency=100))
+    assert 2 <= spec.algorithm.population_size <= 32

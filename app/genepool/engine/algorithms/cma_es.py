@@ -2,7 +2,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from genepool.engine.algorithm import MAX_POPULATION
+from genepool.engine.algorithm import MAX_POPULATION, MAX_POPULATION_BYTES
 from genepool.engine.algorithms.staged import GIVEN, Batched, SearchStage, StagedState
 from genepool.engine.arrays import Floats, Rng
 from genepool.engine.explorers.cma import CmaRun, usual_size
@@ -91,7 +91,8 @@ def _samples(task: Task, surrogate: bool) -> int:
     factor = (
         min(max(per_variable / 250, 1.5), 4) if surrogate else min(max(per_variable / 5000, 1), 2)
     )
-    return max(int(usual_size(n) * (max(factor, 2) if task.noisy else factor)), task.concurrency)
+    wanted = max(int(usual_size(n) * (max(factor, 2) if task.noisy else factor)), task.concurrency)
+    return min(wanted, MAX_POPULATION_BYTES // task.row_bytes)
 
 
 def _draw_mean(space: Subspace, reach: float, rng: Rng) -> Floats:

@@ -2,6 +2,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from genepool.engine.algorithm import MAX_POPULATION_BYTES
 from genepool.engine.algorithms.staged import Batched, SearchStage, StagedState
 from genepool.engine.arrays import Rng
 from genepool.engine.explorers.shade import ShadeRun, shade_size
@@ -23,7 +24,8 @@ class DifferentialEvolution(Batched):
     def resolve(self, task: Task) -> Self:
         most = 20_000 * task.genome.length
         budget = min(task.stop.evaluations or (2000 if task.is_black_box else most), most)
-        size = max(shade_size(task.genome.length, budget), task.concurrency, len(task.initial))
+        wanted = max(shade_size(task.genome.length, budget), task.concurrency)
+        size = max(min(wanted, MAX_POPULATION_BYTES // task.row_bytes), len(task.initial))
         filled = (
             super()
             .resolve(task)

@@ -51,7 +51,7 @@ class LineSearch(Explorer):
         return cls(space, cost, places, np.zeros((n, 1)), sizes, fruitless, np.empty((4, 0)))
 
     def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
-        count = count or min(len(self.space), 200) + 1
+        count = count or min(len(self.space), 200, 2_000_000 // self.space.base.size) + 1
         merged = self._merge(ticket)
         steps = self._step(task, count - len(merged), ticket + len(merged))
         missing = count - len(merged) - len(steps)
