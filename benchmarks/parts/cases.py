@@ -1,0 +1,149 @@
+"""A way to time every part of the catalogue, at a small and a large size."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from benchmarks.parts import rivals
+from benchmarks.parts.instances import TABLES, Definition, instance
+from benchmarks.parts.timing import Cost, seconds_per_call, task_of, time_job
+from genepool.engine.algorithm import Algorithm
+from genepool.engine.operators import Crossover, Mutation, Removal, Selection
+from genepool.engine.parts import members
+from genepool.engine.rng import new_rng
+from genepool.problems.fitness import Problem
+from tests.support.catalogue import encoding_of, encodings
+
+LENGTHS, POPULATIONS, ROWS = (45, 450), (70, 7000), (700, 7000)
+BATCH = 120
+
+_HOSTS = ("sphere", "onemax", "tsp", "flow_shop", "zdt1", "curve_fit")
+"""The problems on which algorithms and operators are tried."""
+_POWERS = {"qap": 2, "cma_es": 2, "eax": 2, "memetic": 2}
+"""How the work for one candidate grows with its length, where that is not in proportion."""
+_VARIANTS = [
+    {"type": "generational", "survival": "plus"},
+    {"type": "steady_state", "children": 2},
+]
+
+
+@dataclass
+class Case:
+    name: str
+    unit: str
+    """What the sizes count: genes, members or rows."""
+    sizes: tuple[int, int]
+    cost: Callable[[int], Cost]
+    power: int = 1
+    """The work for one candidate grows as the size to this power."""
+
+    def elements(self, size: int) -> int:
+        """Return the genes or rows that one candidate stands for."""
+        return LENGTHS[0] if self.unit == "members" else size
+
+
+def all_cases() -> list[Case]:
+    return [*_problems(), *_encodings(), *_variations(), *_schemes(), *_algorithms()]
+
+
+def unswept() -> list[str]:
+    return [name for name in members(Problem) if instance(name, 10) is None]
+
+
+def _problems() -> Iterator[Case]:
+    for name in sorted(members(Problem).keys() - unswept()):
+        unit, sizes = ("rows", ROWS) if name in TABLES else ("genes", LENGTHS)
+        yield Case(f"problem {name}", unit, sizes, partial(_scoring, name), _POWERS.get(name, 1))
+
+
+def _scoring(name: str, size: int) -> Cost:
+    definition: Any = instance(name, size)
+    task, rng = task_of(definition), new_rng(1)
+    genes = task.encoding.sample(BATCH, rng)
+    task.repair(genes, rng)
+    values, landscape = task.encoding.values(genes), task.landscape
+    calls = rivals.evaluators(definition["fitness"], values, size)
+    return Cost(
+        seconds_per_call(lambda: (landscape.evaluate(values), task.constraints(values))) / BATCH,
+        {peer: seconds_per_call(call) / BATCH for peer, call in calls.items()},
+    )
+
+
+def _encodings() -> Iterator[Case]:
+    for layout in encodings(1):
+        yield Case(f"encoding {layout}", "genes", LENGTHS, partial(_coding, layout))
+
+
+def _coding(layout: str, size: int) -> Cost:
+    encoding, rng = encoding_of(encodings(size)[layout]), new_rng(1)
+
+    def draw() -> None:
+        genes = encoding.sample(BATCH, rng)
+        encoding.repair(genes, rng)
+        encoding.values(genes)
+
+    return Cost(seconds_per_call(draw) / BATCH)
+
+
+def _variations() -> Iterator[Case]:
+    """Try each operator in a whole GA on the plainest genes, and alone on its other layouts."""
+    hosts = {task_of(instance(host, 10)).genome.kind: host for host in _HOSTS[:3]}
+    kinds = {layout: encoding_of(each).genome.kind for layout, each in encodings(9).items()}
+    for field, family in ("crossover", Crossover), ("mutation", Mutation):
+        for name, part in members(family).items():
+            sizes = (20, 200) if getattr(part, "needs_scores", False) else LENGTHS
+            for host in (hosts[kind] for kind in hosts if kind in part.fits):
+                settings = {"type": "generational", field: {"type": name}}
+                cost = partial(_by_length, host, settings)
+                yield Case(f"{field} {name} on {host}", "genes", sizes, cost)
+            for layout in ("sized_subset", "indices", "sequence"):
+                if kinds[layout] in part.fits and sizes == LENGTHS:
+                    cost = partial(_varying, part, layout)
+                    yield Case(f"{field} {name} on {layout}", "genes", sizes, cost)
+
+
+def _varying(part: Any, layout: str, size: int) -> Cost:
+    encoding, rng = encoding_of(encodings(size)[layout]), new_rng(1)
+    operator, parents = part().resolve(encoding.genome), encoding.sample(BATCH, rng)
+
+    def vary() -> None:
+        genes = parents.copy()
+        operator.apply(genes, encoding.genome, rng)
+        encoding.repair(genes, rng)
+
+    return Cost(seconds_per_call(vary) / BATCH)
+
+
+def _schemes() -> Iterator[Case]:
+    for field, family, algorithm in (
+        ("selection", Selection, "generational"),
+        ("removal", Removal, "steady_state"),
+    ):
+        for name in members(family):
+            cost = partial(_by_population, "onemax", {"type": algorithm, field: {"type": name}})
+            yield Case(f"{field} {name}", "members", POPULATIONS, cost, 0)
+
+
+def _algorithms() -> Iterator[Case]:
+    tasks = {host: task_of(instance(host, 10)) for host in _HOSTS}
+    for settings in [{"type": name} for name in members(Algorithm)] + _VARIANTS:
+        part = members(Algorithm)[settings["type"]]
+        host = next(host for host, task in tasks.items() if part.suits(task))
+        details = "".join(f", {key} {value}" for key, value in list(settings.items())[1:])
+        name, power = f"{settings['type']}{details} on {host}", _POWERS.get(settings["type"], 1)
+        unit, sizes = ("rows", ROWS) if host in TABLES else ("genes", LENGTHS)
+        yield Case(name, unit, sizes, partial(_by_length, host, settings), power)
+        yield Case(name, "members", (70, 700), partial(_by_population, host, settings), 0)
+
+
+def _by_length(host: str, algorithm: Definition, size: int) -> Cost:
+    definition: Any = instance(host, size)
+    cost, run = time_job(definition | {"algorithm": algorithm})
+    if theirs := rivals.seconds_per_child(definition["fitness"], run):
+        cost.peers["genoxide"] = theirs
+    return cost
+
+
+def _by_population(host: str, algorithm: Definition, size: int) -> Cost:
+    return _by_length(host, algorithm | {"population_size": size}, LENGTHS[0])
