@@ -144,3 +144,10 @@ def test_cyclic_precedences_are_named(embedded):
     answer = embedded.api.request("POST", "/v1/jobs", {"fitness": fitness})
     assert answer.status == 422
     assert "a -> b -> c -> a" in answer.json()["detail"]
+
+
+def test_a_subset_of_none_is_the_only_candidate(api, serve):
+    endpoint = serve(lambda call: len(call.x))
+    encoding = {"type": "subset", "items": 4, "size": 0}
+    job = api.run(http_job(endpoint) | {"encoding": encoding, "algorithm": {"type": "auto"}})
+    assert (job.last["stop_reason"], [call.x for call in endpoint.calls]) == ("exhausted", [[]])

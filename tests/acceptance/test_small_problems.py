@@ -52,6 +52,11 @@ PROBLEMS = {
         lambda x: sum(COSTS[leg] for leg in itertools.pairwise(x)),
         ORDERS,
     ),
+    "path from a start": (
+        {"type": "tsp", "coordinates": POINTS.tolist(), "closed": False, "start": 3},
+        lambda x: sum(math.dist(POINTS[a], POINTS[b]) for a, b in itertools.pairwise(x)),
+        [order for order in ORDERS if order[0] == 3],
+    ),
     "flow shop": ({"type": "flow_shop", "times": TIMES.tolist()}, makespan, ORDERS),
     "assignment": (
         {"type": "qap", "flows": FLOWS.tolist(), "distances": COSTS.tolist()},

@@ -38,7 +38,8 @@ class Formulas(Landscape):
 class Expression(Problem):
     """A formula over the list `x`, or over a `mixed` encoding's names.
 
-    The job must give its `goal` and its `encoding`.
+    The job must give its `goal` and its `encoding`. In a formula, a subset is a 0 or 1 for each
+    item. An inactive variable has no value, so guard it, as in `if(kernel == "poly", degree, 0)`.
     """
 
     type: Literal["expression"] = "expression"

@@ -1,25 +1,31 @@
 """The travelling salesman problem."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
-from genepool.engine.encodings.items import MAX_ITEMS
+from genepool.engine.encodings.items import MAX_ITEMS, Label
 from genepool.engine.landscape import Landscape
 from genepool.engine.parts import FieldError
 from genepool.engine.sequencing.landscapes import Tours
 from genepool.engine.sequencing.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
+from genepool.engine.sequencing.roads import Roads, build_roads
 from genepool.problems.dataset import Datasets, find_dataset
 from genepool.problems.fitness import Problem
 from genepool.problems.orders import Labels, Number, labels_of, order_encoding, square_matrix
 from genepool.problems.places import PlaceColumns, Places
 from genepool.problems.readers.tsplib import TsplibInstance
+from genepool.problems.spelling import suggest
 from genepool.problems.table import Table, TableInput
+
+MAX_CITIES_FROM_START = 3000
+"""An open route from a given city is searched on a full matrix."""
 
 
 @dataclass(eq=False)
@@ -45,6 +51,40 @@ class Routes(Tours):
         }
 
 
+@dataclass(eq=False)
+class RoutesFrom(Routes):
+    """Routes that begin in one city."""
+
+    start: int
+
+    @cached_property
+    def roads(self) -> Roads:
+        if self.closed:
+            return build_roads(self.metric, closed=True)
+        # A path from the start is a circuit in which the way back there costs nothing.
+        cities = np.arange(len(self.metric), dtype=np.uint16)
+        legs = (np.column_stack((np.full_like(cities, city), cities)) for city in cities)
+        matrix = np.array([self.metric.tour_lengths(each, closed=False) for each in legs])
+        matrix[:, self.start] = 0.0
+        return build_roads(Metric(MATRIX, matrix), closed=True)
+
+    def repair(self, genes: Genes, rng: Rng) -> None:
+        shifts = (genes == self.start).argmax(axis=1)
+        positions = (shifts[:, None] + np.arange(genes.shape[1])) % genes.shape[1]
+        genes[:] = np.take_along_axis(genes, positions, axis=1)
+
+    def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+        outcome = super().improve(row, moves, rng)
+        self.repair(row[None], rng)
+        return outcome
+
+    def encode(self, x: Any) -> Genes:
+        genes = self.encoding.encode(x)
+        if genes[0, 0] != self.start:
+            raise FieldError(f"The route must start at {labels_of(self.encoding)[self.start]!r}", 0)
+        return genes
+
+
 class Tsp(PlaceColumns, TableInput, Problem):
     """The shortest route through every city.
 
@@ -62,12 +102,26 @@ class Tsp(PlaceColumns, TableInput, Problem):
     labels: Labels | None = None
     """A name for each city. By default, a table's own names, or else 0, 1, 2 and so on."""
     closed: bool = True
-    """Whether the route returns to its start. An open one may start and end anywhere."""
+    """Whether the route returns to its start. An open one may end anywhere."""
+    start: Label | None = None
+    """The city that the route begins in, as `x` names it. By default, any."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
         places = self._places(datasets)
         fitting = order_encoding(encoding, len(places.metric), self.labels or places.names)
-        return Routes(fitting, "minimize", places.metric, self.closed, places.drawing)
+        if self.start is None:
+            return Routes(fitting, "minimize", places.metric, self.closed, places.drawing)
+        start = self._find_start(labels_of(fitting))
+        return RoutesFrom(fitting, "minimize", places.metric, self.closed, places.drawing, start)
+
+    def _find_start(self, labels: list[Any]) -> int:
+        if self.start not in labels:
+            hint = suggest(str(self.start), map(str, labels))
+            raise FieldError(f"There is no city {self.start!r:.80}. {hint}", "start")
+        if not self.closed and len(labels) > MAX_CITIES_FROM_START:
+            message = f"An open route with a start may have at most {MAX_CITIES_FROM_START} cities"
+            raise FieldError(message, "start")
+        return labels.index(self.start)
 
     def _places(self, datasets: Datasets) -> Places:
         if [self.dataset, self.columns, self.coordinates, self.matrix].count(None) != 3:
