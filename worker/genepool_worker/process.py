@@ -1,5 +1,6 @@
 """The life of one worker process, whichever driver wakes it."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -31,6 +32,7 @@ class Driver(Protocol):
 
 
 def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
+    gc.freeze()  # a full collection of all that was imported would stall a job
     configure_logs(log_level)
     worker = Worker(settings, queue, driver.bell())
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
