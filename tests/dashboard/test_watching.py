@@ -239,9 +239,9 @@ def test_names_stay_text_when_hovered_and_the_theme_reaches_the_plots(embedded, 
     job = embedded.api.run(SPHERE | {"fitness": fitness, "stop": {"generations": 0}})
     visit(f"/jobs/{job.id}")
     light = figure(page, "Tour")[1]["paper_bgcolor"]
-    at = job.result()["best"]["x"].index(MARKUP)
-    card(page, "Tour").locator(".point").nth(at).hover(force=True)
-    expect(page.locator(".hovertext")).to_have_text(MARKUP)
+    for at, name in enumerate(job.result()["best"]["x"]):
+        card(page, "Tour").locator(".point").nth(at).hover(force=True)
+        expect(page.locator(".hovertext")).to_have_text(name)
     press(page, "Switch between light and dark")
     assert figure(page, "Tour")[1]["paper_bgcolor"] != light
     press(page, "Switch between light and dark")

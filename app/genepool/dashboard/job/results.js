@@ -11,7 +11,7 @@ const LARGEST_LIVE = 300_000;
 /** The reader gives the result. `note` is shown while that is an earlier one. */
 export function resultReader(path, signal) {
   const again = h("button", { class: "quiet", onclick: refreshNow }, "Read it now");
-  const note = notice("info", "The result is large, so it is not read again until the end. ", again);
+  const note = notice("info", "The result is large, so it is next read at the end. ", again);
   let large;
 
   note.hidden = true;

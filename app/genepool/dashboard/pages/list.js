@@ -70,10 +70,8 @@ function address(query, changes) {
 }
 
 function apiQuery(query) {
-  const statuses = query.get("status")?.split(",") ?? [];
-  const others = [...query].filter(([name, value]) => value && ["tag", "after"].includes(name));
-  const wanted = statuses.filter(Boolean).map((status) => ["status", status]);
-  return new URLSearchParams([["limit", PAGE_SIZE], ...wanted, ...others]);
+  const isFilter = ([name, value]) => value && ["status", "tag", "after"].includes(name);
+  return new URLSearchParams([["limit", PAGE_SIZE], ...[...query].filter(isFilter)]);
 }
 
 function filters(query) {

@@ -36,7 +36,7 @@ function map({ route, coordinates, closed, unit }) {
     y,
     mode: parts.filter(Boolean).join("+"),
     text: route.length <= MOST_NAMES ? spacedNames(route, x, y) : null,
-    hovertext: route.map((name) => plain(name)),
+    hovertext: points.map((_, at) => plain(route[at % route.length])),
     textposition: "top center",
     textfont: { size: 11, color: color("text") },
     hoverinfo: "text",
