@@ -67,17 +67,14 @@ def test_the_scale_of_the_fitness_does_not_matter(embedded, scale):
     assert embedded.api.run(job).result()["best"]["x"] == pytest.approx([0.3] * 3, abs=1e-5)
 
 
-def test_every_operator_pair_sends_only_permutations(api, serve):
+def test_the_order_operators_send_only_permutations(api, serve):
     endpoint, seen = batch_endpoint(serve, lambda x: x.index(0))
     job = http_job(endpoint, batch_size=10) | {"encoding": {"type": "permutation", "items": 32}}
-    pairs = list(itertools.product(PERMUTATION_CROSSOVERS, PERMUTATION_MUTATIONS))
-    for crossover, mutation in pairs:
-        operators = {
-            "crossover": {"type": crossover, "probability": 1},
-            "mutation": {"type": mutation, "probability": 1},
-        }
+    mutation = [{"type": name, "probability": 1} for name in PERMUTATION_MUTATIONS]
+    for name in PERMUTATION_CROSSOVERS:
+        operators = {"crossover": {"type": name, "probability": 1}, "mutation": mutation}
         api.run(job | {"algorithm": job["algorithm"] | operators})
-    assert len(seen) == 40 * len(pairs)
+    assert len(seen) == 40 * len(PERMUTATION_CROSSOVERS)
     assert all(sorted(x) == list(range(32)) for x in seen)
 
 

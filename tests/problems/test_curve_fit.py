@@ -111,8 +111,10 @@ def test_huber_without_a_threshold_takes_the_best_scale():
 
 @pytest.mark.parametrize("budget", [1, 7, 500, 3000])
 def test_every_model_evaluation_is_counted_and_inside_the_bounds(budget, monkeypatch):
-    seen, predict = [], Model.predict
-    monkeypatch.setattr(Model, "predict", lambda self, p: seen.append(p.copy()) or predict(self, p))
+    seen, residuals = [], Model.residuals
+    monkeypatch.setattr(
+        Model, "residuals", lambda self, p: seen.append(p.copy()) or residuals(self, p)
+    )
     bounds = {"a": (0, 2), "k": (0, 100), "c": (0.6, 10)}
     finished = optimize(job(bounds=bounds, evaluations=budget))
     assert sum(map(len, seen)) == finished.run.state.evaluations == budget

@@ -63,9 +63,6 @@ class Table(Dataset):
     def has(self, name: str) -> bool:
         return plain_name(name) in self._positions
 
-    def is_numeric(self, name: str) -> bool:
-        return not np.isnan(self.values[self.index(name)]).any()
-
     def numbers(self, name: str) -> Floats:
         """Return a column whose every cell is a finite number. Do not write to it."""
         column = self.values[self.index(name)]

@@ -2,6 +2,7 @@
 
 import secrets
 
+from genepool.engine.algorithm import MAX_POPULATION_BYTES
 from genepool.engine.encodings.mixed import Mixed
 from genepool.engine.parts import FieldError, within
 from genepool.engine.task import Task
@@ -10,8 +11,6 @@ from genepool.problems.dataset import Datasets
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
 from genepool.spec.tasks import build_task, whole_stop
-
-MAX_POPULATION_BYTES = 256_000_000
 
 
 def resolve(job: Job, datasets: Datasets) -> Job:
@@ -56,7 +55,7 @@ def check_settings(job: Job) -> None:
 def _check_population(size: int, task: Task) -> None:
     if len(task.initial) > size:
         raise FieldError(f"There are more candidates than the population's {size}", "initial")
-    most = MAX_POPULATION_BYTES // task.genome.empty(1).nbytes
+    most = MAX_POPULATION_BYTES // task.row_bytes
     if size > most:
         limit = f"The limit of {MAX_POPULATION_BYTES // 10**6} MB of genes allows {most} members"
         raise FieldError(limit, "algorithm", "population_size")

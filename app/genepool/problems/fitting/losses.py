@@ -24,7 +24,8 @@ class Loss(ABC):
 
 class Squared(Loss):
     def total(self, residuals: Floats) -> Floats:
-        return (residuals * residuals).sum(axis=1)
+        squares: Floats = np.einsum("ij,ij->i", residuals, residuals)  # with no temporary array
+        return squares
 
     def reweigh(self, residuals: Floats) -> Floats:
         return np.ones((len(residuals), 1))

@@ -30,14 +30,20 @@ class Model:
 
     def predict(self, parameters: Floats) -> Floats:
         """Return a row of fitted values for each row of parameters."""
-        fitted = np.empty((len(parameters), len(self.observed)))
-        at_once = max(1, _NUMBERS_AT_ONCE // len(self.observed))
-        for start in range(0, len(parameters), at_once):
-            fitted[start : start + at_once] = self.formula(parameters[start : start + at_once])
-        return fitted
+        return self._in_blocks(self.formula, parameters, len(self.observed))
 
     def weigh(self, differences: Floats) -> Floats:
         return differences[..., self.counted] * self.root_weights
 
     def residuals(self, parameters: Floats) -> Floats:
-        return self.weigh(self.observed - self.predict(parameters))
+        def of_block(block: Floats) -> Floats:
+            return self.weigh(self.observed - self.formula(block))
+
+        return self._in_blocks(of_block, parameters, len(self.root_weights))
+
+    def _in_blocks(self, step: Step, parameters: Floats, width: int) -> Floats:
+        rows = np.empty((len(parameters), width))
+        at_once = max(1, _NUMBERS_AT_ONCE // len(self.observed))
+        for start in range(0, len(parameters), at_once):
+            rows[start : start + at_once] = step(parameters[start : start + at_once])
+        return rows
