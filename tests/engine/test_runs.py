@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from genepool.engine.gate import score
 from genepool.engine.parts import FieldError
-from genepool.engine.task import Outcome
+from genepool.engine.task import NO_CONSTRAINTS, Outcome
+from genepool.spec.tasks import build_task
 from tests.support.offline import optimize, spec_of
 
 BOX = {"type": "real", "length": 3, "low": -5, "high": 5}
@@ -142,3 +144,11 @@ def test_a_population_too_large_to_sort_into_fronts_is_refused():
     algorithm = {"type": "nsga3", "population_size": 10_001}
     with pytest.raises(FieldError, match="at most 10,000 members"):
         spec_of({"fitness": {"type": "dtlz2", "objectives": 4}, "algorithm": algorithm})
+
+
+def test_the_gate_reads_fitness_in_any_memory_order_and_refuses_a_wrong_shape():
+    task = build_task(spec_of({"fitness": {"type": "zdt1"}}), {}.get)
+    genes, fitness = task.genome.empty(3), np.arange(6.0).reshape(2, 3).T
+    assert np.array_equal(score(task, genes, fitness, NO_CONSTRAINTS, 0)[0].costs, fitness)
+    with pytest.raises(AssertionError):
+        score(task, genes, fitness[:2].copy(), NO_CONSTRAINTS, 0)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from genepool.engine.arrays import Floats, Genes
@@ -148,6 +149,21 @@ def copy_into(target: Genes, source: Genes) -> None:
     """Fill a one-dimensional array. A slice assignment is slower to compile and to run."""
     for index in range(len(target)):
         target[index] = source[index]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_block(context: Any, target: Any, source: Any) -> Any:
+    """Fill a contiguous array from one of the same size. `memmove` aligns, as a loop does not."""
+
+    def generate(codegen: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, origin = (
+            codegen.make_array(kind)(codegen, builder, array)
+            for kind, array in zip(signature.args, arguments, strict=True)
+        )
+        cgutils.raw_memmove(builder, to.data, origin.data, to.nitems, to.itemsize)
+
+    is_alike = target.layout == source.layout == "C" and target.dtype == source.dtype
+    return (types.void(target, source), generate) if is_alike else None
 
 
 def pack_bits(bits: Genes) -> Genes:

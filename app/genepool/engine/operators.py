@@ -97,8 +97,9 @@ class GeneMutation(Mutation):
         return super().resolve(genome).with_defaults(rate=1 / max(2, genome.length))
 
     def mutate(self, genes: Genes, genome: Any, rng: Rng) -> None:
-        assert self.rate is not None
-        self.mutate_genes(genes, genome, self.rate, rng)
+        rate = self.rate
+        assert rate is not None
+        self.mutate_genes(genes, genome, rate, rng)
 
     @abstractmethod
     def mutate_genes(self, genes: Genes, genome: Any, rate: float, rng: Rng) -> None:

@@ -1,13 +1,16 @@
 """What the genetic algorithms share: choose parents, cross them, mutate the children."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field
 
 from genepool.engine.algorithm import MAX_POPULATION_BYTES, Algorithm, SearchState
-from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.arrays import Floats, Genes, Indices, Rng
 from genepool.engine.crossover import AnyCrossover
 from genepool.engine.default_operators import default_crossover, default_mutations
+from genepool.engine.genomes import Genome
 from genepool.engine.mutation import AnyMutation
 from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population
@@ -16,6 +19,7 @@ from genepool.engine.selection.tournament import Tournament
 from genepool.engine.task import Task
 
 _BYTES_AT_ONCE = 32_000_000
+_Vary = Callable[[Genes, Genome, Rng], None]
 
 
 def _as_list(value: Any) -> Any:
@@ -68,18 +72,24 @@ class Breeding(Algorithm[SearchState]):
         return self.population_size
 
     def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
-        selection, crossover, genome = self.selection, self.crossover, task.genome
-        assert selection is not None and crossover is not None
-        children = parents.genes.take(selection.select(parents.scores, count + count % 2, rng), 0)
-        crossover.apply(children, genome, rng)
+        (select, cross, mutations), genome = self._steps, task.genome
+        children = parents.genes.take(select(parents.scores, count + count % 2, rng), 0)
+        cross(children, genome, rng)
         if count % 2:
             children = children[:count]
-        for mutation in self.mutation or ():
-            mutation.apply(children, genome, rng)
+        for mutate in mutations:
+            mutate(children, genome, rng)
         return children
 
     def selection_probabilities(self, population: Population) -> Floats | None:
         return self.selection.probabilities(population.scores) if self.selection else None
+
+    @cached_property
+    def _steps(self) -> tuple[Callable[[Floats, int, Rng], Indices], _Vary, list[_Vary]]:
+        """The operators' methods, which are slow to look up on a part."""
+        assert self.selection is not None and self.crossover is not None
+        mutations: list[_Vary] = [mutation.apply for mutation in self.mutation or ()]
+        return self.selection.select, self.crossover.apply, mutations
 
 
 def litter_size(task: Task) -> int:

@@ -9,7 +9,7 @@ from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.algorithms.resizing import Resizing
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.kernel import lean_kernel
-from genepool.engine.loci import copy_into
+from genepool.engine.loci import copy_block, copy_into
 from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population, best_member, copy_member
 from genepool.engine.removal import AnyRemoval
@@ -140,8 +140,6 @@ def _overwrite_all_but_elite(
     kept = len(genes) - len(new_genes)
     if kept == 1:  # the usual case needs no sort
         copy_member(genes, scores, best_member(scores), genes, scores, 0)
-    flat, new_flat, offset = genes.flat, new_genes.flat, np.uint64(kept * genes.shape[1])
-    for index in range(new_genes.size):
-        flat[offset + np.uint64(index)] = new_flat[index]
+    copy_block(genes[kept:], new_genes)
     for row in range(len(scores)):
         copy_into(scores[row, kept:], new_scores[row])

@@ -21,7 +21,9 @@ class BuiltInRun(Run):
                 first_ticket = state.asked
                 genes = self.ask(None)
                 if 0 < len(genes) <= affordable:
-                    self.tell(self._evaluate(landscape, genes, first_ticket))
+                    scored = self._evaluate(landscape, genes, first_ticket)
+                    if self.tell(scored) and self._seconds_at_row < until:
+                        continue  # the history has just read the clock
                 elif len(genes):
                     state.pending.add(genes, first_ticket)
                     self._continue_batch(landscape, affordable)
@@ -39,8 +41,7 @@ class BuiltInRun(Run):
             self.tell(pending.pop_scored())
 
     def _evaluate(self, landscape: Landscape, genes: Genes, first_ticket: int) -> Population:
-        task, state = self.task, self.state
-        values = task.encoding.values(genes)
+        task, state, values = self.task, self.state, self._values(genes)
         fitness, constraints = landscape.evaluate(values), task.constraints(values)
         scored, failures = score(task, genes, fitness, constraints, first_ticket)
         state.evaluations += len(genes)

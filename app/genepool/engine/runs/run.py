@@ -82,10 +82,12 @@ class Run(ABC):
         self._last_generation = MAX_GENERATIONS if stop.generations is None else stop.generations
         self._patience = stop.stall_generations or MAX_GENERATIONS + 1
         self._seconds = stop.seconds
+        self._seconds_at_row = 0.0
         self._has_own_columns = len(self.history.columns) > len(COLUMNS)
         self._single = task.objectives == 1
         # A part's attributes are slow to look up, which shows in a generation of microseconds.
-        search, self._diversity = self.search, task.genome.diversity
+        search = self.search
+        self._values, self._diversity = task.encoding.values, task.genome.diversity
         self._ask, self._tell, self._members = search.ask, search.tell, search.population
 
     @abstractmethod
@@ -155,7 +157,7 @@ class Run(ABC):
         state, task = self.state, self.task
         genes = self._ask(state.search, task, state.rng, count)
         task.repair(genes, state.rng)
-        if state.asked < len(task.initial):
+        if task.initial and state.asked < len(task.initial):
             for row, given in enumerate(task.initial[state.asked : state.asked + len(genes)]):
                 genes[row] = given
         state.asked += len(genes)
@@ -170,10 +172,11 @@ class Run(ABC):
         elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
             state.improved_in = state.generations
 
-    def tell(self, scored: Population) -> None:
+    def tell(self, scored: Population) -> bool:
+        """Pass scores on to the algorithm, and return whether they complete a generation."""
         state = self.state
         if not self._tell(state.search, self.task, state.rng, scored):
-            return
+            return False
         row = self._write_row(self._members(state.search))
         if not self._single:
             volume = float(self.history.block[row, len(COLUMNS)])
@@ -182,16 +185,17 @@ class Run(ABC):
                 state.best_hypervolume, state.improved_in = volume, state.generations
         state.generations += 1
         state.evaluations_in_history = state.evaluations
+        return True
 
     def _write_row(self, members: Population) -> int:
         state, history = self.state, self.history
-        row = history.next_row()
+        row, self._seconds_at_row = history.next_row(), self.clock()
         write_row(
             history.block,
             row,
             state.generations,
             state.evaluations,
-            self.clock(),
+            self._seconds_at_row,
             members.scores,
             state.record.scores,
             self._sign,
