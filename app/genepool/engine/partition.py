@@ -26,7 +26,7 @@ def find_highest(major: Floats, minor: Floats, spared: Indices, found: Indices) 
     for member in spared:
         is_spared[member] = True
     # Contenders gather until half of them can be dropped, which raises the bar for the next.
-    contenders, filled = np.empty(2 * count, np.int64), np.int64(0)
+    contenders, filled = np.empty(2 * count, np.int64), 0
     has_bar, bar_major, bar_minor = False, 0.0, 0.0
     for member in range(len(major) if count else 0):
         if has_bar and not beats(bar_major, bar_minor, major[member], minor[member]):

@@ -27,5 +27,5 @@ def _flip(genes: Genes, length: int, rate: float, rng: Rng) -> None:
     while count == len(sites):
         count = draw_hits(rng, scale, sites[-1], len(genes) * length, sites)
         for index in range(count):
-            row = np.int64((sites[index] + 0.5) * reciprocal)  # a division would be slower
+            row = int((sites[index] + 0.5) * reciprocal)  # a division would be slower
             flip_bit(genes, row, sites[index] - row * length)

@@ -103,7 +103,8 @@ def _count_waits(
             first_in[niche], least[niche] = 1 + place, distance
     shuffle(rng, queue)
     waits = np.zeros(len(queue))
-    for place in queue:
+    for turn in range(len(queue)):
+        place = int(queue[turn])
         niche = niches[settled + place]
         if first_in[niche] != 1 + place:
             waits[place] = residents[niche] + (first_in[niche] > 0)

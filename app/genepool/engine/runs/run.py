@@ -73,7 +73,7 @@ class Run(ABC):
         self.state = state
         self.clock = clock
         self.history = History(self.search.columns(task))
-        self.hold_after = MAX_GENERATIONS
+        self.hold_after: float = MAX_GENERATIONS
         """The generation after which `advance` returns early, to await migrants."""
         stop = task.stop
         self.budget = stop.evaluations or 2**62

@@ -126,7 +126,7 @@ def _spin(weights: Floats, evenly_spaced: bool, rng: Rng, chosen: Indices) -> No
     offset = draw_unit(rng) if evenly_spaced else 0.0
     for place in range(len(chosen)):
         turn = (place + offset) / len(chosen) if evenly_spaced else draw_unit(rng)
-        member = first_in[min(np.int64(turn * size), size - 1)]
+        member = first_in[min(int(turn * size), size - 1)]
         member += edges[member] <= turn * total  # the usual step, without a branch
         while edges[member] <= turn * total:
             member += 1
