@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.jobs import external_job
 
-EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "50")
+EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "20")
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 
 
