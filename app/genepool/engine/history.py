@@ -75,7 +75,7 @@ def write_row(
     if count:
         best, worst = _extremes(costs, violations, tolerated)
         scale = exact_scale(best, worst)  # keeps squares finite
-        mean, deviation = _moments(costs, violations, tolerated, count, scale)
+        mean, deviation = _moments(costs, violations, tolerated, float(count), scale)
         out[3], out[5] = sign * best + 0.0, sign * worst + 0.0
         out[4] = sign * min(max(mean / scale, best), worst) + 0.0
         out[6] = deviation / scale if best < worst else 0.0
@@ -94,7 +94,7 @@ def _extremes(costs: Floats, violations: Floats, tolerated: float) -> tuple[floa
 
 @vector_kernel
 def _moments(
-    costs: Floats, violations: Floats, tolerated: float, count: int, scale: float
+    costs: Floats, violations: Floats, tolerated: float, count: float, scale: float
 ) -> tuple[float, float]:
     total = squares = 0.0
     for member in range(len(costs)):
