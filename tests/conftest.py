@@ -1,3 +1,4 @@
+import gc
 import itertools
 from contextlib import ExitStack
 
@@ -8,6 +9,10 @@ from tests.support.endpoint import Endpoint
 from tests.support.servers import Postgres, Redis
 
 MODES = ["embedded", "celery"]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # compiling makes much garbage, and each collection would walk every import
 
 
 @pytest.fixture(scope="session")

@@ -152,3 +152,11 @@ def test_the_gate_reads_fitness_in_any_memory_order_and_refuses_a_wrong_shape():
     assert np.array_equal(score(task, genes, fitness, NO_CONSTRAINTS, 0)[0].costs, fitness)
     with pytest.raises(AssertionError):
         score(task, genes, fitness[:2].copy(), NO_CONSTRAINTS, 0)
+
+
+def test_a_front_is_never_worse_than_its_initial_candidates():
+    initial = [[share, 0.0] for share in (0.301, 0.302, 0.303, 0.304)]
+    job = {"fitness": {"type": "zdt1", "dimensions": 2}, "initial": initial}
+    job |= {"algorithm": {"type": "nsga2", "population_size": 4}, "stop": {"generations": 40}}
+    front = [each["x"] for each in optimize(job).run.describe_best()]
+    assert all(x in front for x in initial)

@@ -63,6 +63,13 @@ def test_an_idempotency_key_gives_one_job(api):
     assert submit(for_generations(2)).json()["errors"][0]["loc"] == ["Idempotency-Key"]
 
 
+def test_an_empty_idempotency_key_is_no_key(api):
+    answers = [
+        api.request("POST", "/v1/jobs", for_generations(0), {"Idempotency-Key": ""}) for _ in "ab"
+    ]
+    assert len({answer.json()["id"] for answer in answers}) == 2
+
+
 def test_the_list_filters_and_pages(api):
     jobs = [api.run(for_generations(0, tags=["listed", f"n{n % 2}"])) for n in range(5)]
     ids = [job.id for job in reversed(jobs)]

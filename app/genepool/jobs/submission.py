@@ -27,7 +27,7 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
     try:
         with service.database.write() as connection:
             check_quota(service, jobs.count_open(connection, project))
-            job = jobs.insert_job(connection, project, spec, key, digest)
+            job = jobs.insert_job(connection, project, spec, key or None, digest)
     except IntegrityError:
         if earlier := _submitted_before(service, project, key, digest):
             return earlier  # two requests with one key arrived together

@@ -11,7 +11,7 @@ from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.gate import score_outcomes, to_fitness
 from genepool.engine.history import COLUMNS, History, write_row
-from genepool.engine.population import COST, VIOLATION, Population
+from genepool.engine.population import COST, TICKET, VIOLATION, Population
 from genepool.engine.record import challenge, leaders, no_champion, widen
 from genepool.engine.runs.pending import Pending
 from genepool.engine.state import State
@@ -29,7 +29,7 @@ class RunState(State):
     rng: Rng
     search: Any
     record: Population
-    """The champion, or for several objectives the front of all that a black box has scored."""
+    """The champion. For several objectives, the front of all that was given or paid for."""
     pending: Pending
     generations: int = 0
     """How many are complete, which is also the number of the one under way."""
@@ -120,7 +120,7 @@ class Run(ABC):
         record = self.state.record
         if self._single or self.task.is_black_box:
             return leaders(record)
-        return leaders(self.population().join(self.state.pending.scored()))
+        return leaders(self.population().join(self.state.pending.scored()).join(record))
 
     def describe_best(self) -> list[dict[str, Any]]:
         """Return the best candidates as the user sees them."""
@@ -167,7 +167,8 @@ class Run(ABC):
         """Keep the best of newly scored candidates, which come in the order of their tickets."""
         state = self.state
         if not self._single:
-            if self.task.is_black_box:
+            # A population may thin out what the user gave, but the result must be no worse.
+            if self.task.is_black_box or self._has_initial(scored):
                 state.record = widen(state.record, scored)
         elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
             state.improved_in = state.generations
@@ -186,6 +187,9 @@ class Run(ABC):
         state.generations += 1
         state.evaluations_in_history = state.evaluations
         return True
+
+    def _has_initial(self, scored: Population) -> bool:
+        return bool(self.task.initial and scored.scores[TICKET, 0] < len(self.task.initial))
 
     def _write_row(self, members: Population) -> int:
         state, history = self.state, self.history
