@@ -48,10 +48,10 @@ def score_to_the_end(job, fitness):
 
 
 def test_the_list_filters_follows_and_leads_to_a_comparison(embedded, page, visit):
-    done = embedded.api.run(SPHERE | {"name": MARKUP, "tags": ["listed"]})
-    waiting = embedded.api.submit(EXTERNAL | {"name": "waiting", "tags": ["listed"]})
+    done = embedded.api.run(SPHERE | {"name": MARKUP, "tags": ["filtered"]})
+    waiting = embedded.api.submit(EXTERNAL | {"name": "waiting", "tags": ["filtered"]})
     visit("/")
-    page.get_by_label("Filter by tag").fill("listed")
+    page.get_by_label("Filter by tag").fill("filtered")
     rows = page.locator("tbody tr")
     expect(rows).to_contain_text(["waiting", MARKUP])
     expect(rows).to_have_count(2)
