@@ -99,6 +99,8 @@ def _open_postgresql(url: str) -> Engine:
     def configure(connection: Any, _: object) -> None:
         # A frozen process must not keep a job's row locked.
         connection.execute(f"SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s'")
+        # A plan made while a table was small is kept as it grows. Every hot query has an index.
+        connection.execute("SET enable_seqscan = off; SET jit = off")
         connection.commit()
 
     return engine

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import orjson
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
 from genepool.engine.task import Outcome
 from genepool.problems.replies import Reply
@@ -27,12 +27,17 @@ UPDATE_OPEN = evaluations.update().where(
 
 _OUTCOME = (evaluations.c.fitness, evaluations.c["constraints"])
 _IS_FINISHED = evaluations.c.finished_at.is_not(None)
-_NUMBERED = evaluations.c.number.in_(bindparam("keys"))
-_RECALL = select(evaluations.c.x, *_OUTCOME).where(
-    OF_RUN, evaluations.c.digest.in_(bindparam("keys")), _IS_FINISHED
+# PostgreSQL takes a new run for a small one, and would read all its rows for any condition on the
+# run alone. So numbers come with their range, and a digest covers the run.
+NUMBERED = and_(
+    evaluations.c.number.in_(bindparam("keys")),
+    evaluations.c.number.between(bindparam("lowest"), bindparam("highest")),
 )
-_FINISHED = select(evaluations.c.number, *_OUTCOME).where(OF_RUN, _NUMBERED, _IS_FINISHED)
-_OPEN_NUMBERS = select(evaluations.c.number, IS_OPEN).where(OF_RUN, _NUMBERED)
+_RECALL = select(evaluations.c.run, evaluations.c.x, *_OUTCOME).where(
+    evaluations.c.digest.in_(bindparam("keys")), _IS_FINISHED
+)
+_FINISHED = select(evaluations.c.number, *_OUTCOME).where(OF_RUN, NUMBERED, _IS_FINISHED)
+_OPEN_NUMBERS = select(evaluations.c.number, IS_OPEN).where(OF_RUN, NUMBERED)
 _OPEN = select(evaluations).where(OF_RUN, IS_OPEN).order_by(evaluations.c.number)
 
 
@@ -40,9 +45,14 @@ def candidate_id(position: int, number: int) -> str:
     return f"{position}-{number}"
 
 
+def among(ordered: list[int]) -> dict[str, Any]:
+    """Return the parameters of `NUMBERED`."""
+    return {"keys": ordered, "lowest": ordered[0], "highest": ordered[-1]}
+
+
 def issue(connection: Connection, run: int, candidates: Mapping[int, bytes]) -> None:
     rows = [
-        {"run": run, "number": number, "digest": _digest(text), "x": text.decode()}
+        {"run": run, "number": number, "digest": _digest(run, text), "x": text.decode()}
         for number, text in candidates.items()
     ]
     if rows:
@@ -75,8 +85,12 @@ def note_poll_url(connection: Connection, run: int, numbers: list[int], url: str
 
 
 def recall(connection: Connection, run: int, texts: list[bytes]) -> dict[bytes, Outcome]:
-    rows = _lookup(connection, _RECALL, run, {_digest(text) for text in texts})
-    return {x.encode(): _outcome(fitness, constraints) for x, fitness, constraints in rows}
+    rows = _lookup(connection, _RECALL, run, {_digest(run, text) for text in texts})
+    return {
+        x.encode(): _outcome(fitness, constraints)
+        for of, x, fitness, constraints in rows
+        if of == run
+    }
 
 
 def finished(connection: Connection, run: int, numbers: Collection[int]) -> dict[int, Outcome]:
@@ -125,15 +139,15 @@ def commonest_error(connection: Connection, job: int) -> str | None:
 
 
 def _lookup(connection: Connection, query: Any, run: int, keys: Collection[int]) -> Iterator[Entry]:
-    listed = list(keys)
-    for start in range(0, len(listed), 1000):  # databases limit a statement's parameters
-        yield from connection.execute(
-            query, {"of_run": run, "keys": listed[start : start + 1000]}
-        ).all()
+    ordered = sorted(keys)
+    for start in range(0, len(ordered), 1000):  # databases limit a statement's parameters
+        parameters = {"of_run": run} | among(ordered[start : start + 1000])
+        yield from connection.execute(query, parameters).all()
 
 
-def _digest(text: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+def _digest(run: int, text: bytes) -> int:
+    digest = hashlib.blake2b(text, digest_size=8, salt=run.to_bytes(8)).digest()
+    return int.from_bytes(digest, signed=True)
 
 
 def _dump(value: Any) -> str | None:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, func, or_, select
+from sqlalchemy import Connection, bindparam, case, func, or_, select
 
 from genepool.problems.replies import no_score
 from genepool.store import ledger
-from genepool.store.ledger import IS_OPEN, OF_RUN, UPDATE_OPEN, Entry
+from genepool.store.ledger import IS_OPEN, NUMBERED, OF_RUN, UPDATE_OPEN, Entry
 from genepool.store.tables import evaluations
 
 MAX_EXPIRIES = 3
@@ -19,6 +19,11 @@ _AVAILABLE = (
     .where(OF_RUN, IS_OPEN, or_(_UNTIL.is_(None), bindparam("now") >= _UNTIL))
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
+)
+_LEND = (
+    evaluations.update()
+    .where(OF_RUN, NUMBERED)
+    .values(expiries=evaluations.c.expiries + case((_UNTIL.is_(None), 0), else_=1))
 )
 _LENT = select(func.count()).where(OF_RUN, IS_OPEN, bindparam("now") < _UNTIL)
 
@@ -40,9 +45,8 @@ def lend(connection: Connection, run: int, count: int, seconds: float) -> Loan:
         connection, run, {n: lost for n, times in expiries.items() if times >= MAX_EXPIRIES}
     )
     if lent:
-        shared = {"of_run": run, "leased_until": now + seconds}
-        rows = [shared | {"entry": each.number, "expiries": expiries[each.number]} for each in lent]
-        connection.execute(UPDATE_OPEN, rows)
+        loan = {"of_run": run, "leased_until": now + seconds}
+        connection.execute(_LEND, loan | ledger.among([each.number for each in lent]))
     return Loan(lent, len(lent) < len(entries))
 
 

@@ -158,7 +158,7 @@ evaluations = Table(
     Column("leased_until", Double),
     _zero("expiries", Integer),
     Column("finished_at", Double),
-    Index("evaluations_by_candidate", "run", "digest"),
+    Index("evaluations_by_candidate", "digest"),
     Index("evaluations_open", "run", "number", **_where("finished_at IS NULL")),
 )
 

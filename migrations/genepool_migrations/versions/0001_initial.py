@@ -194,7 +194,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run", "number", name="evaluations_pkey"),
     )
-    op.create_index("evaluations_by_candidate", "evaluations", ["run", "digest"])
+    op.create_index("evaluations_by_candidate", "evaluations", ["digest"])
     op.create_index(
         "evaluations_open",
         "evaluations",
