@@ -12,7 +12,7 @@ import urllib3
 import uvicorn
 import uvloop
 from aiohttp import web
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from sqlalchemy import bindparam, create_engine, select
 
 from genepool.answers import Status
@@ -71,18 +71,20 @@ async def serve_endpoint(port: int) -> None:
 
 
 def serve_bare_status(port: int, database_url: str) -> None:
-    app, engine = (
-        FastAPI(),
-        create_engine(database_url.replace("postgresql:", "postgresql+psycopg:")),
-    )
+    url = database_url.replace("postgresql:", "postgresql+psycopg:")
+    app, engine = FastAPI(), create_engine(url, pool_size=16, isolation_level="AUTOCOMMIT")
     query = select(*(jobs.c[name] for name in Status.model_fields)).where(
         jobs.c.id == bindparam("id")
     )
 
     @app.get("/v1/jobs/{id}")
-    def status(id: str) -> dict:
+    def status(id: str) -> Response:
         with engine.connect() as connection:
-            return dict(connection.execute(query, {"id": id}).one()._mapping)
+            row = connection.execute(query, {"id": id}).one()
+        return Response(
+            orjson.dumps(row._asdict(), option=orjson.OPT_NON_STR_KEYS),
+            media_type="application/json",
+        )
 
     uvicorn.run(app, port=port, log_level="error", access_log=False)
 

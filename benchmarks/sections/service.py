@@ -26,7 +26,8 @@ The service has two processes for built-in fitness, and shares the machine's cor
 database, its broker and this client. Latencies are medians unless they say otherwise. A tiny job is
 ten generations of 20 bit strings. The bare handler is FastAPI with one SQLAlchemy Core query of the
 same row, and both are polled over 16 connections. The 100,000 stored jobs are copies of one job's
-row. The start-up rows are for the embedded service; a fresh install has an empty kernel cache.
+row. The start-up rows are for the embedded service; a fresh install has its packages and an
+empty kernel cache.
 """
 
 TINY = {
