@@ -178,3 +178,16 @@ def test_a_webhook_outlives_the_service(breakable, serve):
     receiver.handler = lambda call: 1
     service.start()
     assert eventually(lambda: receiver.calls)[0].body["data"]["id"] == job.id
+
+
+def test_a_worker_that_starts_during_a_database_outage_waits(breakable):
+    service = breakable("celery")
+    kill_group(service.worker)
+    service.postgres.stop()
+    try:
+        earlier = len(service.log)
+        service.start_worker()
+        eventually(lambda: "unavailable" in service.log[earlier:] or service.worker.poll())
+    finally:
+        service.postgres.start()
+    assert service.api.run(TINY).last["status"] == "succeeded"

@@ -49,7 +49,8 @@ def worker(
     if settings.broker_url is None:
         quit_with("Set GENEPOOL_BROKER_URL. Without a broker, `genepool serve` runs the jobs")
     configure_logs()
-    migrated_database(settings).engine.dispose()  # a worker may be the first to start
+    # A worker may be the first to start, even before the database.
+    migrated_database(settings, outlast_outage=True).engine.dispose()
     queues: list[Queue] = []
     if queue != "io":
         queues += ["compute"] * _or_cores(concurrency)

@@ -1,5 +1,6 @@
 """Opens the settings and the database, or says plainly why not."""
 
+import time
 from typing import NoReturn
 
 import typer
@@ -7,7 +8,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 
 from genepool.settings import ServiceSettings
-from genepool.store.database import Database
+from genepool.store.database import OUTAGES, Database, log_outage
 from genepool.store.schema import NewerSchemaError, migrate
 from genepool_worker.addresses import AddressRules
 
@@ -29,10 +30,14 @@ def load_settings() -> ServiceSettings:
     return settings
 
 
-def migrated_database(settings: ServiceSettings) -> Database:
-    try:
-        database = Database(settings.database_url)
-        migrate(database)
-    except (SQLAlchemyError, OSError, ValueError, NewerSchemaError) as error:
-        quit_with(f"Cannot open the database: {getattr(error, 'orig', error)}")
-    return database
+def migrated_database(settings: ServiceSettings, *, outlast_outage: bool = False) -> Database:
+    while True:
+        try:
+            database = Database(settings.database_url)
+            migrate(database)
+            return database
+        except (SQLAlchemyError, OSError, ValueError, NewerSchemaError) as error:
+            if not (outlast_outage and isinstance(error, OUTAGES)):
+                quit_with(f"Cannot open the database: {getattr(error, 'orig', error)}")
+            log_outage(error)
+            time.sleep(1)
