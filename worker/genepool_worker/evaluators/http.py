@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from genepool.answers import JobState
+from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.task import Outcome
 from genepool.problems.black_boxes import Http
 from genepool.problems.replies import Reply, no_score
@@ -36,7 +37,7 @@ class HttpEvaluator:
 
     def __init__(self, runner: Runner, rules: AddressRules) -> None:
         settings, lease = runner.spec.fitness, runner.lease
-        assert isinstance(settings, Http)
+        assert isinstance(settings, Http) and isinstance(runner.run, BlackBoxRun)
         self._settings, self._rules, self._task = settings, rules, runner.run.task
         self._worker, self._lease = runner.worker, lease
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
@@ -51,7 +52,7 @@ class HttpEvaluator:
         self._changed = asyncio.Event()
         self._scouted: dict[bytes, Reply] = {}
         self._settled: dict[int, Reply] = {}
-        self._streams = self._task.asynchronous and runner.run.search.streams
+        self._streams = runner.run.streams
         self._extra_capacity = 0
         self._reload()
 

@@ -48,7 +48,9 @@ class BlackBoxRun(Run):
         self.is_waiting = False
         """Whether `advance` returned because only an outcome can move the run on."""
         self._recall = recall
-        self._streams = task.asynchronous and self.search.streams
+        self.streams = task.asynchronous and self.search.streams
+        """Whether candidates go out and come back one by one, and not in batches."""
+        self._confirms = task.noisy and self._single
         self._given = {self._texts(genes)[0]: outcome for genes, outcome in task.evaluated}
         self._space = task.encoding.count_candidates()
         self._issued: dict[int, bytes] = {}
@@ -57,7 +59,7 @@ class BlackBoxRun(Run):
         self._in_flight = dict(zip(texts, state.pending.awaited[awaiting].tolist(), strict=True))
         self._text_of = {number: text for text, number in self._in_flight.items()}
         self._whole_budget = self.budget
-        if task.noisy and self._single:
+        if self._confirms:
             self.budget -= confirmation_budget(task)
 
     def take_issued(self) -> dict[int, bytes]:
@@ -97,7 +99,7 @@ class BlackBoxRun(Run):
         confirmation = self.box.confirmation
         if confirmation:
             return confirmation.reason if confirmation.is_done else None
-        return None if self.task.noisy and self._single else self._search_stop_reason()
+        return None if self._confirms else self._search_stop_reason()
 
     def meets_target(self) -> bool:
         if self.task.noisy:
@@ -106,7 +108,7 @@ class BlackBoxRun(Run):
             feasible = members.cost[members.violation == 0]
             return len(feasible) > 0 and bool(feasible.mean() <= self._target)
         # A batch under way is finished first, or the history would depend on timing.
-        return (self._streams or not self._outstanding()) and super().meets_target()
+        return (self.streams or not self._outstanding()) and super().meets_target()
 
     def best(self) -> Population:
         confirmation = self.box.confirmation
@@ -129,7 +131,7 @@ class BlackBoxRun(Run):
             return self._confirm(self.box.confirmation)
         if state.generations > self.hold_after:
             return False
-        ready = (pending.awaited == SCORED).any() if self._streams else pending.is_complete()
+        ready = (pending.awaited == SCORED).any() if self.streams else pending.is_complete()
         if len(pending) and ready and state.generations <= self._last_generation:
             self.tell(pending.pop_scored())
             return True
@@ -139,9 +141,9 @@ class BlackBoxRun(Run):
             return False
         if not len(pending.unissued()):
             room = min(self.slots - self._outstanding(), self.budget - self.box.issued)
-            if room <= 0 if self._streams else len(pending):
+            if room <= 0 if self.streams else len(pending):
                 return False
-            genes = self.ask(room if self._streams else None)
+            genes = self.ask(room if self.streams else None)
             if not len(genes):
                 if not len(pending):
                     self.tell(self.task.nobody())
@@ -235,7 +237,7 @@ class BlackBoxRun(Run):
         return [self.state.pending, *([confirmation.trials] if confirmation else [])]
 
     def _begin_confirmation(self, reason: StopReason) -> bool:
-        if not (self.task.noisy and self._single):
+        if not self._confirms:
             return False
         trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
         contenders = self.state.record.join(self.population())
