@@ -221,3 +221,14 @@ def test_public_tables_read_unchanged(name, shape, column, first):
     table = read((DATA / "spectra" / name).read_bytes())
     assert table.values.shape == shape and np.isfinite(table.values).all()
     assert table.numbers(column)[0] == first
+
+
+def test_a_table_of_many_blocks_keeps_its_rows_in_order():
+    lines = [f"{row:04},,{row / 4}" for row in range(1000)]
+    lines.insert(450, "# paused")
+    table = read("\n".join(["Run 7", "id,,y", *lines, "", "Total,,124875"]))
+    assert table.names == ["id", "y"]
+    assert table.numbers("y").tolist() == [row / 4 for row in range(1000)]
+    assert table.texts("id") == [f"{row:04}" for row in range(1000)]
+    assert table.row_numbers[[449, 450, -1]].tolist() == [452, 454, 1003]
+    assert "453 ('# paused'), 1005 ('Total 124875')" in table.notes[-1]

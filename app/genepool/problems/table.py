@@ -1,14 +1,14 @@
 """Tables of named columns, uploaded or written into a job."""
 
-import json
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
+import orjson
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices
@@ -43,13 +43,11 @@ class Table(Dataset):
         cls,
         names: list[str],
         values: Floats,
-        cells: Sequence[Sequence[str]],
+        written: Iterable[bytes | bytearray],
         row_numbers: Sequence[int],
-        notes: list[str],
     ) -> Self:
-        packed = (json.dumps(column, separators=(",", ":")).encode() for column in cells)
-        written = [np.frombuffer(column, np.uint8) for column in packed]
-        return cls(names, values, written, np.array(row_numbers, np.int64), notes)
+        arrays = [np.frombuffer(column, np.uint8) for column in written]
+        return cls(names, values, arrays, np.array(row_numbers, np.int64), [])
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -76,7 +74,7 @@ class Table(Dataset):
 
     def texts(self, name: str, *, allow_empty: bool = False) -> list[str]:
         """Return a column as it was written, so that the label 007 keeps its zeros."""
-        cells: list[str] = json.loads(self.written[self.index(name)].tobytes())
+        cells = list(map(cell_text, self._cells(name)))
         if not allow_empty and "" in cells:
             raise self._refuse(name, [row for row, cell in enumerate(cells) if not cell], "a value")
         return cells
@@ -84,11 +82,11 @@ class Table(Dataset):
     def summary(self) -> dict[str, Any]:
         columns, previews = [], []
         for name, values in zip(self.names, self.values, strict=True):
-            cells = self.texts(name, allow_empty=True)
+            cells = self._cells(name)
             numbers, empty = int(np.isfinite(values).sum()), cells.count("")
             texts = len(self) - numbers - empty
             columns.append({"name": name, "numbers": numbers, "texts": texts, "empty": empty})
-            first = zip(values[:PREVIEW_ROWS].tolist(), cells, strict=False)
+            first = zip(values[:PREVIEW_ROWS].tolist(), map(cell_text, cells), strict=False)
             previews.append([cell[:200] or None if math.isnan(x) else x for x, cell in first])
         preview = [list(row) for row in zip(*previews, strict=True)]
         return {"rows": len(self), "columns": columns, "preview": preview, "notes": self.notes}
@@ -97,8 +95,11 @@ class Table(Dataset):
     def _positions(self) -> dict[str, int]:
         return {plain_name(name): position for position, name in enumerate(self.names)}
 
+    def _cells(self, name: str) -> list[Cell]:
+        return orjson.loads(self.written[self.index(name)].data)
+
     def _refuse(self, name: str, rows: list[int], expected: str) -> FieldError:
-        cell = self.texts(name, allow_empty=True)[rows[0]]
+        cell = cell_text(self._cells(name)[rows[0]])
         found = f"has {cell[:40]!r}" if cell else "is empty"
         others = f" ({len(rows)} such cells in all)" if len(rows) > 1 else ""
         place = f"Column {name!r} {found} in row {self.row_numbers[rows[0]]}"
@@ -145,5 +146,5 @@ def inline_table(columns: dict[str, list[Cell]]) -> Table:
             raise FieldError("Another column has the same name", "columns", name)
         seen.add(plain_name(name))
     numbers = [[None if isinstance(x, str) else x for x in each] for each in columns.values()]
-    cells = [list(map(cell_text, column)) for column in columns.values()]
-    return Table.of(list(columns), np.array(numbers, float), cells, range(1, rows + 1), [])
+    written = map(orjson.dumps, columns.values())
+    return Table.of(list(columns), np.array(numbers, float), written, range(1, rows + 1))

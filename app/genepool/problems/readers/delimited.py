@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Literal
 
 import charset_normalizer
 
 from genepool.problems.dataset import UnreadableFileError
-from genepool.problems.readers.grid import SAMPLE_ROWS, Grid, Row, check_size, tidy
+from genepool.problems.readers.grid import SAMPLE_ROWS, Grid, NumberedRow, Row, check_size, tidy
 from genepool.problems.readers.numerals import is_number
 
 Delimiter = Literal["tab", "semicolon", "pipe", "space", "comma"]
@@ -37,9 +37,9 @@ def read_delimited(content: bytes, delimiter: Delimiter | None, encoding: str | 
     character = _CHARACTERS[delimiter] if delimiter else hint[1] if hint else _find_delimiter(text)
     check_size(rows=max(text.count("\n"), text.count("\r")))
     if character == " ":
-        text = re.sub(_GAP, " ", _quote_spaced_names(text))
+        text = _close_gaps(_quote_spaced_names(text))
     check_size(cells=text.count(character))
-    return _split(text, character)
+    return Grid(_split(text, character), character)
 
 
 def _decode(content: bytes, encoding: str | None) -> str:
@@ -67,24 +67,30 @@ def _quote_spaced_names(text: str) -> str:
     return text
 
 
-def _split(text: str, delimiter: str) -> Grid:
+def _close_gaps(text: str) -> str:
+    text = text.replace("\t", " ")
+    while "  " in text:  # several times quicker than a regular expression
+        text = text.replace("  ", " ")
+    return text
+
+
+def _split(text: str, delimiter: str) -> Iterator[NumberedRow]:
     if delimiter != " ":
         text = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
+    # A StringIO would take four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
     # Strict, or a quote that is never closed would swallow the rows after it.
-    lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    grid, line = Grid([], [], delimiter), 1
+    line = 1
     try:
         for fields in reader:
             row: Row = list(map(str.strip, fields))
             if any(row):
-                grid.rows.append(row)
-                grid.row_numbers.append(line)
+                yield line, row[:-1] if delimiter == " " and row[-1] == "" else row
             line = reader.line_num + 1
     except csv.Error as error:
         message = f"Row {line}: a quote is misplaced or not closed, or a cell is too long ({error})"
         raise UnreadableFileError(message) from None
-    return grid
 
 
 def _find_delimiter(text: str) -> str:

@@ -11,7 +11,7 @@ from statistics import median_high
 
 import numpy as np
 
-from genepool.problems.readers.grid import Grid, Row, sample
+from genepool.problems.readers.grid import Grid, Row
 from genepool.problems.readers.numerals import is_number, to_numbers
 
 _MISSING = re.compile(
@@ -35,8 +35,8 @@ class Layout:
     """Positions are indices into the grid's rows."""
 
     def __init__(self, grid: Grid) -> None:
-        self.rows, self.row_numbers = grid.rows, grid.row_numbers
-        self.start = sample(grid.rows)
+        self.rows, self.row_numbers = grid, grid.row_numbers
+        self.start = grid.sample
         with_numbers = [row for row in self.start if any(map(is_number, row))]
         self.width = median_high(map(_filled, with_numbers or self.start))
         balance: Counter[int] = Counter()
@@ -131,7 +131,7 @@ def is_summary(row: Row) -> bool:
 
 
 def _label(row: Row) -> str:
-    first = next(cell for cell in row if cell != "")
+    first = row[0] or next(cell for cell in row if cell != "")
     return first[:60] if isinstance(first, str) else ""
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from genepool.engine.arrays import Floats
 from genepool.problems.dataset import UnreadableFileError
-from genepool.problems.readers.grid import Grid
+from genepool.problems.readers.grid import NumberedRow
 
 Decimal = Literal["point", "comma"]
 
@@ -24,10 +24,7 @@ _PATTERNS = {
     )
     for decimal, (mark, other) in _MARKS.items()
 }
-_TO_PYTHON = {
-    decimal: str.maketrans(f"{mark}\u2212dD", ".-ee", other + _GROUPING)
-    for decimal, (mark, other) in _MARKS.items()
-}
+_TO_PYTHON = str.maketrans("\u2212dD", "-ee", "," + _GROUPING)
 _VOTES = 1000
 
 
@@ -38,43 +35,49 @@ def is_number(cell: str | float) -> bool:
     return bool(_PATTERNS["point"].fullmatch(cell) or _PATTERNS["comma"].fullmatch(cell))
 
 
-def to_numbers(cells: Sequence[str | float], decimal: Decimal) -> Floats:
+def to_numbers(cells: Iterable[str | float], decimal: Decimal) -> Floats:
     """Return each cell's value, or NaN if it is not a finite number."""
-    matches, table = _PATTERNS[decimal].fullmatch, _TO_PYTHON[decimal]
-    values = np.array(
-        [
-            (float(cell.translate(table)) if matches(cell) else math.nan)
-            if isinstance(cell, str)
-            else cell
-            for cell in cells
-        ]
-    )
+    if decimal == "comma":
+        cells = [c.replace(".", "'").replace(",", ".") if isinstance(c, str) else c for c in cells]
+    values = np.fromiter(map(_value, cells), float)
     return np.where(np.isfinite(values), values, math.nan)
 
 
-def find_decimal(body: Grid) -> Decimal:
+def _value(cell: str | float) -> float:
+    """Python reads a bare number. Any other is stripped of its grouping and odd signs first."""
+    if not isinstance(cell, str):
+        return cell
+    if "+" <= cell < ":" and "_" not in cell:  # it starts with a sign, a point or a digit
+        try:
+            return float(cell)
+        except ValueError:
+            pass
+    return float(cell.translate(_TO_PYTHON)) if _PATTERNS["point"].fullmatch(cell) else math.nan
+
+
+def find_decimal(rows: Iterable[NumberedRow], delimiter: str | None, notes: list[str]) -> Decimal:
     """Go by the cells that only one mark can explain, and refuse to guess at a lone 1,234."""
     doubtful: list[tuple[int, str]] = []
-    if votes := Counter(islice(_evidence(body, doubtful), _VOTES)):
+    if votes := Counter(islice(_evidence(rows, doubtful), _VOTES)):
         return votes.most_common(1)[0][0]
     for row_number, cell in doubtful:
         # Semicolons are the sign of a locale in which 1.234 is a thousand and more.
-        if "," in cell or body.delimiter == ";":
+        if "," in cell or delimiter == ";":
             raise UnreadableFileError(
                 f"Row {row_number}: {cell!r} may have decimals or a thousands separator. "
                 "Name the file's decimal mark with decimal=point or decimal=comma"
             )
-    if doubtful and body.delimiter != ",":
-        body.notes.append(f"Read the point in {doubtful[0][1]} as a decimal mark; see decimal=")
+    if doubtful and delimiter != ",":
+        notes.append(f"Read the point in {doubtful[0][1]} as a decimal mark; see decimal=")
     return "point"
 
 
-def _evidence(body: Grid, doubtful: list[tuple[int, str]]) -> Iterator[Decimal]:
-    for row_number, row in zip(body.row_numbers, body.rows, strict=True):
+def _evidence(rows: Iterable[NumberedRow], doubtful: list[tuple[int, str]]) -> Iterator[Decimal]:
+    for row_number, row in rows:
         for cell in row:
             if isinstance(cell, str) and ("." in cell or "," in cell):
                 fitting = [name for name, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
                 if len(fitting) == 1:
                     yield fitting[0]
-                elif fitting and (not doubtful or "," in cell):
+                elif fitting and (not doubtful or ("," in cell and len(doubtful) == 1)):
                     doubtful.append((row_number, cell))

@@ -1,6 +1,7 @@
 """Reads TSPLIB's symmetric and asymmetric travelling salesman files."""
 
 import re
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +38,8 @@ _TRIANGLES: dict[str, tuple[Callable[[int, int], Any], int]] = {
 }
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
 _KEYWORD = re.compile(r"\s*([A-Za-z_]+)\s*(?::(.*))?")
+
+Sections = dict[str, "array[float]"]
 
 
 @dataclass
@@ -90,15 +93,15 @@ def read_tsplib(content: bytes) -> TsplibInstance:
     return TsplibInstance(header.get("NAME", "")[:200], weight_type, table, display)
 
 
-def _split(text: str) -> tuple[dict[str, str], dict[str, list[Floats]]]:
+def _split(text: str) -> tuple[dict[str, str], Sections]:
     header: dict[str, str] = {}
-    sections: dict[str, list[Floats]] = {}
-    section: list[Floats] | None = None
+    sections: Sections = {}
+    section: array[float] | None = None
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         keyword = _KEYWORD.fullmatch(line)
         name = keyword[1].upper() if keyword else ""
         if name in _SECTIONS:
-            section = sections.setdefault(name, [])
+            section = sections.setdefault(name, array("d"))
         elif name.endswith("_SECTION"):
             raise UnreadableFileError(f"Line {number}: {name[:40]} is not supported")
         elif keyword and keyword[2] is not None:
@@ -108,24 +111,24 @@ def _split(text: str) -> tuple[dict[str, str], dict[str, list[Floats]]]:
         elif name == "EOF":
             section = None
         elif line and section is not None:
-            section.append(_numbers(line, number))
+            section.fromlist(_numbers(line, number))
         elif line:
             raise UnreadableFileError(f"Line {number}: expected KEY: VALUE, not {line[:40]!r}")
     return header, sections
 
 
-def _numbers(line: str, number: int) -> Floats:
+def _numbers(line: str, number: int) -> list[float]:
     try:
-        values = np.array(line.split(), float)
+        values = list(map(float, line.split()))
     except ValueError:
         raise UnreadableFileError(f"Line {number}: expected numbers, not {line[:40]!r}") from None
-    if not (np.abs(values) <= 1e100).all():
+    if not all(abs(value) <= 1e100 for value in values):
         raise UnreadableFileError(f"Line {number}: a number is not finite, or beyond 1e100")
     return values
 
 
-def _section(sections: dict[str, list[Floats]], name: str, expected: int) -> Floats:
-    values = np.concatenate([np.empty(0), *sections.get(name, [])])
+def _section(sections: Sections, name: str, expected: int) -> Floats:
+    values = np.array(sections.get(name, []), float)
     if len(values) != expected:
         raise UnreadableFileError(
             f"{name} has {len(values)} numbers; the header implies {expected}"
@@ -133,7 +136,7 @@ def _section(sections: dict[str, list[Floats]], name: str, expected: int) -> Flo
     return values
 
 
-def _points(sections: dict[str, list[Floats]], name: str, cities: int, axes: int) -> Floats:
+def _points(sections: Sections, name: str, cities: int, axes: int) -> Floats:
     rows = _section(sections, name, cities * (axes + 1)).reshape(cities, axes + 1)
     rows = rows[rows[:, 0].argsort()]
     if rows[0, 0] not in (0, 1) or (np.diff(rows[:, 0]) != 1).any():
@@ -141,7 +144,7 @@ def _points(sections: dict[str, list[Floats]], name: str, cities: int, axes: int
     return np.ascontiguousarray(rows[:, 1:])
 
 
-def _matrix(sections: dict[str, list[Floats]], cities: int, layout: str) -> Floats:
+def _matrix(sections: Sections, cities: int, layout: str) -> Floats:
     if layout == "FULL_MATRIX":
         matrix = _section(sections, "EDGE_WEIGHT_SECTION", cities**2).reshape(cities, cities)
     elif layout in _TRIANGLES:

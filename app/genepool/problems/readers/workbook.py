@@ -15,7 +15,7 @@ from python_calamine import (
 )
 
 from genepool.problems.dataset import UnreadableFileError
-from genepool.problems.readers.grid import MAX_BYTES, Grid, check_size, sample, tidy
+from genepool.problems.readers.grid import MAX_BYTES, Grid, check_size, tidy
 from genepool.problems.readers.numerals import is_number
 from genepool.problems.spelling import suggest
 
@@ -91,12 +91,12 @@ def _first_table(workbook: CalamineWorkbook) -> Grid:
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
-    chosen, chosen_name = Grid([], []), ""
+    chosen, chosen_name = Grid([]), ""
     for name in names:
         grid = _cells(workbook, name)
-        rows_with_numbers = sum(any(map(is_number, row)) for row in sample(grid.rows))
-        is_table = rows_with_numbers >= max(2, len(sample(grid.rows)) / 2)
-        if is_table or len(grid.rows) > len(chosen.rows):
+        rows_with_numbers = sum(any(map(is_number, row)) for row in grid.sample)
+        is_table = rows_with_numbers >= max(2, len(grid.sample) / 2)
+        if is_table or len(grid) > len(chosen):
             chosen, chosen_name = grid, name
         if is_table:
             break
@@ -109,15 +109,10 @@ def _first_table(workbook: CalamineWorkbook) -> Grid:
 def _cells(workbook: CalamineWorkbook, name: str) -> Grid:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     check_size(rows=sheet.height, columns=sheet.width)
-    grid = Grid([], [])
     first = sheet.start[0] + 1 if sheet.start else 1
-    rows: list[Any] = sheet.to_python(preserve_errors=True)
-    for number, cells in enumerate(rows, first):
-        row = [cell if type(cell) is float else _plain(cell) for cell in cells]
-        if row.count("") < len(row):
-            grid.rows.append(row)
-            grid.row_numbers.append(number)
-    return grid
+    found: list[Any] = sheet.to_python(preserve_errors=True)
+    rows = ([cell if type(cell) is float else _plain(cell) for cell in cells] for cells in found)
+    return Grid((at, row) for at, row in enumerate(rows, first) if row.count("") < len(row))
 
 
 def _plain(cell: object) -> str | float:
