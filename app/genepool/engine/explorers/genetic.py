@@ -20,7 +20,7 @@ _POOL = 150
 _MAX_SCREENED = 100
 _MAX_PENDING = 12
 _CROSSOVER = Sbx(eta=3, probability=0.5)
-_MUTATIONS = [Gaussian(sigma=sigma) for sigma in (0.3, 0.08, 0.015)]
+_SIGMAS = (0.3, 0.08, 0.015)
 
 
 @dataclass(slots=True)
@@ -100,8 +100,9 @@ class GeneticRun(Explorer):
         ranks = draw_units(rng, count + count % 2) ** pressure * len(self.members)
         children = self.members.genes[ranks.astype(np.int64)]
         _CROSSOVER.apply(children, genome, rng)
-        for mutation in _MUTATIONS:
-            mutation.mutate_genes(children, genome, min(mutations / genome.length, 0.375), rng)
+        rate = min(mutations / genome.length, 0.375)
+        for sigma in _SIGMAS:
+            Gaussian(sigma=sigma, rate=rate).apply(children, genome, rng)
         return children[:count]
 
     def _screen(self, task: Task, rng: Rng, count: int) -> Genes:

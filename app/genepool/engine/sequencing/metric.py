@@ -1,8 +1,9 @@
 """Distances between cities, from coordinates or a matrix."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -35,8 +36,11 @@ class Metric:
             return self
         return Metric(MATRIX, _tabulate(self.kind, self.table))
 
+    def bind_tour_lengths(self, closed: bool) -> Callable[[Genes], Floats]:
+        return partial(_tour_lengths, self.quickest.kind, self.quickest.table, closed)
+
     def tour_lengths(self, tours: Genes, closed: bool) -> Floats:
-        return _tour_lengths(self.quickest.kind, self.quickest.table, tours, closed)
+        return self.bind_tour_lengths(closed)(tours)
 
     def legs(self, route: list[int]) -> list[float]:
         """Return the distance from each stop to the next, without compiling anything."""
@@ -88,7 +92,7 @@ def _tabulate(kind: int, table: Floats) -> Floats:
 
 
 @kernel
-def _tour_lengths(kind: int, table: Floats, tours: Genes, closed: bool) -> Floats:
+def _tour_lengths(kind: int, table: Floats, closed: bool, tours: Genes) -> Floats:
     lengths = np.empty(len(tours))
     cities = tours.shape[1]
     for row in range(len(tours)):
