@@ -7,11 +7,12 @@ import pytest
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts
 from genepool.engine.pareto.hypervolume import hypervolume
-from genepool.engine.pareto.niching import directions
+from genepool.engine.pareto.niching import directions, fill_niches
 from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.parts import FieldError
 from genepool.engine.population import Population
 from genepool.engine.record import leaders, no_champion, widen
+from genepool.engine.rng import new_rng
 from genepool.engine.task import Outcome
 from genepool.spec.tasks import build_task
 from tests.support.offline import optimize, spec_of
@@ -57,21 +58,43 @@ def test_the_sort_is_exact_and_stable(count):
 
 
 @pytest.mark.parametrize("objectives", [2, 3, 5])
-def test_fronts_are_pareto_ranks_and_then_violations(objectives):
-    chance = np.random.default_rng(objectives)
-    costs, violation = chance.random((300, objectives)), np.append(np.zeros(280), chance.random(20))
-    order, ends = sort_into_fronts(table(costs, violation), 300)
-    ranks = moocore.pareto_rank(costs[:280])
-    assert ranks[order[:280]].tolist() == np.searchsorted(ends, range(280), "right").tolist()
+@pytest.mark.parametrize("count", [300, 2500])
+def test_fronts_are_pareto_ranks_and_then_violations(objectives, count):
+    chance, feasible = np.random.default_rng(objectives), count - 20
+    costs = chance.random((count, objectives))
+    violation = np.append(np.zeros(feasible), chance.random(20))
+    order, ends = sort_into_fronts(table(costs, violation), count)
+    ranks = moocore.pareto_rank(costs[:feasible])[order[:feasible]]
+    assert ranks.tolist() == np.searchsorted(ends, range(feasible), "right").tolist()
     assert violation[order].tolist() == sorted(violation)
 
 
-def test_a_long_chain_of_fronts_keeps_its_order():
-    values = np.random.default_rng(0).permutation(200)
+@pytest.mark.parametrize("objectives", [2, 3, 5])
+def test_the_first_of_equals_dominates_the_others(objectives):
+    costs = np.random.default_rng(objectives).integers(3, size=(150, objectives))
+    order, ends = sort_into_fronts(table(costs), 150)
+    rest = np.arange(150)
+    for front in np.split(order, ends[:-1]):
+        leading = moocore.is_nondominated(costs[rest])
+        assert sorted(costs[front].tolist()) == sorted(costs[rest[leading]].tolist())
+        rest = rest[~leading]
+
+
+@pytest.mark.parametrize("count", [200, 2500])
+def test_a_long_chain_of_fronts_keeps_its_order(count):
+    values = np.random.default_rng(0).permutation(count)
     scores = table(np.column_stack([values] * 3))
-    assert values[least_crowded(scores, *sort_into_fronts(scores, 150), 150, False)].tolist() == [
-        *range(150)
-    ]
+    survivors = least_crowded(scores, *sort_into_fronts(scores, 150), 150, False)
+    assert values[survivors].tolist() == [*range(150)]
+
+
+@pytest.mark.parametrize("size", [15, 528])
+def test_each_direction_gets_its_nearest_member(size):
+    lattice = directions(3, size)
+    astray = lattice + np.random.default_rng(size).uniform(0.002, 0.004, lattice.shape)
+    scores = table(np.vstack((astray, lattice)) * [1, 50, 0.01])
+    chosen = fill_niches(scores, np.arange(2 * size), 0, size, new_rng(1))
+    assert sorted(chosen) == [*range(size, 2 * size)]
 
 
 def test_thinning_by_area_removes_the_least_contributor_each_time():

@@ -45,9 +45,7 @@ class Nsga2(ParetoBreeding):
             start, end = _last_front(ends)
             if size < end <= start + MOST_THINNED:
                 front = order[start:end]
-                order[start:size] = front[
-                    greatest_contributors(scores[COST:, front].T, size - start)
-                ]
+                order[start:size] = greatest_contributors(scores, front, size - start)
                 ends[-1] = size
         return least_crowded(scores, order, ends, size, by_volume and is_plane)
 
@@ -62,10 +60,10 @@ class Nsga3(ParetoBreeding):
         order, ends = sort_into_fronts(scores, size)
         start, end = _last_front(ends)
         if end > size:
-            order[start:size] = order[fill_niches(scores[COST:, order[:end]].T, start, size, rng)]
+            order[start:size] = fill_niches(scores, order[:end], start, size, rng)
         # Within a front no member is preferred as a parent.
-        fronts = np.searchsorted(ends, np.arange(size), side="right")
-        return order[np.argsort(fronts + draw_units(rng, size))]
+        fronts = ends.searchsorted(np.arange(size), "right")
+        return order[(fronts + draw_units(rng, size)).argsort()]
 
 
 def _real_operators(length: int) -> dict[str, Any]:

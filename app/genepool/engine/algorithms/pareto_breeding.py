@@ -11,6 +11,8 @@ from pydantic import Field
 from genepool.engine.algorithm import MAX_POPULATION
 from genepool.engine.algorithms.breeding import Breeding
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.kernel import kernel
+from genepool.engine.loci import copy_block
 from genepool.engine.pareto.hypervolume import KnownFront, hypervolume, reference_beyond
 from genepool.engine.parts import FieldError
 from genepool.engine.population import COST, Population
@@ -56,11 +58,9 @@ class ParetoBreeding(Breeding[ParetoState]):
 
     def resolve(self, task: Task) -> Self:
         resolved, landscape = super().resolve(task), task.landscape
-        is_known = isinstance(landscape, KnownFront) and (task.signs > 0).all()
-        resolved = resolved.with_defaults(
-            brood_size=resolved.default_brood(task),
-            reference_point=getattr(landscape, "reference_point") if is_known else None,  # noqa: B009
-        )
+        resolved = resolved.with_defaults(brood_size=resolved.default_brood(task))
+        if isinstance(landscape, KnownFront) and (task.signs > 0).all():
+            resolved = resolved.with_defaults(reference_point=landscape.reference_point)
         if resolved.size > (most := _MOST_MEMBERS.get(task.objectives, _MOST_BEYOND_THREE)):
             message = f"With {task.objectives} objectives, at most {most:,} members can be sorted"
             raise FieldError(message, "population_size")
@@ -109,8 +109,10 @@ class ParetoBreeding(Breeding[ParetoState]):
 
     def adopt(self, state: ParetoState, task: Task, rng: Rng, strangers: Population) -> None:
         # Newcomers come first and so win ties, which lets the population cross a plateau.
-        pool = strangers.join(state.members)
-        state.members = pool.take(self.survivors(pool.scores, min(self.size, len(pool.genes)), rng))
+        scores = np.concatenate((strangers.scores, state.members.scores), axis=1)
+        kept = self.survivors(scores, min(self.size, scores.shape[1]), rng)
+        genes = _gather(strangers.genes, state.members.genes, kept)
+        state.members = Population(genes, scores.take(kept, 1))
 
     def population(self, state: ParetoState) -> Population:
         return state.members if state.is_founded else state.nursery or state.members
@@ -138,3 +140,12 @@ class ParetoBreeding(Breeding[ParetoState]):
         table = np.zeros((COST + 1, self.size))
         table[COST] = np.arange(self.size)
         return table
+
+
+@kernel
+def _gather(first: Genes, second: Genes, rows: Indices) -> Genes:
+    """Take rows as if from both arrays joined, which for long genomes would be most of a step."""
+    genes = np.empty((len(rows), first.shape[1]), first.dtype)
+    for place, row in enumerate(rows):
+        copy_block(genes[place], first[row] if row < len(first) else second[row - len(first)])
+    return genes

@@ -48,21 +48,20 @@ def _thin(scores: Floats, front: Indices, keep: int, by_area: bool) -> Floats:
         tightest[count + member] = member
     for node in range(count - 1, 0, -1):
         _play(tightest, room, node)
-    for _ in range(count - keep):
-        leaver = tightest[1]
-        _set_room(tightest, room, leaver, _GONE)
-        for objective in range(len(points)):
-            below, above = links[objective, _BELOW, leaver], links[objective, _ABOVE, leaver]
-            links[objective, _ABOVE, below], links[objective, _BELOW, above] = above, below
-        # With two objectives both orders give the same neighbours.
-        for objective in range(len(points) if len(points) > 2 else 1):
-            for side in range(2):
-                neighbour = links[objective, side, leaver]
-                if neighbour < count:
-                    _set_room(tightest, room, neighbour, _room(points, links, neighbour, by_area))
+    staying = count
+    while staying > keep:
+        # Room only grows as others leave, so it is enough to check that of the next in line.
+        member = tightest[1]
+        actual = _room(points, links, member, by_area)
+        if actual <= room[member]:
+            for objective in range(len(points)):
+                below, above = links[objective, _BELOW, member], links[objective, _ABOVE, member]
+                links[objective, _ABOVE, below], links[objective, _BELOW, above] = above, below
+            actual, staying = _GONE, staying - 1
+        _set_room(tightest, room, member, actual)
     for member in range(count):
         if room[member] < _GONE:
-            room[member] = -room[member]
+            room[member] = -_room(points, links, member, by_area)
     return room
 
 

@@ -13,6 +13,8 @@ from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST, VIOLATION
 
 _MOST_PEELS = 64
+_MOST_COMPARED = 2000
+"""Beyond two objectives the sweep compares all pairs. For more members, peeling is quicker."""
 
 
 def sort_into_fronts(scores: Floats, needed: int) -> tuple[Indices, Indices]:
@@ -20,16 +22,23 @@ def sort_into_fronts(scores: Floats, needed: int) -> tuple[Indices, Indices]:
 
     With two objectives each front is in the order of the first.
     """
-    if len(scores) == COST + 2:
+    if len(scores) == COST + 2 or scores.shape[1] <= _MOST_COMPARED:
         return _sweep(scores, needed)
     return _peel(scores, needed)
 
 
-def normalized(costs: Floats) -> Floats:
-    """Scale each column to run from 0 to 1. Halving keeps the widest range finite."""
-    offsets = 0.5 * costs - 0.5 * costs.min(axis=0)
-    spans = offsets.max(axis=0)
-    return offsets / np.where(spans > 0, spans, 1.0)
+@kernel
+def normalized(scores: Floats, members: Indices) -> Floats:
+    """Return a row per objective that runs from 0 to 1. Halving keeps the widest range finite."""
+    shares = np.empty((len(scores) - COST, len(members)))
+    for objective in range(len(shares)):
+        row, low, high = shares[objective], np.inf, -np.inf
+        for place in range(len(row)):
+            row[place] = 0.5 * scores[COST + objective, members[place]]
+            low, high = min(low, row[place]), max(high, row[place])
+        for place in range(len(row)):
+            row[place] = (row[place] - low) / (high - low) if high > low else 0.0
+    return shares
 
 
 def _peel(scores: Floats, needed: int) -> tuple[Indices, Indices]:
@@ -44,7 +53,7 @@ def _peel(scores: Floats, needed: int) -> tuple[Indices, Indices]:
         rest = rest[~leading]
     if len(rest) and ends[-1] < needed:
         # So many thin fronts mean that the objectives agree. Their sum respects dominance too.
-        fronts.append(rest[normalized(costs[rest]).sum(axis=1).argsort(kind="stable")])
+        fronts.append(rest[normalized(scores, rest).sum(axis=0).argsort(kind="stable")])
     order = np.concatenate((*fronts, infeasible[violation[infeasible].argsort(kind="stable")]))
     return order, np.array([*ends[1:], *range(ends[-1] + 1, needed + 1)], np.int64)
 
@@ -52,28 +61,70 @@ def _peel(scores: Floats, needed: int) -> tuple[Indices, Indices]:
 @kernel
 def _sweep(scores: Floats, needed: int) -> tuple[Indices, Indices]:
     count, violation = scores.shape[1], scores[VIOLATION]
-    first, second = np.empty(count), np.empty(count)
+    first, second, feasible = np.empty(count), np.empty(count), 0
     for member in range(count):
-        feasible = violation[member] == 0.0
-        first[member] = scores[COST, member] if feasible else np.inf
-        second[member] = scores[COST + 1, member] if feasible else violation[member]
-    swept = sort_order(first, second)
-    front_of, ends = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
-    lowest, fronts = np.empty(count), 0
-    for member in swept:
-        front = _first_above(lowest, fronts, second[member]) if first[member] < np.inf else fronts
-        lowest[front], front_of[member] = second[member], front
-        fronts = max(fronts, front + 1)
-        ends[front + 1] += 1
+        is_feasible = violation[member] == 0.0
+        first[member] = scores[COST, member] if is_feasible else np.inf
+        second[member] = scores[COST + 1, member] if is_feasible else violation[member]
+        feasible += is_feasible
+    swept, front_of = sort_order(first, second), np.empty(count, np.int64)
+    if len(scores) == COST + 2:
+        _rank_in_plane(second, swept[:feasible], front_of)
+    else:
+        _rank_by_pairs(scores, swept[:feasible], front_of)
+    ends, fronts = np.zeros(count + 1, np.int64), 0
+    for place in range(count):
+        front_of[place] = front_of[place] if place < feasible else fronts
+        fronts = max(fronts, front_of[place] + 1)
+        ends[front_of[place] + 1] += 1
     for front in range(fronts):
         ends[front + 1] += ends[front]
     order = np.empty(count, np.int64)
-    for member in swept:
-        order[ends[front_of[member]]] = member
-        ends[front_of[member]] += 1
+    for place in range(count):
+        order[ends[front_of[place]]] = swept[place]
+        ends[front_of[place]] += 1
     while fronts > 1 and ends[fronts - 2] >= needed:
         fronts -= 1
     return order, ends[:fronts]
+
+
+@inline_kernel
+def _rank_in_plane(second: Floats, swept: Indices, front_of: Indices) -> None:
+    """A member joins the first front whose latest member is worse in the second objective."""
+    lowest, fronts = np.empty(len(swept)), 0
+    for place in range(len(swept)):
+        front = front_of[place] = _first_above(lowest, fronts, second[swept[place]])
+        lowest[front], fronts = second[swept[place]], max(fronts, front + 1)
+
+
+@kernel
+def _rank_by_pairs(scores: Floats, swept: Indices, front_of: Indices) -> None:
+    """A member joins the front after the last one that has a member as good in every objective."""
+    for place in range(1, len(swept)):  # ties in the first two objectives are still to be sorted
+        while place and _precedes(scores, swept[place], swept[place - 1]):
+            swept[place], swept[place - 1] = swept[place - 1], swept[place]
+            place -= 1
+    costs, bars = np.empty((len(scores) - COST - 1, len(swept))), np.empty(len(swept), np.int64)
+    for place in range(len(swept)):
+        for earlier in range(place):
+            bars[earlier] = front_of[earlier] + 1
+        for objective in range(len(costs)):
+            row, cost = costs[objective], scores[COST + 1 + objective, swept[place]]
+            for earlier in range(place):
+                bars[earlier] = bars[earlier] if row[earlier] <= cost else 0
+            row[place] = cost
+        front = 0
+        for earlier in range(place):
+            front = max(front, bars[earlier])
+        front_of[place] = front
+
+
+@inline_kernel
+def _precedes(scores: Floats, one: int, other: int) -> bool:
+    row = COST
+    while row + 1 < len(scores) and scores[row, one] == scores[row, other]:
+        row += 1
+    return bool(scores[row, one] < scores[row, other])
 
 
 @inline_kernel

@@ -13,7 +13,7 @@ from functools import lru_cache
 import moocore
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats, Genes
+from genepool.engine.arrays import Flags, Floats, Genes, Indices
 from genepool.engine.kernel import inline_kernel, kernel, nan_free_kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.pareto.fronts import normalized
@@ -27,6 +27,7 @@ MOST_THINNED = 1000
 # Thinning fits a front to its own rays, so measuring along them would flatter it.
 _THINNING_RAYS = range(4096)
 _MEASURING_RAYS = range(4096, 8192)
+_RAYS_AT_ONCE = 512  # their slopes stay in the processor's nearest cache
 
 
 @dataclass(eq=False)
@@ -48,33 +49,26 @@ def hypervolume(scores: Floats, reference: Floats) -> float:
     """Measure the feasible members: exactly up to three objectives, and by estimate beyond."""
     if len(reference) == 2:
         return min(sys.float_info.max, _area(scores, reference))
-    costs = scores[COST:].T
-    costs = costs[(scores[VIOLATION] == 0) & (costs < reference).all(axis=1)]
-    if not len(costs):
+    gaps, box = _gaps(scores, reference)
+    if not len(gaps):
         return 0.0
-    half_gaps = 0.5 * reference - 0.5 * costs
-    half_sides = half_gaps.max(axis=0)
-    gaps = half_gaps / half_sides
     if len(reference) == 3:
-        share = moocore.hypervolume(-gaps, ref=0.0)
+        share = moocore.hypervolume(-gaps, ref=np.zeros(3))
     else:
-        reach = _front_reach(gaps.astype(np.float32), _slopes(len(reference), _MEASURING_RAYS))
-        share = np.mean(reach.astype(float) ** len(reference))
-    return min(
-        sys.float_info.max, math.prod([float(share), *half_sides.tolist(), 2 ** len(gaps.T)])
-    )
+        share = _covered_share(gaps.astype(np.float32), _slopes(len(reference), _MEASURING_RAYS))
+    return min(sys.float_info.max, math.prod([share, *box.tolist(), 2 ** len(reference)]))
 
 
-def greatest_contributors(costs: Floats, keep: int) -> Flags:
+def greatest_contributors(scores: Floats, front: Indices, keep: int) -> Indices:
     """Thin a front by removing, one at a time, the member that adds the least volume."""
-    points, objectives = normalized(costs), costs.shape[1]
+    points, objectives = normalized(scores, front).T, len(scores) - COST
     # A few members, barely best in one objective and far out in another, must not set the scale.
     usual = 2.0 * np.sort(points, axis=0)[-1 - len(points) // (11 * objectives)]
     worst = np.where(usual > 0, np.minimum(usual, 1.0), 1.0)
     # One step of an even spacing beyond the worst makes the boundary count as much as the inside.
     reference = worst * (1.0 + 1.0 / divisions(objectives, keep))
-    gaps = (np.maximum(reference - points, 0.0) / reference).astype(np.float32)
-    return _thin(gaps, _slopes(objectives, _THINNING_RAYS), keep)
+    gaps = (np.maximum(reference - points, 0.0) / reference).astype(np.float32, "C")
+    return front[_thin(gaps, _slopes(objectives, _THINNING_RAYS), keep)]
 
 
 @lru_cache(maxsize=8)
@@ -101,25 +95,51 @@ def _area(scores: Floats, reference: Floats) -> float:
     return area
 
 
+@kernel
+def _gaps(scores: Floats, reference: Floats) -> tuple[Floats, Floats]:
+    """Return how far the members that count lie from the reference, as shares of the furthest,
+    and half of those furthest gaps. Halving keeps them finite."""
+    gaps, box, count = np.empty((scores.shape[1], len(reference))), np.zeros(len(reference)), 0
+    for member in range(len(gaps)):
+        counts = scores[VIOLATION, member] == 0.0
+        for objective in range(len(box)):
+            cost = scores[COST + objective, member]
+            gaps[count, objective] = 0.5 * reference[objective] - 0.5 * cost
+            counts &= gaps[count, objective] > 0.0
+        count += counts
+    for objective in range(len(box)):
+        for member in range(count):
+            box[objective] = max(box[objective], gaps[member, objective])
+        for member in range(count):
+            gaps[member, objective] /= box[objective]
+    return gaps[:count], box
+
+
 @nan_free_kernel
-def _fill_reach(gaps: Genes, slopes: Genes, reach: Genes) -> None:
-    """Find how far one member covers each ray."""
+def _fill_reach(gaps: Genes, slopes: Genes, first: int, reach: Genes) -> None:
+    """Find how far one member covers each ray, from the `first` on."""
+    gap, row = gaps[0], slopes[0, first:]
     for ray in range(len(reach)):
-        reach[ray] = gaps[0] * slopes[0, ray]
+        reach[ray] = gap * row[ray]
     for objective in range(1, len(gaps)):
-        gap, row = gaps[objective], slopes[objective]
+        gap, row = gaps[objective], slopes[objective, first:]
         for ray in range(len(reach)):
             reach[ray] = min(reach[ray], gap * row[ray])
 
 
 @nan_free_kernel
-def _front_reach(gaps: Genes, slopes: Genes) -> Genes:
-    furthest, reach = np.zeros(slopes.shape[1], np.float32), np.empty(slopes.shape[1], np.float32)
-    for member in range(len(gaps)):
-        _fill_reach(gaps[member], slopes, reach)
-        for ray in range(len(reach)):
-            furthest[ray] = max(furthest[ray], reach[ray])
-    return furthest
+def _covered_share(gaps: Genes, slopes: Genes) -> float:
+    rays, total = slopes.shape[1], 0.0
+    for first in range(0, rays, _RAYS_AT_ONCE):
+        count = min(_RAYS_AT_ONCE, rays - first)
+        furthest, reach = np.zeros(count, np.float32), np.empty(count, np.float32)
+        for member in range(len(gaps)):
+            _fill_reach(gaps[member], slopes, first, reach)
+            for ray in range(count):
+                furthest[ray] = max(furthest[ray], reach[ray])
+        for ray in range(count):
+            total += np.float64(furthest[ray]) ** len(slopes)
+    return total / rays
 
 
 @nan_free_kernel
@@ -139,7 +159,7 @@ def _thin(gaps: Genes, slopes: Genes, keep: int) -> Flags:
             if (first[ray] == leaver) | (second[ray] == leaver):
                 for objective in range(power):
                     slope[objective] = slopes[objective, ray]
-                _fill_reach(slope, columns, reach)
+                _fill_reach(slope, columns, np.int64(0), reach)
                 worth[first[ray]] -= lead[ray]
                 first[ray], furthest = _pop_furthest(reach)
                 second[ray], next_furthest = _pop_furthest(reach)

@@ -5,23 +5,30 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 from scipy.spatial import KDTree
 
 from genepool.engine.arrays import Floats, Indices, Rng
 from genepool.engine.kernel import kernel
 from genepool.engine.pareto.fronts import normalized
-from genepool.engine.partition import highest
-from genepool.engine.rng import draw_units, shuffle
+from genepool.engine.pareto.sorting import sort_order
+from genepool.engine.rng import draw_unit, shuffle
+
+_MOST_PAIRS = 300_000
+"""Of a member and a direction. With more, a tree finds the nearest sooner than trying them all."""
 
 
-def fill_niches(costs: Floats, settled: int, size: int, rng: Rng) -> Indices:
-    """Choose rows after the first `settled` to make up `size`, emptiest directions first."""
-    points = _scale_to_intercepts(normalized(costs))
-    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-    tree = _direction_tree(costs.shape[1], size)
-    chords, niches = tree.query(points / np.maximum(lengths, 1e-300)[:, None])
-    waits = _count_waits(niches, lengths, chords, settled, tree.n, rng)
-    return settled + highest(-waits, draw_units(rng, len(waits)), size - settled)
+def fill_niches(scores: Floats, members: Indices, settled: int, size: int, rng: Rng) -> Indices:
+    """Choose members after the first `settled` to make up `size`, emptiest directions first."""
+    points = _scale_to_intercepts(normalized(scores, members))
+    lengths = np.sqrt(np.einsum("ij,ij->j", points, points))
+    tree, bearings = _direction_tree(len(points), size), (points / (lengths + 1e-300)).T
+    if len(members) * tree.n <= _MOST_PAIRS:
+        niches = bearings.dot(tree.data.T).argmax(axis=1)
+    else:
+        niches = tree.query(bearings)[1]
+    distances = _distances(points, lengths, tree.data, niches)
+    return members[settled + _queue(niches, distances, settled, tree.n, rng)[: size - settled]]
 
 
 def directions(objectives: int, most: int) -> Floats:
@@ -59,25 +66,24 @@ def _direction_tree(objectives: int, most: int) -> KDTree:
 
 def _scale_to_intercepts(points: Floats) -> Floats:
     """Scale by where the plane through the members nearest to the axes cuts them, if it does."""
-    usual = np.sort(points.max(axis=1))[len(points) // 2]
-    extremes = points[_nearest_to_axes(points, 1e-3 * usual)]
-    try:
-        slopes = np.linalg.solve(extremes, np.ones(len(extremes)))
-    except np.linalg.LinAlgError:
+    usual = np.sort(points.max(axis=0))[points.shape[1] // 2]
+    extremes = points.take(_nearest_to_axes(points, 1e-3 * usual), 1).T
+    _, _, slopes, is_singular = dgesv(extremes, np.ones((len(points), 1)))
+    if is_singular or not all(0 < slope < 1e100 for slope in slopes.flat):
         return points
-    return points * np.maximum(slopes, 1.0) if ((slopes > 0) & (slopes < 1e100)).all() else points
+    return points * np.maximum(slopes, 1.0)
 
 
 @kernel
 def _nearest_to_axes(points: Floats, negligible: float) -> Indices:
     """Members that are practically on an axis compete by their cost along it."""
-    nearest = np.zeros(points.shape[1], np.int64)
+    nearest = np.zeros(len(points), np.int64)
     for axis in range(len(nearest)):
         least = np.inf
-        for member in range(len(points)):
+        for member in range(points.shape[1]):
             reach = 0.0
             for objective in range(len(nearest)):
-                cost = points[member, objective] if points[member, objective] >= negligible else 0.0
+                cost = points[objective, member] if points[objective, member] >= negligible else 0.0
                 reach = max(reach, cost if objective == axis else 1e6 * cost)
             if reach < least:
                 nearest[axis], least = member, reach
@@ -85,10 +91,20 @@ def _nearest_to_axes(points: Floats, negligible: float) -> Indices:
 
 
 @kernel
-def _count_waits(
-    niches: Indices, lengths: Floats, chords: Floats, settled: int, count: int, rng: Rng
-) -> Floats:
-    """Return how many would be in its niche before each member that is not settled.
+def _distances(points: Floats, lengths: Floats, units: Floats, niches: Indices) -> Floats:
+    """Return the square of each point's distance from the line of its direction."""
+    squares = np.empty(len(niches))
+    for member in range(len(niches)):
+        along = 0.0
+        for objective in range(len(points)):
+            along += points[objective, member] * units[niches[member], objective]
+        squares[member] = lengths[member] ** 2 - along**2
+    return squares
+
+
+@kernel
+def _queue(niches: Indices, distances: Floats, settled: int, count: int, rng: Rng) -> Indices:
+    """Order the members that are not settled by how many would be in their niche before them.
 
     An empty niche takes its nearest member first. All others come in random order.
     """
@@ -97,16 +113,16 @@ def _count_waits(
         residents[niches[member]] += 1
     first_in, queue = np.zeros(count, np.int64), np.empty(len(niches) - settled, np.int64)
     for place in range(len(queue)):
-        queue[place], niche, chord = place, niches[settled + place], chords[settled + place]
-        distance = lengths[settled + place] * chord * math.sqrt(1.0 - chord * chord / 4.0)
+        queue[place], niche, distance = place, niches[settled + place], distances[settled + place]
         if not residents[niche] and (not first_in[niche] or distance < least[niche]):
             first_in[niche], least[niche] = 1 + place, distance
     shuffle(rng, queue)
-    waits = np.zeros(len(queue))
+    waits = np.empty(len(queue))
     for turn in range(len(queue)):
         place = int(queue[turn])
         niche = niches[settled + place]
+        waits[place] = draw_unit(rng)
         if first_in[niche] != 1 + place:
-            waits[place] = residents[niche] + (first_in[niche] > 0)
+            waits[place] += residents[niche] + (first_in[niche] > 0)
             residents[niche] += 1
-    return waits
+    return sort_order(waits, waits)
