@@ -30,20 +30,22 @@ class LinearModels(State):
         cls, residuals: Floats, excess: Floats, offsets: Floats, least_scales: Floats
     ) -> "LinearModels":
         """Take each point's values, followed by those at one offset along each coordinate."""
-        slopes, crossings = _slopes(residuals, offsets), _slopes(excess, offsets)
-        scales = np.maximum(np.linalg.norm(slopes, axis=2), least_scales)
-        scales = np.where(np.isfinite(scales) & (scales > 0), scales, np.inf)
-        slopes /= scales[:, :, None]
-        normals = (crossings / scales[:, :, None]).transpose(0, 2, 1)
-        lengths = np.linalg.norm(normals, axis=2)
+        changes = _changes(residuals)  # the one large array, so only its products are scaled
+        products = changes @ changes.mT
+        lengths = np.sqrt(products.diagonal(axis1=1, axis2=2))
+        scales = np.maximum(_finite(lengths / abs(offsets)), least_scales)
+        scales = np.where(np.isfinite(lengths) & (scales > 0), scales, np.inf)
+        units = (offsets * scales)[:, :, None]
+        normals = _finite(_changes(excess) / units).mT
+        steepness = np.linalg.norm(normals, axis=2)
         # Aiming a little inside keeps rounding and curvature from breaking a constraint.
         room = -excess[:, 0] - 1e-4 * abs(excess[:, 1:] - excess[:, :1]).sum(axis=1)
         return cls(
             scales,
-            slopes @ slopes.transpose(0, 2, 1),
-            _finite(slopes @ residuals[:, 0, :, None])[:, :, 0],
-            _finite(normals / lengths[:, :, None]),
-            _finite(room / lengths),
+            _finite(products / units / units.mT),
+            _finite(changes @ residuals[:, 0, :, None] / units)[:, :, 0],
+            _finite(normals / steepness[:, :, None]),
+            _finite(room / steepness),
         )
 
     def steps(self, dampings: Floats, below: Floats, above: Floats) -> Floats:
@@ -56,13 +58,13 @@ class LinearModels(State):
         low, high = (_finite(limit * self.scales)[:, None] for limit in (below, above))
         gradient = self.gradient[:, None]
         steps = np.zeros(damped.shape[:3])
-        held = ((low == 0) & (gradient > 0)) | ((high == 0) & (gradient < 0)) | (steps != 0)
+        held = ((low == 0) & (gradient > 0)) | ((high == 0) & (gradient < 0))
         binding = np.zeros((*dampings.shape, self.room.shape[1]), bool)
         for _ in range(_PASSES):
             matrix, target = damped, -gradient
             if binding.any():
                 stiff = binding * (_STIFFNESS * (1 + dampings[:, :, None]))
-                pulls = self.normals.transpose(0, 2, 1)[:, None] * stiff[:, :, None]
+                pulls = self.normals.mT[:, None] * stiff[:, :, None]
                 matrix = damped + pulls @ self.normals[:, None]
                 target = target + (pulls @ self.room[:, None, :, None])[..., 0]
             free = _solve(
@@ -70,7 +72,7 @@ class LinearModels(State):
             )
             steps = np.clip(free, low, high)
             passed = (steps != free) & ~held
-            broken = (steps @ self.normals.transpose(0, 2, 1) > self.room[:, None]) & ~binding
+            broken = (steps @ self.normals.mT > self.room[:, None]) & ~binding
             if not (passed.any() or broken.any()):
                 break
             held, binding = held | passed, binding | broken
@@ -79,8 +81,10 @@ class LinearModels(State):
         return np.where(at_low, -np.inf, np.where(at_high, np.inf, unscaled))
 
 
-def _slopes(probed: Floats, offsets: Floats) -> Floats:
-    return _finite((probed[:, 1:] - probed[:, :1]) / offsets[:, :, None])
+def _changes(probed: Floats) -> Floats:
+    changes = probed[:, 1:] - probed[:, :1]
+    changes[~np.isfinite(changes)] = 0.0
+    return changes
 
 
 def _solve(matrices: Floats, targets: Floats) -> Floats:

@@ -108,16 +108,11 @@ class CurveFit(TableInput, Problem):
         with within("model"):
             formula = _for_each_row(scope, self.model, table)
         with within("weights"):
-            weights = (
-                np.ones(len(table)) if self.weights is None else _evaluate(self.weights, table)
-            )
-            _check_rows(weights, np.isfinite(weights) & (weights >= 0), table, "0 or more")
-            if not weights.any():
-                raise FieldError("Every weight is 0")
+            weights = None if self.weights is None else _weights(self.weights, table)
         with within("response"):
             observed = _evaluate(self.response, table)
-            _check_rows(observed, np.isfinite(observed) | (weights == 0), table, "a finite number")
-        counted = slice(None) if weights.all() else np.flatnonzero(weights)
+            is_left_out = False if weights is None else weights == 0
+            _check_rows(observed, np.isfinite(observed) | is_left_out, table, "a finite number")
         return Model(
             names,
             low,
@@ -125,8 +120,7 @@ class CurveFit(TableInput, Problem):
             formula.run,
             scope.work,
             observed,
-            np.sqrt(weights[counted]),
-            counted,
+            weights,
             table.row_numbers,
             {name: table.numbers(name) for name in scope.used if name not in self.parameters},
         )
@@ -139,6 +133,14 @@ class CurveFit(TableInput, Problem):
         return {"squared": Squared(), "absolute": Absolute(), "least_median": LeastMedian()}[
             self.loss
         ]
+
+
+def _weights(formula: str, table: Table) -> Floats:
+    weights = _evaluate(formula, table)
+    _check_rows(weights, np.isfinite(weights) & (weights >= 0), table, "0 or more")
+    if not weights.any():
+        raise FieldError("Every weight is 0")
+    return weights
 
 
 def _evaluate(formula: str, table: Table) -> Floats:

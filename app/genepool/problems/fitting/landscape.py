@@ -15,7 +15,7 @@ from genepool.problems.fitting.losses import Loss
 from genepool.problems.fitting.model import Model
 from genepool.problems.fitting.report import describe_fit
 
-_WORK_PER_CALL = 20_000_000
+_WORK_PER_CALL = 100_000_000
 _DEFAULT_WORK = 20_000_000_000
 
 
@@ -29,7 +29,7 @@ class CurveFitting(Regression):
 
     @property
     def observations(self) -> int:
-        return len(self.model.root_weights)
+        return len(self.model.counted)
 
     @property
     def is_smooth(self) -> bool:
@@ -43,7 +43,7 @@ class CurveFitting(Regression):
     def evaluate(self, values: Genes) -> Floats:
         residuals = self.model.residuals(np.asarray(values, float))
         self._remember(values, residuals)
-        return np.where(np.isfinite(residuals).all(axis=1), self.loss.total(residuals), np.nan)
+        return self.loss.total(residuals)
 
     @np.errstate(all="ignore")
     def residuals(self, values: Genes) -> Floats:
@@ -54,7 +54,7 @@ class CurveFitting(Regression):
             parts.insert(0, recent.pop())
             missing -= len(parts[0][0])
         if parts and np.array_equal(np.concatenate([rows for rows, _ in parts]), values):
-            return np.concatenate([residuals for _, residuals in parts])
+            return np.concatenate([each for _, each in parts]) if parts[1:] else parts[0][1]
         return self.model.residuals(values)  # the run was resumed in the middle of this batch
 
     def reweigh(self, residuals: Floats) -> Floats:
@@ -82,7 +82,7 @@ class CurveFitting(Regression):
             raise
 
     def rows_at_once(self) -> int:
-        return max(1, _WORK_PER_CALL // self._work)
+        return max(1, min(_WORK_PER_CALL // self._work, RESIDUALS_AT_ONCE // len(self.model.observed)))
 
     def default_stop(self) -> Stop:
         """Allow hundreds of descents, or on a large table as few as twenty."""

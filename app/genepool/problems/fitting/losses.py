@@ -15,7 +15,8 @@ class Loss(ABC):
     """Its standard errors over those of least squares, under normal noise and for many rows."""
 
     @abstractmethod
-    def total(self, residuals: Floats) -> Floats: ...
+    def total(self, residuals: Floats) -> Floats:
+        """Return each row's loss, which is not finite if any of its residuals is not."""
 
     @abstractmethod
     def reweigh(self, residuals: Floats) -> Floats:
@@ -24,8 +25,7 @@ class Loss(ABC):
 
 class Squared(Loss):
     def total(self, residuals: Floats) -> Floats:
-        squares: Floats = np.einsum("ij,ij->i", residuals, residuals)  # with no temporary array
-        return squares
+        return np.einsum("ij,ij->i", residuals, residuals)  # with no temporary array
 
     def reweigh(self, residuals: Floats) -> Floats:
         return np.ones((len(residuals), 1))
@@ -89,7 +89,8 @@ class LeastMedian(Loss):
     error_factor = None  # its error does not shrink as the square root of the rows
 
     def total(self, residuals: Floats) -> Floats:
-        return np.median(residuals * residuals, axis=1)
+        medians = np.median(residuals * residuals, axis=1)
+        return np.where(np.isfinite(residuals).all(axis=1), medians, np.nan)
 
     def reweigh(self, residuals: Floats) -> Floats:
         """Refit the better half of the rows, as least trimmed squares does."""

@@ -1,6 +1,7 @@
 """A model bound to its data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,30 +21,34 @@ class Model:
     work: int
     """The operations that a candidate takes."""
     observed: Floats
-    root_weights: Floats
-    """The square roots of the weights of the rows that count."""
-    counted: Indices | slice
-    """The rows whose weight is not zero."""
+    weights: Floats | None
     row_numbers: Indices
     columns: dict[str, Floats]
     """Those that the formula uses."""
 
     def predict(self, parameters: Floats) -> Floats:
         """Return a row of fitted values for each row of parameters."""
-        return self._in_blocks(self.formula, parameters, len(self.observed))
+        return np.broadcast_to(self.formula(parameters), (len(parameters), len(self.observed)))
 
     def weigh(self, differences: Floats) -> Floats:
-        return differences[..., self.counted] * self.root_weights
+        if self.weights is None:
+            return differences
+        return differences.take(self.counted, axis=-1) * self._root_weights
 
     def residuals(self, parameters: Floats) -> Floats:
-        def of_block(block: Floats) -> Floats:
-            return self.weigh(self.observed - self.formula(block))
-
-        return self._in_blocks(of_block, parameters, len(self.root_weights))
-
-    def _in_blocks(self, step: Step, parameters: Floats, width: int) -> Floats:
-        rows = np.empty((len(parameters), width))
+        rows = np.empty((len(parameters), len(self.observed)))
         at_once = max(1, _NUMBERS_AT_ONCE // len(self.observed))
         for start in range(0, len(parameters), at_once):
-            rows[start : start + at_once] = step(parameters[start : start + at_once])
-        return rows
+            block = slice(start, start + at_once)
+            np.subtract(self.observed, self.formula(parameters[block]), out=rows[block])
+        return self.weigh(rows)
+
+    @cached_property
+    def counted(self) -> Indices:
+        """The rows whose weight is not zero."""
+        return np.arange(len(self.observed)) if self.weights is None else self.weights.nonzero()[0]
+
+    @cached_property
+    def _root_weights(self) -> Floats:
+        assert self.weights is not None
+        return np.sqrt(self.weights[self.counted])

@@ -40,7 +40,7 @@ def describe_fit(model: Model, loss: Loss, point: Floats) -> dict[str, Any]:
         "unidentifiable": [model.names[at] for at in np.flatnonzero(is_free & ~found.identified)],
         "outliers": [
             {"index": at, "row": int(model.row_numbers[at]), "residual": _json(residuals[at])}
-            for at in np.arange(len(fitted))[model.counted][is_outlier].tolist()
+            for at in model.counted[is_outlier].tolist()
         ],
     }
     columns = [{"name": name, "values": each.tolist()} for name, each in model.columns.items()]
@@ -65,7 +65,8 @@ def _find_outliers(residuals: Floats, parameters: int, observed: Floats) -> Flag
 
 
 def _r_squared(model: Model, weighted: Floats) -> float:
-    mean = np.average(model.observed[model.counted], weights=model.root_weights**2)
+    roots = model.weigh(np.ones_like(model.observed))
+    mean = np.average(model.observed[model.counted], weights=roots**2)
     return float(
         1 - (np.linalg.norm(weighted) / np.linalg.norm(model.weigh(model.observed - mean))) ** 2
     )

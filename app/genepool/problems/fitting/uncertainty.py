@@ -26,7 +26,7 @@ def jacobian(model: Model, point: Floats) -> Floats:
     size = float(np.linalg.norm(model.weigh(model.predict(point[None]))))
     guesses, span = 400 * abs(probe_offsets(point, model.low, model.high)), model.high - model.low
     longest = np.minimum(np.maximum(100 * guesses, np.minimum(1e-6 * span, 1.0)), span / 1000)
-    slopes = np.zeros((len(point), len(model.root_weights)))
+    slopes = np.zeros((len(point), len(model.counted)))
     for index in np.flatnonzero(span > 0).tolist():
         guess = guesses[index]
         rough = np.linalg.norm(_slope(model, point, index, guess))
