@@ -82,13 +82,15 @@ def test_the_count_covers_shared_and_repeated_conditions():
     assert mixed(SPACE).count_candidates() == COUNTLESS
 
 
-def test_columns_agree_with_candidates():
+def test_values_and_active_loci_agree_with_candidates():
     encoding = mixed(SPACE)
     genes = encoding.sample(50, new_rng(2))
-    columns, candidates = encoding.columns(encoding.values(genes)), encoding.decode(genes)
-    for name in "degree", "kernel", "rate", "bias":
-        values, active = columns[name]
-        assert values[active].tolist() == [x[name] for x in candidates if name in x]
+    values, active = encoding.values(genes), encoding.active_loci(genes)
+    for name in "degree", "share", "rate", "bias":
+        locus, candidates = encoding.spans[name].start, encoding.decode(genes)
+        assert values[active[:, locus], locus].tolist() == [
+            x[name] for x in candidates if name in x
+        ]
 
 
 @pytest.mark.parametrize(

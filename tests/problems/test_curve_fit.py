@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import least_squares, linprog, minimize_scalar
 
 from genepool.engine.parts import FieldError
+from genepool.problems.fitting.curve_fit import CurveFit
 from genepool.problems.fitting.losses import Huber
 from genepool.problems.fitting.model import Model
 from genepool.spec.tasks import build_task
@@ -237,3 +238,17 @@ def test_a_column_with_spaces_and_brackets_can_be_used():
     fitness = {"columns": {"Time (s)": [1, 2], "Mass (g)": [3, 12]}, "response": "Mass (g)"}
     finished = optimize(job("a*`Time (s)`^2", bounds={"a": (0, 9)}, fitness=fitness))
     assert finished.best["x"]["a"] == pytest.approx(3)
+
+
+@pytest.mark.parametrize("loss", ["squared", "absolute", "huber", "least_median"])
+@pytest.mark.parametrize("model", ["sqrt(t - a)", "1 / (t - a + 0.5)"])
+def test_a_model_that_is_undefined_in_one_row_has_no_score(loss, model):
+    fitness = CurveFit(
+        model=model,
+        response="y",
+        parameters={"a": {"low": -1, "high": 1}},
+        columns={"t": [0, 1, 2, 3, 4], "y": [1, 1, 2, 2, 3]},
+        loss=loss,
+    )
+    scores = fitness.load(None, {}.get).evaluate(np.array([[-1.0], [0.5]]))
+    assert np.isfinite(scores).tolist() == [True, False]

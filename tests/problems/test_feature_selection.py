@@ -178,6 +178,16 @@ def test_forced_and_banned_columns():
     assert resolve(Job.model_validate(finished.spec.model_dump()), {}.get) == finished.spec
 
 
+def test_a_constraint_can_name_a_forced_column():
+    definition = {
+        "fitness": fitness(*planted(), forced="x9", size=3),
+        "constraints": ["not ('x9' in x and 'x7' in x)", "x['x9'] == 1"],
+        "stop": {"evaluations": 500},
+    }
+    best = optimize(definition).best
+    assert best["feasible"] and {"x1", "x9"} < set(best["x"]) and "x7" not in best["x"]
+
+
 @pytest.mark.parametrize(
     ("features", "names"),
     [

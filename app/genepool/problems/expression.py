@@ -1,5 +1,6 @@
 """A fitness written as a formula."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -13,23 +14,23 @@ from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem
 from genepool.problems.formula.binding import Scope
 from genepool.problems.formula.operands import Step
-from genepool.problems.formula.variables import Variables, variables_of
+from genepool.problems.formula.variables import variables_of
 
 _WORK_PER_CALL = 20_000_000
 
 
 @dataclass(eq=False)
 class Formulas(Landscape):
-    variables: Variables
-    steps: list[Step]
+    program: Callable[[Genes], Floats]
+    count: int
     work: int
 
     @property
     def objectives(self) -> int:
-        return len(self.steps)
+        return self.count
 
     def evaluate(self, values: Genes) -> Floats:
-        return self.variables.evaluate(self.steps, values, self.work)
+        return self.program(values)
 
     def rows_at_once(self) -> int:
         return max(1, _WORK_PER_CALL // (self.work + self.encoding.dimensions))
@@ -56,7 +57,9 @@ class Expression(Problem):
                 steps = [_objective(scope, self.formula)]
             else:
                 steps = [_objective(scope, each, at) for at, each in enumerate(self.formula)]
-        return Formulas(encoding, None, variables, steps, scope.work)
+        return Formulas(
+            encoding, None, variables.program(steps, scope.work), len(steps), scope.work
+        )
 
 
 def _objective(scope: Scope, formula: str, *loc: int) -> Step:

@@ -1,9 +1,11 @@
 """Binds a job to its data, as the task that one of its runs works on."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import Encoding
 from genepool.engine.landscape import Goal, Landscape
 from genepool.engine.parts import FieldError, within
@@ -12,6 +14,7 @@ from genepool.engine.stop import Stop
 from genepool.engine.task import Outcome, Task
 from genepool.problems.black_boxes import Http
 from genepool.problems.dataset import Datasets
+from genepool.problems.features.landscape import ColumnSubsets
 from genepool.problems.fitness import BlackBox, Problem
 from genepool.problems.formula.constraints import compile_constraints
 from genepool.problems.formula.equalities import compile_equalities
@@ -31,13 +34,7 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     if stop.evaluations:
         stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
     with within("constraints"):
-        names = landscape.variable_names if landscape else []
-        formulas = (
-            compile_constraints(job.constraints, encoding, names) if job.constraints else None
-        )
-        # A fit's probes for derivatives must stay where they are.
-        is_fit = isinstance(landscape, Regression)
-        project = None if is_fit else compile_equalities(job.constraints, encoding, names)
+        formulas, project = _compile(job.constraints, encoding, landscape)
     task = Task(encoding, signs, stop, landscape, formulas, project)
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1
@@ -75,6 +72,20 @@ def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> Landscape 
         if error.loc[:1] != ("encoding",):
             error.loc = ("fitness", *error.loc)
         raise
+
+
+def _compile(
+    constraints: list[str], encoding: Encoding, landscape: Landscape | None
+) -> tuple[Callable[[Genes], Floats] | None, Callable[[Genes], None] | None]:
+    """Return what measures the constraints, and what moves candidates onto the equalities."""
+    if not constraints:
+        return None, None
+    names = landscape.variable_names if landscape else []
+    forced = landscape.forced_names if isinstance(landscape, ColumnSubsets) else []
+    formulas = compile_constraints(constraints, encoding, names, forced)
+    if isinstance(landscape, Regression):
+        return formulas, None  # a fit's probes for derivatives must stay where they are
+    return formulas, compile_equalities(constraints, encoding, names)
 
 
 def _goals(job: Job, landscape: Landscape | None) -> list[str]:

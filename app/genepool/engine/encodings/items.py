@@ -38,12 +38,14 @@ class ItemEncoding(Encoding):
     def to_labels(self, rows: list[list[int]]) -> list[Any]:
         if isinstance(self.items, int):
             return rows
-        return [[self.items[index] for index in row] for row in rows]
+        labels = self.items
+        return [[labels[index] for index in row] for row in rows]
 
     def to_indices(self, x: Any) -> list[int]:
         if not isinstance(x, list):
             raise FieldError("Expected a list of items")
+        index_of = self._index_of
         for position, label in enumerate(x):
-            if not isinstance(label, int | float | str) or label not in self._index_of:
+            if not isinstance(label, (int, float, str)) or label not in index_of:
                 raise FieldError(f"{label!r} is not one of the items", position)
-        return [self._index_of[label] for label in x]
+        return [index_of[label] for label in x]

@@ -1,6 +1,6 @@
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,12 +10,21 @@ from genepool.engine.encoding import Encoding
 from genepool.engine.genomes import Numbers
 from genepool.engine.parts import FieldError, within
 from genepool.engine.variables.choices import BooleanVariable, CategoricalVariable
-from genepool.engine.variables.collections import PermutationVariable, SubsetVariable
-from genepool.engine.variables.conditions import Conditions, count_combinations, read_conditions
-from genepool.engine.variables.numbers import IntegerVariable, NumberVariable, RealVariable
+from genepool.engine.variables.collections import ItemsVariable, PermutationVariable, SubsetVariable
+from genepool.engine.variables.conditions import (
+    Conditions,
+    Switch,
+    check_presence,
+    count_combinations,
+    find_switches,
+    read_conditions,
+)
+from genepool.engine.variables.numbers import IntegerVariable, NumberVariable, RealVariable, Steps
+from genepool.engine.variables.variable import Variable
 
 MAX_VARIABLES = 1000
 MAX_LOCI = 10_000
+_UNCHANGED = Steps(first=0.0, step=1.0, divisor=1.0, high=np.inf)
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 AnyVariable = Annotated[
@@ -27,16 +36,6 @@ AnyVariable = Annotated[
     | PermutationVariable,
     Field(discriminator="type"),
 ]
-
-
-class Column(NamedTuple):
-    """One variable over a population."""
-
-    values: Genes
-    """Floats, integers, booleans, or for a category its choices as objects. A subset has a row of
-    booleans for each individual, and a permutation a row of item indices."""
-    active: Flags
-    """Where the variable's conditions hold. Elsewhere its value means nothing."""
 
 
 class Mixed(Encoding):
@@ -76,9 +75,9 @@ class Mixed(Encoding):
 
     def values(self, genes: Genes) -> Floats:
         """Return a column per locus, in which numeric variables have the user's own units."""
-        values = np.empty_like(genes)
-        for name, span in self.spans.items():
-            values[:, span] = self.variables[name].values(genes[:, span])
+        values = self._steps.at(genes) if self._steps else genes.copy()
+        for variable, span in self._recoded:
+            values[:, span] = variable.values(genes[:, span])
         return values
 
     def plain(self, genes: Genes) -> Floats:
@@ -93,57 +92,61 @@ class Mixed(Encoding):
         flags = [not isinstance(each, NumberVariable) for each in self.variables.values()]
         return np.repeat(flags, [span.stop - span.start for span in self.spans.values()])
 
-    def columns(self, values: Floats) -> dict[str, Column]:
-        """Return every variable by name, from the array that `values` gave."""
-        active = self._active(values)
-        return {
-            name: Column(self.variables[name].column(values[:, span]), active[name])
-            for name, span in self.spans.items()
-        }
-
-    def active_loci(self, genes: Genes) -> Flags:
-        """Return which of each row's loci have an effect on its candidate."""
-        flags = np.ones(genes.shape, bool)
-        if any(self._conditions.values()):
-            for name, active in self._active(self.values(genes)).items():
-                flags[:, self.spans[name]] = active[:, None]
+    def active(self, values: Floats) -> Flags:
+        """Return which of each row's loci have an effect, from the array that `values` gave."""
+        flags = np.ones(values.shape, bool)
+        for switch in self._switches:
+            switch.apply(values, flags)
         return flags
 
+    def active_loci(self, genes: Genes) -> Flags:
+        """Return the same from the genes."""
+        return self.active(self.values(genes) if self._switches else genes)
+
     def decode(self, genes: Genes) -> list[Any]:
-        values = self.values(genes)
-        columns = [
-            self.variables[name].decode(values[:, span]) for name, span in self.spans.items()
-        ]
-        candidates = [dict(zip(self.spans, row, strict=True)) for row in zip(*columns, strict=True)]
-        for name, active in self._active(values).items():
-            for row in np.flatnonzero(~active).tolist() if self._conditions[name] else ():
-                del candidates[row][name]
+        values, spans = self.values(genes), self.spans
+        columns = [each.decode(values[:, spans[name]]) for name, each in self.variables.items()]
+        candidates = [dict(zip(spans, row, strict=True)) for row in zip(*columns, strict=True)]
+        if self._switches:
+            names = list(spans)
+            inactive = ~self.active(values)[:, [span.start for span in spans.values()]]
+            for row, variable in np.argwhere(inactive).tolist():
+                del candidates[row][names[variable]]
         return candidates
 
     def encode(self, x: Any) -> Genes:
         if not isinstance(x, dict):
             raise FieldError("Expected an object with a value for each variable")
-        genes = self._middle.copy()
+        genes, variables, spans = self._middle.copy(), self.variables, self.spans
         for name, value in x.items():
             with within(name):
-                if name not in self.variables:
+                if name not in variables:
                     raise FieldError(f"There is no variable named {name!r}")
-                genes[0, self.spans[name]] = self.variables[name].encode(value)
-        active = self.active_loci(genes)[0]
-        for name in self._conditions:
-            if active[self.spans[name].start] != (name in x):
-                inactive = "Must be left out, since its `when` does not hold"
-                raise FieldError(inactive if name in x else "Required", name)
-        return genes
+                genes[spans[name]] = variables[name].encode(value)
+        check_presence(x, variables, self._conditions)
+        return np.array([genes], float)
 
-    def _active(self, values: Floats) -> dict[str, Flags]:
-        always, active = np.ones(len(values), bool), dict[str, Flags]()
-        for name, needs in self._conditions.items():
-            active[name] = always
-            for other, levels in needs.items():
-                holds = (values[:, self.spans[other]] == list(levels)).any(axis=1)
-                active[name] = active[name] & active[other] & holds
-        return active
+    @cached_property
+    def _steps(self) -> Steps | None:
+        """Reads every variable with even steps in one go, and leaves the other loci as they are."""
+        steps = [_UNCHANGED] * len(self._middle)
+        for name, each in self.variables.items():
+            if isinstance(each, NumberVariable) and each.step and not each.log:
+                steps[self.spans[name].start] = each.steps
+        return None if set(steps) == {_UNCHANGED} else Steps(*np.array(steps, float).T.copy())
+
+    @cached_property
+    def _recoded(self) -> list[tuple[Variable, slice]]:
+        """The other variables whose genes are not their values."""
+        return [
+            (each, self.spans[name])
+            for name, each in self.variables.items()
+            if isinstance(each, ItemsVariable) or (isinstance(each, NumberVariable) and each.log)
+        ]
+
+    @cached_property
+    def _switches(self) -> list[Switch]:
+        return find_switches(self._conditions, self.spans)
 
     @cached_property
     def _conditions(self) -> Conditions:
@@ -154,8 +157,8 @@ class Mixed(Encoding):
         return count_combinations(self.variables, self._conditions)
 
     @cached_property
-    def _middle(self) -> Genes:
+    def _middle(self) -> list[float]:
         """The genes of the variables that a user's candidate leaves out."""
         genome = self.build_genome()
         middle = (genome.low + genome.high) / 2
-        return np.where(genome.whole, np.floor(middle), middle)[None]
+        return np.where(genome.whole, np.floor(middle), middle).tolist()

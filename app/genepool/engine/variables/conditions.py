@@ -1,9 +1,13 @@
 """Which variables exist, given the values of others."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.engine.encoding import COUNTLESS
 from genepool.engine.parts import FieldError, within
 from genepool.engine.variables.variable import Variable
@@ -12,6 +16,20 @@ Conditions = dict[str, dict[str, frozenset[float]]]
 """For each variable, the levels that it needs of others, which come before it."""
 
 _MAX_CASES = 2_000
+
+
+class Switch(NamedTuple):
+    """The loci that share one condition."""
+
+    loci: Indices
+    needs: list[tuple[int, Floats]]
+    """Each other locus that must be active, and a column of the levels that it may have."""
+
+    def apply(self, values: Floats, active: Flags) -> None:
+        holds = np.ones(len(values), bool)
+        for locus, levels in self.needs:
+            holds &= active[:, locus] & (values[:, locus] == levels).any(axis=0)
+        active[:, self.loci] = holds[:, None]
 
 
 def read_conditions(variables: Mapping[str, Variable]) -> Conditions:
@@ -33,6 +51,32 @@ def _needs(name: str, variables: Mapping[str, Variable]) -> dict[str, frozenset[
                 raise FieldError(f"There is no variable named {other!r}")
             needs[other] = frozenset(map(variables[other].level, listed))
     return needs
+
+
+def find_switches(conditions: Conditions, spans: Mapping[str, slice]) -> list[Switch]:
+    """Return one for each different condition, after those that it depends on."""
+    switched = defaultdict[Any, list[int]](list)
+    for name, needs in conditions.items():
+        switched[tuple(needs.items())] += range(spans[name].start, spans[name].stop)
+    return [
+        Switch(np.array(loci), [(spans[name].start, np.vstack([*each])) for name, each in needs])
+        for needs, loci in switched.items()
+        if needs
+    ]
+
+
+def check_presence(
+    x: Mapping[str, Any], variables: Mapping[str, Variable], conditions: Conditions
+) -> None:
+    """Check that a user's candidate has exactly the variables whose conditions hold."""
+    for name, needs in conditions.items():
+        is_active = not needs or all(
+            other in x and variables[other].level(x[other]) in levels
+            for other, levels in needs.items()
+        )
+        if is_active != (name in x):
+            inactive = "Must be left out, since its `when` does not hold"
+            raise FieldError(inactive if name in x else "Required", name)
 
 
 def count_combinations(variables: Mapping[str, Variable], conditions: Conditions) -> int:

@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,24 @@ from genepool.engine.variables.variable import Locus, Variable
 MAX_STEPS = 2**53
 
 
+class Steps(NamedTuple):
+    """Evenly spaced numbers: of one variable, or with an array in each field, of several.
+
+    They are held as whole numbers over a power of ten, so that 3 * 0.1 gives 0.3.
+    """
+
+    first: Any
+    step: Any
+    divisor: Any
+    high: Any
+
+    def at(self, indices: Any) -> Any:
+        numbers = indices * self.step
+        numbers += self.first
+        numbers /= self.divisor
+        return np.minimum(numbers, self.high)
+
+
 class Pins:
     """The exact values of certain genes.
 
@@ -25,12 +43,15 @@ class Pins:
     in one order before anything is decoded, so every process holds the same pins.
     """
 
-    def __init__(self, exact: dict[float, float]) -> None:
-        self._exact = exact
+    def __init__(self, low: float, high: float, lowest: float, highest: float) -> None:
+        """Take the outermost genes, and their values."""
+        self._low, self._high, self._exact = low, high, {low: lowest, high: highest}
         self._table: Floats | None = None
 
-    def add(self, gene: float, value: float, low: float, high: float) -> float:
-        """Pin the value to this gene or else to the next free one, and return that."""
+    def add(self, value: float) -> float:
+        """Pin the value to its logarithm or else to the next free gene, and return that."""
+        low, high = self._low, self._high
+        gene = min(max(math.log(value), low), high)
         inwards = high if gene < (low + high) / 2 else low
         while self._exact.setdefault(gene, value) != value and gene != inwards:
             gene = math.nextafter(gene, inwards)
@@ -75,14 +96,13 @@ class NumberVariable(Variable):
     def encode(self, value: Any) -> list[float]:
         value = self._checked(value)
         if self.log:
-            low, high, *_ = self.loci()[0]
-            return [self._pins.add(min(max(math.log(value), low), high), value, low, high)]
+            return [self._pins.add(value)]
         return [round((value - self.low) / self.step) if self.step else value]
 
     def values(self, genes: Floats) -> Floats:
         if not self.log:
-            return self._at_steps(genes) if self.step else genes
-        values = np.exp(genes).clip(self.low, self.high)
+            return self.steps.at(genes) if self.step else genes
+        values = np.minimum(np.maximum(np.exp(genes), self.low), self.high)
         return self._pins.apply(genes, self._nearest(values) if self.step else values)
 
     def level(self, value: Any) -> float:
@@ -95,26 +115,22 @@ class NumberVariable(Variable):
             raise FieldError(f"{value} is outside {self.low:g} to {self.high:g}")
         if not self.step:
             return value + 0.0
-        nearest = float(self._nearest(np.array([value], float))[0])
+        nearest = float(self._nearest(value))
         if abs(nearest - value) > 1e-9 * self.step:
             raise FieldError(f"{value} is not on a step of {self.step:g}; {nearest:.15g} is")
         return nearest
 
-    def _nearest(self, values: Floats) -> Floats:
-        return self._at_steps(np.rint((values - self.low) / self.step).clip(0, self._last_step))
-
-    def _at_steps(self, steps: Floats) -> Floats:
-        low, step, divisor = self._decimal_grid
-        return ((low + steps * step) / divisor).clip(self.low, self.high)
+    def _nearest(self, values: Floats | float) -> Floats:
+        return self.steps.at(np.minimum(np.rint((values - self.low) / self.step), self._last_step))
 
     @cached_property
-    def _decimal_grid(self) -> tuple[float, float, float]:
-        """`low` and `step` as whole numbers over a power of ten, so that 3 * 0.1 gives 0.3."""
+    def steps(self) -> Steps:
         low, step = Decimal(repr(self.low)), Decimal(repr(self.step))
         decimals = -min(0, *(int(each.normalize().as_tuple().exponent) for each in (low, step)))
         if decimals > 22 or max(-self.low, self.high) * 10.0**decimals > MAX_STEPS:
             decimals = 0  # floats could not hold those whole numbers exactly
-        return float(low.scaleb(decimals)), float(step.scaleb(decimals)), 10.0**decimals
+        first, step = low.scaleb(decimals), step.scaleb(decimals)
+        return Steps(float(first), float(step), 10.0**decimals, self.high)
 
     @cached_property
     def _last_step(self) -> int:
@@ -123,12 +139,12 @@ class NumberVariable(Variable):
 
     @cached_property
     def _top(self) -> float:
-        return float(self._at_steps(np.array([self._last_step]))[0]) if self.step else self.high
+        return float(self.steps.at(self._last_step)) if self.step else self.high
 
     @cached_property
     def _pins(self) -> Pins:
         low, high, *_ = self.loci()[0]
-        return Pins({low: self.low, high: self._top})
+        return Pins(low, high, self.low, self._top)
 
 
 class RealVariable(NumberVariable):

@@ -32,6 +32,10 @@ class ColumnSubsets(Landscape):
     score: Score
     parsimony: float
 
+    @property
+    def forced_names(self) -> list[str]:
+        return [self.study.names[column] for column in np.flatnonzero(self.forced)]
+
     def evaluate(self, values: Genes) -> Floats:
         design, chosen = self.study.design, self._chosen(values)
         sizes, errors = chosen.sum(1), np.empty(len(values))
@@ -60,7 +64,7 @@ class ColumnSubsets(Landscape):
         return [[names[column] for column in row.nonzero()[0]] for row in chosen]
 
     def encode(self, x: Any) -> Genes:
-        forced = [self.study.names[column] for column in np.flatnonzero(self.forced)]
+        forced = self.forced_names
         if not isinstance(x, list):
             raise FieldError("Expected a list of column names")
         for name in forced:

@@ -82,7 +82,9 @@ class CurveFitting(Regression):
             raise
 
     def rows_at_once(self) -> int:
-        return max(1, min(_WORK_PER_CALL // self._work, RESIDUALS_AT_ONCE // len(self.model.observed)))
+        return max(
+            1, min(_WORK_PER_CALL // self._work, RESIDUALS_AT_ONCE // len(self.model.observed))
+        )
 
     def default_stop(self) -> Stop:
         """Allow hundreds of descents, or on a large table as few as twenty."""

@@ -25,10 +25,10 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def compile_constraints(
-    formulas: list[str], encoding: Encoding, names: Sequence[str] = ()
+    formulas: list[str], encoding: Encoding, names: Sequence[str] = (), forced: Sequence[str] = ()
 ) -> Callable[[Genes], Floats]:
     """Return the function from `encoding.values(genes)` to a column for each formula."""
-    variables = variables_of(encoding, names)
+    variables = variables_of(encoding, names, forced)
     scope, steps = Scope.of(variables.operands), []
     for index, formula in enumerate(formulas):
         scope.used.clear()
@@ -39,9 +39,10 @@ def compile_constraints(
                 raise FormulaError("A constraint must use a variable", tree)
         if isinstance(encoding, Mixed):
             spans = [encoding.spans[name] for name in scope.used if encoding.variables[name].when]
-            step = partial(_unless_inactive, step, [span.start for span in spans])
+            if spans:
+                step = partial(_unless_inactive, step, [span.start for span in spans])
         steps.append(step)
-    return partial(variables.evaluate, steps, work=scope.work)
+    return variables.program(steps, scope.work)
 
 
 def _excess(scope: Scope, node: Node, negated: bool) -> Operand:

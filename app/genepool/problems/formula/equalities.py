@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -81,7 +80,7 @@ def compile_equalities(
     space = Subspace(
         genome.low[None], loci, genome.low[loci], genome.high[loci], genome.whole[loci]
     )
-    gaps = partial(variables.evaluate, steps, work=scope.work)
+    gaps = variables.program(steps, scope.work)
     return Projection(encoding, space, gaps, compile_constraints(equalities, encoding, names))
 
 

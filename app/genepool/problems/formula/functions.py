@@ -49,12 +49,15 @@ def _special(name: str) -> Function:
     return Function(apply)
 
 
-def _count(values: Floats, *, where: Any, **along: Any) -> Floats:
-    return np.sum(np.ones_like(values), where=where, **along)
+_sum = np.add.reduce  # np.sum takes longer to call than a small batch does to add
+
+
+def _count(values: Floats, **along: Any) -> Floats:
+    return _sum(np.ones(values.shape), **along)
 
 
 def _mean(values: Floats, **along: Any) -> Floats:
-    return np.sum(values, **along) / _count(values, **along)
+    return _sum(values, **along) / _count(values, **along)
 
 
 def _variance(values: Floats, **along: Any) -> Floats:
@@ -62,11 +65,11 @@ def _variance(values: Floats, **along: Any) -> Floats:
 
 
 def _lowest(values: Floats, **along: Any) -> Floats:
-    return np.min(values, initial=np.inf, **along)
+    return np.minimum.reduce(values, initial=np.inf, **along)
 
 
 def _highest(values: Floats, **along: Any) -> Floats:
-    return np.max(values, initial=-np.inf, **along)
+    return np.maximum.reduce(values, initial=-np.inf, **along)
 
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "true": 1.0, "false": 0.0}
@@ -128,15 +131,15 @@ ELEMENTWISE = {
 }
 
 REDUCTIONS = {
-    "sum": Function(np.sum, 1, True),
-    "prod": Function(np.prod, 1, True),
+    "sum": Function(_sum, 1, True),
+    "prod": Function(np.multiply.reduce, 1, True),
     "min": Function(_lowest, 1, True),
     "max": Function(_highest, 1, True),
     "len": Function(_count, 1, True),
     "mean": Function(_mean),
     "var": Function(_variance),
     "std": Function(lambda values, **along: np.sqrt(_variance(values, **along))),
-    "norm": Function(lambda values, **along: np.sqrt(np.sum(values * values, **along))),
+    "norm": Function(lambda values, **along: np.sqrt(_sum(values * values, **along))),
     "all": Function(lambda values, **along: np.minimum(_lowest(values, **along), 1.0), 1, True),
     "any": Function(lambda values, **along: np.maximum(_highest(values, **along), 0.0), 1, True),
 }

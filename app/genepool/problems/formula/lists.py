@@ -95,6 +95,8 @@ def running_sum(target: Operand, node: Node) -> Operand:
 
 
 def contains(target: Operand, item: Node) -> Operand:
+    if item.kind == "text" and item.text in target.forced:
+        return derived(lambda rows: np.ones((len(rows), 1)), [target], None, whole=True, truth=True)
     if target.items:
         return pick(target, int(entry_for(item, target.items).value), item)
     found = position(target, item).run

@@ -25,6 +25,8 @@ class Operand:
     """What its numbers stand for, if they are positions among labels that are not all numbers."""
     items: Sequence[Any] | None = None
     """What its entries stand for, if it is a subset's flags."""
+    forced: Sequence[str] = ()
+    """The items that such a subset always holds, and has no flags for."""
     present: Callable[[Floats], Flags] | None = None
     """Which entries exist, if it is a list of varying length."""
 

@@ -28,27 +28,36 @@ class Variables:
     to_numbers: Callable[[Genes], Floats]
     """From `encoding.values(genes)` to the rows that the operands read. NaN marks an absence."""
 
-    def evaluate(self, steps: Sequence[Step], values: Genes, work: int) -> Floats:
-        """Return a column for each step. They take `work` operations for a candidate."""
-        results = np.empty((len(values), len(steps)))
+    def program(self, steps: Sequence[Step], work: int) -> Callable[[Genes], Floats]:
+        """Return the function that gives a column for each step. A candidate takes `work`."""
         width = max(work, sum(each.length or 1 for each in self.operands.values()))
         at_once = max(1, _WORK_AT_ONCE // width)
-        with np.errstate(all="ignore"):
+
+        @np.errstate(all="ignore")
+        def evaluate(values: Genes) -> Floats:
+            results = np.empty((len(values), len(steps)))
             for start in range(0, len(values), at_once):
                 rows = self.to_numbers(values[start : start + at_once])
                 for column, step in enumerate(steps):
                     results[start : start + at_once, column : column + 1] = step(rows)
-        return results
+            return results
+
+        return evaluate
 
 
-def variables_of(encoding: Encoding, names: Sequence[str] = ()) -> Variables:
-    """Return the list `x`, or a mixed encoding's variables. `names` name the entries of `x`."""
+def variables_of(
+    encoding: Encoding, names: Sequence[str] = (), forced: Sequence[str] = ()
+) -> Variables:
+    """Return the list `x`, or a mixed encoding's variables.
+
+    `names` name the entries of `x`. `forced` are in every subset, though not among its items.
+    """
     if isinstance(encoding, Mixed):
         return _mixed(encoding)
     length = encoding.dimensions
     x = loci(slice(0, length), is_list=True, whole=encoding.type != "real")
     if isinstance(encoding, Binary | Subset):
-        flags = replace(x, truth=True, items=getattr(encoding, "labels", None))
+        flags = replace(x, truth=True, items=getattr(encoding, "labels", None), forced=forced)
         return Variables({"x": flags}, lambda values: unpack_bits(values, length).astype(float))
     if isinstance(encoding, ItemEncoding):
         return _items(encoding, x)
@@ -68,10 +77,7 @@ def _items(encoding: ItemEncoding, x: Operand) -> Variables:
 
 def _mixed(encoding: Mixed) -> Variables:
     def to_numbers(values: Floats) -> Floats:
-        numbers = values.copy()
-        for name, column in encoding.columns(values).items():
-            numbers[~column.active, encoding.spans[name]] = np.nan
-        return numbers
+        return np.where(encoding.active(values), values, np.nan)
 
     variables = encoding.variables
     operands = {name: _variable(variables[name], span) for name, span in encoding.spans.items()}
