@@ -37,9 +37,12 @@ def attempt(
     for seed in range(801, 801 + runs * (5 if bench.thorough else 1)):
         started = time.perf_counter()
         stop = {"target": best_known, "seconds": limit}
-        best = bench.api.run({"fitness": fitness, "seed": seed, "stop": stop}).result()["best"]
+        job = bench.api.run({"fitness": fitness, "seed": seed, "stop": stop})
+        best = job.result()["best"]
         attempts.seconds.append(time.perf_counter() - started)
-        attempts.gaps.append(best["fitness"] / best_known - 1)
+        assert best["feasible"], best
+        ratio = best["fitness"] / best_known
+        attempts.gaps.append(1 - ratio if job.last["goal"] == "maximize" else ratio - 1)
     return attempts
 
 
