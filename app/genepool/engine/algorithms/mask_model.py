@@ -1,12 +1,13 @@
 """A Gaussian process over bit masks, in which candidates that share more bits score more alike."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsm, dtrsv
+from scipy.linalg.lapack import dpotrf
 
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import count_ones
-from genepool.engine.population import VIOLATION
+from genepool.engine.population import VIOLATION, ranking
 
 _REACH = 4.0
 """In mean distances. So long a reach makes the model nearly additive, as few scores demand."""
@@ -16,29 +17,39 @@ _OPTIMISM = 2.0
 
 def hopeful_ranks(scores: Floats, known: Genes, new: Genes) -> Floats:
     """Predict how each new mask would rank among the known ones, less its uncertainty."""
-    # Ranks are free of units, and give failures and broken constraints a place too.
-    _, level, ties = np.unique(
-        scores[VIOLATION:].T, axis=0, return_inverse=True, return_counts=True
-    )
-    ranks = (ties.cumsum() - ties / 2)[level] - len(known) / 2
-    distances = _distances(known, known)
-    decay = -1 / (_REACH * max(distances.mean(), 1))
-    factor = np.linalg.cholesky(np.exp(decay * distances) + _NUGGET * np.eye(len(known)))
-    sides = np.column_stack((ranks, np.exp(decay * _distances(known, new))))
-    whitened = solve_triangular(factor, sides, lower=True, check_finite=False)
-    targets, likeness = whitened[:, 0], whitened[:, 1:]
-    unexplained = np.maximum(1 - np.square(likeness).sum(0), 0)
+    distances, apart = _distances(known, known), _distances(new, known)
+    reach = _REACH * max(distances.sum() / distances.size, 1)
+    likeness_at = np.exp(np.arange(max(distances.max(), apart.max()) + 1) / -reach)
+    covariance = likeness_at.take(distances)
+    covariance.flat[:: len(known) + 1] += _NUGGET
+    # Transposed, the arrays are in LAPACK's order, so it works on them in place.
+    factor = dpotrf(covariance.T, lower=True, clean=False, overwrite_a=True)[0]
+    targets = dtrsv(factor, _centred_ranks(scores), lower=True)
+    likeness = dtrsm(1.0, factor, likeness_at.take(apart).T, lower=True, overwrite_b=True)
+    unexplained = np.maximum(1 - np.einsum("ij,ij->j", likeness, likeness), 0)
     variance = np.square(targets).mean() or 1.0  # on a plateau, the least known is the best bet
     return targets @ likeness - _OPTIMISM * np.sqrt(variance * unexplained)
 
 
+def _centred_ranks(scores: Floats) -> Floats:
+    """Ranks are free of units, and give failures and broken constraints a place too."""
+    order, ranks = ranking(scores), np.empty(scores.shape[1])
+    ranked = scores[VIOLATION:].take(order, 1)
+    level = np.append(0, (ranked[:, 1:] != ranked[:, :-1]).any(axis=0).cumsum())
+    ties = np.bincount(level)
+    ranks[order] = (ties.cumsum() - ties / 2)[level] - len(order) / 2
+    return ranks
+
+
 @kernel
-def _distances(masks: Genes, others: Genes) -> Floats:
-    distances = np.empty((len(masks), len(others)))
-    for row in range(len(masks)):
+def _distances(masks: Genes, others: Genes) -> Indices:
+    distances = np.zeros((len(masks), len(others)), np.int64)
+    column = np.empty(len(others), np.uint64)  # a contiguous word of each lets the loop vectorize
+    for word in range(masks.shape[1]):
         for other in range(len(others)):
-            differing = 0
-            for word in range(masks.shape[1]):
-                differing += count_ones(masks[row, word] ^ others[other, word])
-            distances[row, other] = differing
+            column[other] = others[other, word]
+        for row in range(len(masks)):
+            own = masks[row, word]
+            for other in range(len(others)):
+                distances[row, other] += count_ones(own ^ column[other])
     return distances

@@ -8,8 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithm import Algorithm
-from genepool.engine.arrays import Genes, Rng
-from genepool.engine.population import Population, ranking
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.kernel import lean_kernel
+from genepool.engine.population import (
+    COST,
+    VIOLATION,
+    Population,
+    beats,
+    best_member,
+    copy_member,
+    is_better,
+)
 from genepool.engine.rng import draw_two_indices
 from genepool.engine.sequencing.landscapes import Explorable, is_minimized
 from genepool.engine.sequencing.survival import outdo
@@ -99,7 +108,7 @@ class Memetic(Algorithm[MemeticState]):
             return False
         if state.founding and not state.born and state.idle:
             state.members = task.nobody()
-        if not state.members or outdo(scored, state.members.fittest(1)).any():
+        if not state.members or outdo(scored, _leader(state.members)).any():
             state.idle = 0
         self.adopt(state, task, rng, scored)
         state.born += len(scored)
@@ -110,8 +119,10 @@ class Memetic(Algorithm[MemeticState]):
         return True
 
     def adopt(self, state: MemeticState, task: Task, rng: Rng, strangers: Population) -> None:
-        for index in ranking(strangers.scores)[: self.size]:
-            state.members = self._admit(state.members, strangers.take(np.array([index])))
+        arrivals, vacant = strangers.fittest(self.size), self.size - len(state.members)
+        if vacant:
+            state.members = state.members.join(arrivals.fittest(vacant))
+        _seat(state.members.genes, state.members.scores, arrivals.genes, arrivals.scores, vacant)
 
     def population(self, state: MemeticState) -> Population:
         return state.members
@@ -125,21 +136,33 @@ class Memetic(Algorithm[MemeticState]):
         parents = state.members.genes
         mother, father = draw_two_indices(rng, len(parents))[:: 1 if index % 2 else -1]
         if 2 * self.moves < landscape.walk_length and index % _LEADER_EVERY == _LEADER_EVERY - 1:
-            row = state.members.fittest(1).genes[0]
+            row = _leader(state.members).genes[0]
         else:
             row = landscape.combine(parents[mother], parents[father], rng)
         return Walk(row, row.copy(), self.moves)
 
-    def _admit(self, members: Population, child: Population) -> Population:
-        """Seat a child in place of its nearest kin, or else of the worst, unless it is worse."""
-        if len(members) < self.size:
-            return members.join(child)
-        differences = (members.genes != child.genes).mean(axis=1)
-        is_kin = differences.min() <= _KINSHIP
-        seat = np.array([differences.argmin() if is_kin else ranking(members.scores)[-1]])
-        if not outdo(members.take(seat), child)[0]:
-            members.put(seat, child)
-        return members
+
+def _leader(members: Population) -> Population:
+    return members.take(np.array([best_member(members.scores)]))
+
+
+@lean_kernel
+def _seat(genes: Genes, scores: Floats, new_genes: Genes, new: Floats, first: int) -> None:
+    """Put each child in place of its nearest kin, or else of the worst, unless it is worse."""
+    for child in range(first, len(new_genes)):
+        worst, nearest, fewest = 0, 0, genes.shape[1]
+        for member in range(len(genes)):
+            differing = 0
+            for locus in range(genes.shape[1]):
+                differing += genes[member, locus] != new_genes[child, locus]
+            if differing < fewest:
+                nearest, fewest = member, differing
+            if not is_better(scores, member, worst):
+                worst = member
+        seat = nearest if fewest / genes.shape[1] <= _KINSHIP else worst
+        violation, cost = scores[VIOLATION, seat], scores[COST, seat]
+        if not beats(violation, cost, new[VIOLATION, child], new[COST, child]):
+            copy_member(new_genes, new, child, genes, scores, seat)
 
 
 def _explorable(task: Task) -> Explorable:

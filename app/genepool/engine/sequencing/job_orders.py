@@ -48,5 +48,5 @@ class JobOrders(Explorable):
         return child
 
     def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
-        costs = self.evaluate(np.stack((row, best)))
+        costs = self.evaluate(np.array((row, best)))
         iterate(self.plant, row, best, costs, self.temperature(float(costs[1])), moves, rng)

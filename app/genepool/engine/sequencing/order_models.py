@@ -71,27 +71,42 @@ def learn(weights: Floats, orders: Genes, costs: Floats, known: int, rng: Rng) -
     `known` entries have been written. The latest difference is fitted, and some at random.
     """
     size, held = orders.shape[1], min(known, len(orders))
-    counts = np.zeros(weights.shape[1], np.int8)
+    counts, features = np.zeros(weights.shape[1], np.int8), np.empty(2 * size, np.uint64)
     for replay in range(1 + _REPLAYS * _LONG // max(size, _LONG) if held > 1 else 0):
         entry = known - 1 - (draw_index(rng, held - 1) if replay else 0)
         one, other = entry % len(orders), (entry - 1) % len(orders)
+        # Successive orders are alike, and where they agree their features cancel.
+        start, stop = _differing_stretch(orders[one], orders[other])
         for model in range(BLIND):
-            error, differing = costs[one] - costs[other], 0
-            for place in range(size):
+            error, found, differing = costs[one] - costs[other], 0, 0
+            for place in range(start, stop):
                 mine = _feature(weights, model, orders[one], place)
                 theirs = _feature(weights, model, orders[other], place)
-                error -= weights[model, mine] - weights[model, theirs]
-                counts[mine] += 1
-                counts[theirs] -= 1
-            for row in (one, other):
-                for place in range(size):
-                    differing += counts[_feature(weights, model, orders[row], place)] ** 2
-            for row in (one, other):
-                for place in range(size):
-                    feature = _feature(weights, model, orders[row], place)
-                    if counts[feature]:
-                        weights[model, feature] += counts[feature] * error / differing
-                        counts[feature] = 0
+                features[found], features[found + 1] = mine, theirs
+                found += 2 * (mine != theirs)
+            for index in range(0, found, 2):
+                error -= weights[model, features[index]] - weights[model, features[index + 1]]
+                counts[features[index]] += 1
+                counts[features[index + 1]] -= 1
+            for feature in features[:found]:
+                differing += counts[feature] ** 2
+            step = error / max(differing, 1)
+            for feature in features[:found]:
+                weights[model, feature] += counts[feature] * step if counts[feature] else 0.0
+                counts[feature] = 0
+
+
+@inline_kernel
+def _differing_stretch(one: Genes, other: Genes) -> tuple[int, int]:
+    """Return the places whose item or predecessor may differ. The last item precedes place 0."""
+    start, stop = 0, len(one)
+    while stop and one[stop - 1] == other[stop - 1]:
+        stop -= 1
+    if stop == len(one):
+        return 0, stop
+    while start < stop and one[start] == other[start]:
+        start += 1
+    return start, stop + 1
 
 
 @kernel
