@@ -15,7 +15,7 @@ HELD_OUT = -1
 def find_samples(features: Floats, groups: list[str] | None) -> Indices:
     """Number each row's sample. Rows of one group, and rows with equal features, share one."""
     # Adding zero turns -0.0 into 0.0.
-    twins = _number((row + 0.0).tobytes() for row in features)
+    twins = _number(map(np.ndarray.tobytes, features + 0.0))
     if groups is None:
         return twins
     nodes = 2 * len(twins)
