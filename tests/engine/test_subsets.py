@@ -107,7 +107,7 @@ def test_common_items_keeps_what_is_shared_and_deals_the_rest_evenly(code):
     encoding = subset(items=200, size=4, code=code)
     parents = np.concatenate([encoding.encode([1, 2, 70, 199]), encoding.encode([1, 3, 64, 150])])
     genes = np.tile(parents, (4000, 1))
-    CommonItems().cross(genes, encoding.genome, new_rng(1))
+    CommonItems().bind(encoding.genome)(genes, new_rng(1))
     children = sets(encoding, genes)
     for first, second in zip(children[::2], children[1::2], strict=True):
         assert first & second == {1} and len(first) == len(second) == 4

@@ -1,11 +1,12 @@
 """The interface of every algorithm: start, ask and tell, over explicit state."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
 from genepool.engine.parts import FieldError, Part, members
 from genepool.engine.population import Population
 from genepool.engine.state import State
@@ -15,6 +16,22 @@ MAX_POPULATION = 1_000_000
 MAX_POPULATION_BYTES = 256_000_000
 
 SearchState = TypeVar("SearchState", bound=State)
+
+Breed = Callable[[Genes, Scores, int, Rng], Genes]
+"""From the members' `(genes, scores, count, rng)` to that many children."""
+Admit = Callable[[Genes, Scores, Genes, Scores, Rng], None]
+"""Lets children in among the members, in place: `(genes, scores, new_genes, new_scores, rng)`."""
+
+
+class Cycle(NamedTuple):
+    """All that `ask` and `tell` do from generation 1 on, where every step is the same."""
+
+    breed: Breed
+    admit: Admit
+    brood: int
+    """How many children one step has."""
+    births_per_row: int
+    """How many make a generation. It is no fewer than a brood."""
 
 
 class Search(ABC, Generic[SearchState]):
@@ -53,6 +70,14 @@ class Search(ABC, Generic[SearchState]):
     @abstractmethod
     def population(self, state: SearchState) -> Population:
         """Return the current members, at least one from generation 0 on."""
+
+    def cycle(self, task: Task) -> Cycle | None:
+        """Return the step that the search repeats, so that a run can take many at once."""
+        return None
+
+    def count_births(self, state: SearchState, born: int) -> int:
+        """Note that a cycle has admitted children, and return those since the last generation."""
+        return 0
 
     def recommend(self, state: SearchState, task: Task) -> Genes | None:
         """Under noise, return rows believed better than their scores show, such as a mean."""

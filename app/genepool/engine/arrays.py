@@ -1,6 +1,6 @@
 """Names for the arrays that the engine passes around."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 Genes: TypeAlias = NDArray[Any]
 """One individual per row, C-contiguous, in the layout of its genome."""
+
+Scores: TypeAlias = Annotated[Floats, "two dimensions"]
+"""A table with a column for each member. `population` names its rows."""
 
 Rng: TypeAlias = NDArray[np.uint64]
 """The whole state of a random generator."""

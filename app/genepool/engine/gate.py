@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes
+from genepool.engine.arrays import Floats, Genes, Scores
 from genepool.engine.kernel import lean_kernel
 from genepool.engine.population import COST, FOREIGN, TICKET, VIOLATION, Population
 from genepool.engine.task import Outcome, Task
@@ -16,7 +16,7 @@ def score(
     """Return the scored members and how many of them failed."""
     signs = task.signs
     scores = np.empty((COST + len(signs), len(genes)))
-    failures = _fill_scores(fitness, signs, constraints, first_ticket, scores)
+    failures = fill_scores(signs, constraints, fitness, first_ticket, scores)
     return Population(genes, scores), failures
 
 
@@ -49,9 +49,10 @@ def to_fitness(task: Task, costs: Floats) -> float | list[float] | None:
 
 
 @lean_kernel
-def _fill_scores(
-    fitness: Floats, signs: Floats, constraints: Floats, first_ticket: int, scores: Floats
+def fill_scores(
+    signs: Floats, constraints: Floats, fitness: Floats, first_ticket: int, scores: Scores
 ) -> int:
+    """Write a score table, and return how many of its members failed."""
     count, values = scores.shape[1], fitness.flat
     assert len(fitness) == count and fitness.size == count * len(signs)
     for member in range(count):

@@ -1,8 +1,9 @@
 """How genes are laid out. Operators know a genome, and nothing of what its genes mean."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ POSITIONAL = NUMERIC | {"bits"}
 """The kinds in which every locus can take its values whatever the others hold."""
 
 DIVERSITY_PAIRS = 8
+Diversity = Callable[[Genes], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +36,15 @@ class Genome(ABC):
     def sample(self, count: int, rng: Rng) -> Genes:
         """Draw individuals uniformly."""
 
+    @property
     @abstractmethod
-    def diversity(self, genes: Genes) -> float:
-        """Estimate the mean distance between members, from 0 to 1, without random draws."""
+    def diversity(self) -> Diversity:
+        """Estimates the mean distance between members, from 0 to 1, without random draws."""
 
-    def repair(self, genes: Genes) -> None:  # noqa: B027
-        """Bring varied genes back into the genome, in place."""
+    @cached_property
+    def repair(self) -> Callable[[Genes], None]:
+        """Brings varied genes back into the genome, in place."""
+        return _accept
 
     def as_lists(self, genes: Genes) -> list[list[Any]]:
         return list(genes.tolist())
@@ -63,8 +68,9 @@ class Bits(Genome):
         genes[:, -1] &= ALL_ONES >> np.uint64(-self.length % 64)
         return genes
 
-    def diversity(self, genes: Genes) -> float:
-        return _differing_bits(genes, self.length)
+    @cached_property
+    def diversity(self) -> Diversity:
+        return partial(_differing_bits, self.length)
 
     def as_lists(self, genes: Genes) -> list[list[Any]]:
         return list(unpack_bits(genes, self.length).tolist())
@@ -89,11 +95,13 @@ class Numbers(Genome):
         _fill_numbers(genes, self.low, self.high, self.whole, rng)
         return genes
 
-    def diversity(self, genes: Genes) -> float:
-        return _relative_distance(genes, self.low, self.high)
+    @cached_property
+    def diversity(self) -> Diversity:
+        return partial(_relative_distance, self.low, self.high)
 
-    def repair(self, genes: Genes) -> None:
-        _round_and_clip(genes, self.low, self.high, self.whole)
+    @cached_property
+    def repair(self) -> Callable[[Genes], None]:
+        return partial(_round_and_clip, self.low, self.high, self.whole)
 
     @cached_property
     def scales(self) -> Floats:
@@ -116,8 +124,9 @@ class Order(Genome):
         _shuffle_rows(genes, rng)
         return genes
 
-    def diversity(self, genes: Genes) -> float:
-        return _differing_neighbours(genes)
+    @cached_property
+    def diversity(self) -> Diversity:
+        return _differing_neighbours
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -137,8 +146,9 @@ class Strand(Genome):
         _fill_strands(genes, self.items, self.shortest, rng)
         return genes
 
-    def diversity(self, genes: Genes) -> float:
-        return _differing_items(genes)
+    @cached_property
+    def diversity(self) -> Diversity:
+        return _differing_items
 
     def as_lists(self, genes: Genes) -> list[list[Any]]:
         return [row[row != VACANT].tolist() for row in genes]
@@ -166,7 +176,12 @@ def _fill_numbers(genes: Genes, low: Floats, high: Floats, whole: Flags, rng: Rn
 
 
 @lean_kernel
-def _round_and_clip(genes: Genes, low: Floats, high: Floats, whole: Flags) -> None:
+def _accept(genes: Genes) -> None:
+    pass
+
+
+@lean_kernel
+def _round_and_clip(low: Floats, high: Floats, whole: Flags, genes: Genes) -> None:
     for row in range(len(genes)):
         for locus in range(len(low)):
             # Adding zero turns -0.0 into 0.0, so that equal candidates have equal text.
@@ -201,7 +216,7 @@ def _differing_items(genes: Genes) -> float:
 
 
 @lean_kernel
-def _differing_bits(genes: Genes, length: int) -> float:
+def _differing_bits(length: int, genes: Genes) -> float:
     differing = 0
     for pair in range(DIVERSITY_PAIRS):
         first, second = sample_pair(pair, len(genes))
@@ -211,7 +226,7 @@ def _differing_bits(genes: Genes, length: int) -> float:
 
 
 @vector_kernel
-def _relative_distance(genes: Genes, low: Floats, high: Floats) -> float:
+def _relative_distance(low: Floats, high: Floats, genes: Genes) -> float:
     total = 0.0
     for pair in range(DIVERSITY_PAIRS):
         first, second = sample_pair(pair, len(genes))

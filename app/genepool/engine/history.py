@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from genepool.engine.arrays import Floats
+from genepool.engine.arrays import Floats, Scores
 from genepool.engine.kernel import lean_kernel, nan_free_kernel, vector_kernel
 from genepool.engine.population import COST, VIOLATION, exact_scale
 
@@ -20,6 +20,7 @@ COLUMNS = (
     "best_so_far",
     "diversity",
 )
+EVALUATIONS, SECONDS = COLUMNS.index("evaluations"), COLUMNS.index("seconds")
 BLOCK_ROWS = 4096
 _LARGEST = sys.float_info.max
 
@@ -33,12 +34,12 @@ class History:
         self.filled = 0
         self._full: list[Floats] = []
 
-    def next_row(self) -> int:
+    def make_room(self) -> int:
+        """Return how many rows can be written from `filled` on, which is at least one."""
         if self.filled == BLOCK_ROWS:
             self._full.append(self.block.copy())
             self.filled = 0
-        self.filled += 1
-        return self.filled - 1
+        return BLOCK_ROWS - self.filled
 
     def take(self) -> list[Floats]:
         blocks = [*self._full, self.block[: self.filled].copy()] if self.filled else []
@@ -49,13 +50,13 @@ class History:
 @lean_kernel
 def write_row(
     block: Floats,
+    sign: float,
     row: int,
     generation: int,
     evaluations: int,
     seconds: float,
-    scores: Floats,
-    record: Floats,
-    sign: float,
+    scores: Scores,
+    record: Scores,
     diversity: float,
 ) -> None:
     """Describe the feasible members, or if there are none, all that have a score."""

@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -34,6 +35,11 @@ class Landscape(ABC):
     @abstractmethod
     def evaluate(self, values: Genes) -> Floats:
         """Score `encoding.values(genes)`: a number per row, or a column per objective."""
+
+    @property
+    def kernel(self) -> Callable[[Genes], Floats] | None:
+        """`evaluate` as a kernel, where there is no code to read, own repair or constraint."""
+        return None
 
     def constraints(self, values: Genes) -> Floats | None:
         """Return the problem's own constraints, a column each. They hold at 0 or less."""

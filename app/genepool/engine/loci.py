@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from genepool.engine.arrays import Floats, Genes
-from genepool.engine.kernel import Function, inline_kernel
+from genepool.engine.arrays import Floats, Genes, Indices
+from genepool.engine.kernel import Function, inline_kernel, kernel, lean_kernel
 
 ONE = np.uint64(1)
 ALL_ONES = np.uint64(2**64 - 1)
@@ -164,6 +164,20 @@ def copy_block(context: Any, target: Any, source: Any) -> Any:
 
     is_alike = target.layout == source.layout == "C" and target.dtype == source.dtype
     return (types.void(target, source), generate) if is_alike else None
+
+
+@kernel
+def take_rows(genes: Genes, rows: Indices) -> Genes:
+    taken = np.empty((len(rows), genes.shape[1]), genes.dtype)
+    for place in range(len(rows)):
+        copy_block(taken[place], genes[rows[place]])
+    return taken
+
+
+@lean_kernel
+def put_rows(genes: Genes, rows: Indices, new_genes: Genes) -> None:
+    for place in range(len(rows)):
+        copy_block(genes[rows[place]], new_genes[place])
 
 
 def pack_bits(bits: Genes) -> Genes:

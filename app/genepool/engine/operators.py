@@ -1,39 +1,51 @@
-"""The four kinds of operator, as interfaces."""
+"""The four kinds of operator, as interfaces.
+
+An operator binds its settings to a function of arrays. If that is a `partial` of a kernel, a run
+can do without Python between its steps. Any other function works too, at Python's pace.
+"""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
 from genepool.engine.genomes import Genome
+from genepool.engine.kernel import glue, lean_kernel
+from genepool.engine.loci import put_rows, take_rows
 from genepool.engine.parts import Chance, FieldError, Part, members
-from genepool.engine.population import Population
-from genepool.engine.rng import draw_binomial, draw_units
+from genepool.engine.rng import draw_binomial, draw_sites
+
+Select = Callable[[Scores, int, Rng], Indices]
+"""From `(scores, count, rng)` to that many parents, in random order."""
+Vary = Callable[[Genes, Rng], None]
+"""Changes `(genes, rng)` in place."""
+Choose = Callable[[Genes, Scores, int, Indices, Rng], Indices]
+"""From `(genes, scores, count, spared, rng)` to that many different members, none `spared`."""
+MakeRoom = Callable[[Genes, Scores, Genes, Scores, Indices, Rng], Indices]
+"""From `(genes, scores, new_genes, new_scores, spared, rng)` to a place for each newcomer."""
 
 
 class Selection(Part):
     @abstractmethod
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        """Choose `count` parents, in random order."""
+    def bind(self) -> Select: ...
 
-    def probabilities(self, scores: Floats) -> Floats | None:
+    def select(self, scores: Scores, count: int, rng: Rng) -> Indices:
+        return self.bind()(scores, count, rng)
+
+    def probabilities(self, scores: Scores) -> Floats | None:
         """Return each member's share of the wheel, if the selection has one."""
         return None
 
 
 class Removal(Part):
     @abstractmethod
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        """Choose `count` different members that must go, none of them `spared`."""
+    def bind(self, genome: Genome) -> Choose:
+        """Return the call that chooses members that must go."""
 
-    def make_room(
-        self, members: Population, arrivals: Population, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        """Choose a different member for each arrival to replace."""
-        return self.choose(members, len(arrivals.genes), spared, genome, rng)
+    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
+        """Return the call that chooses a different member for each newcomer to replace."""
+        return partial(_choose_as_many, self.bind(genome))
 
 
 class Variation(Part):
@@ -50,22 +62,23 @@ class Variation(Part):
         return self
 
     @abstractmethod
+    def bind(self, genome: Any) -> Vary:
+        """Return the call that varies every row. A crossover pairs rows 0 and 1, 2 and 3, ..."""
+
+    @abstractmethod
+    def bind_by_chance(self, genome: Genome) -> Vary:
+        """Return the call that varies each individual or pair with the operator's probability."""
+
     def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        """Vary a brood in place, each individual or pair with the operator's probability."""
+        self.bind_by_chance(genome)(genes, rng)
 
 
 class Crossover(Variation):
     probability: Chance = 0.9
     """The chance that a pair of parents is crossed."""
 
-    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        # The pairs come in random order, so the first ones are as good a choice as any.
-        pairs = draw_binomial(rng, len(genes) // 2, self.probability)
-        self.cross(genes[: 2 * pairs], genome, rng)
-
-    @abstractmethod
-    def cross(self, genes: Genes, genome: Any, rng: Rng) -> None:
-        """Turn rows 0 and 1, 2 and 3 and so on from parents into their children."""
+    def bind_by_chance(self, genome: Genome) -> Vary:
+        return partial(_cross_some, self.bind(genome), self.probability)
 
 
 class Mutation(Variation):
@@ -75,18 +88,9 @@ class Mutation(Variation):
     probability: Chance = 1.0
     """The chance that an individual is mutated."""
 
-    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        if self.probability == 1.0:
-            self.mutate(genes, genome, rng)
-            return
-        rows = np.flatnonzero(draw_units(rng, len(genes)) < self.probability)
-        chosen = genes.take(rows, 0)
-        self.mutate(chosen, genome, rng)
-        genes[rows] = chosen
-
-    @abstractmethod
-    def mutate(self, genes: Genes, genome: Any, rng: Rng) -> None:
-        """Mutate every row in place."""
+    def bind_by_chance(self, genome: Genome) -> Vary:
+        mutate = self.bind(genome)
+        return mutate if self.probability == 1 else partial(_mutate_some, mutate, self.probability)
 
 
 class GeneMutation(Mutation):
@@ -96,11 +100,51 @@ class GeneMutation(Mutation):
     def resolve(self, genome: Genome) -> Self:
         return super().resolve(genome).with_defaults(rate=1 / max(2, genome.length))
 
-    def mutate(self, genes: Genes, genome: Any, rng: Rng) -> None:
-        rate = self.rate
-        assert rate is not None
-        self.mutate_genes(genes, genome, rate, rng)
+    @property
+    def resolved_rate(self) -> float:
+        assert self.rate is not None
+        return self.rate
 
-    @abstractmethod
-    def mutate_genes(self, genes: Genes, genome: Any, rate: float, rng: Rng) -> None:
-        """Mutate each gene with chance `rate`."""
+
+def in_turn(variations: list[Vary]) -> Vary:
+    if len(variations) < 2:
+        return variations[0] if variations else leave_alone
+    return partial(_one_then_other, variations[0], in_turn(variations[1:]))
+
+
+@lean_kernel
+def leave_alone(genes: Genes, rng: Rng) -> None:
+    pass
+
+
+@glue
+def _one_then_other(one: Vary, other: Vary, genes: Genes, rng: Rng) -> None:
+    one(genes, rng)
+    other(genes, rng)
+
+
+@glue
+def _cross_some(cross: Vary, probability: float, genes: Genes, rng: Rng) -> None:
+    # The pairs come in random order, so the first ones are as good a choice as any.
+    cross(genes[: 2 * draw_binomial(rng, len(genes) // 2, probability)], rng)
+
+
+@glue
+def _mutate_some(mutate: Vary, probability: float, genes: Genes, rng: Rng) -> None:
+    rows = draw_sites(rng, len(genes), probability)
+    chosen = take_rows(genes, rows)
+    mutate(chosen, rng)
+    put_rows(genes, rows, chosen)
+
+
+@glue
+def _choose_as_many(
+    choose: Choose,
+    genes: Genes,
+    scores: Scores,
+    new_genes: Genes,
+    new_scores: Scores,
+    spared: Indices,
+    rng: Rng,
+) -> Indices:
+    return choose(genes, scores, len(new_genes), spared, rng)

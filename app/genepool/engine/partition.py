@@ -5,24 +5,44 @@ Keys are compared by `major`, then by `minor`. Of two equals, the earlier counts
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Indices
+from genepool.engine.arrays import Floats, Indices, Scores
 from genepool.engine.kernel import kernel, lean_kernel
-from genepool.engine.population import beats
+from genepool.engine.population import COST, VIOLATION, beats
 from genepool.engine.rng import to_index, word_at
 
 NOBODY = np.empty(0, np.int64)
 
 
-def highest(major: Floats, minor: Floats, count: int, spared: Indices = NOBODY) -> Indices:
-    """Return `count` members that are not `spared`, in no set order."""
-    found = np.empty(count, np.int64)
-    find_highest(major, minor, spared, found)
-    return found
+@kernel
+def best_members(count: int, scores: Scores) -> Indices:
+    """Return the `count` best members, in the order in which they stand."""
+    size = scores.shape[1]
+    members, keys = np.empty(size, np.int64), np.empty((2, size))
+    for member in range(size):
+        members[member] = member
+        keys[0, member], keys[1, member] = -scores[VIOLATION, member], -scores[COST, member]
+    partition(keys[0], keys[1], members, count)
+    return all_but(members[count:], size)
 
 
 @kernel
-def find_highest(major: Floats, minor: Floats, spared: Indices, found: Indices) -> None:
-    count, is_spared = len(found), np.zeros(len(major), np.bool_)
+def all_but(excluded: Indices, size: int) -> Indices:
+    """Return the other members, in order."""
+    members = np.zeros(size, np.int64)
+    for member in excluded:
+        members[member] = -1
+    count = 0
+    for member in range(size):
+        stays = members[member] == 0
+        members[count] = member
+        count += stays
+    return members[:count]
+
+
+@kernel
+def highest(major: Floats, minor: Floats, count: int, spared: Indices) -> Indices:
+    """Return `count` members that are not `spared`, in no set order."""
+    is_spared = np.zeros(len(major), np.bool_)
     for member in spared:
         is_spared[member] = True
     # Contenders gather until half of them can be dropped, which raises the bar for the next.
@@ -38,8 +58,7 @@ def find_highest(major: Floats, minor: Floats, spared: Indices, found: Indices) 
             lowest = contenders[count - 1]
             filled, has_bar, bar_major, bar_minor = count, True, major[lowest], minor[lowest]
     partition(major, minor, contenders[:filled], count)
-    for place in range(count):
-        found[place] = contenders[place]
+    return contenders[:count]
 
 
 @lean_kernel

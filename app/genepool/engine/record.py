@@ -3,8 +3,8 @@
 import moocore
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes
-from genepool.engine.kernel import lean_kernel
+from genepool.engine.arrays import Genes, Scores
+from genepool.engine.kernel import inline_kernel, lean_kernel
 from genepool.engine.population import (
     COST,
     TICKET,
@@ -25,7 +25,7 @@ def no_champion(nobody: Population) -> Population:
 
 
 @lean_kernel
-def challenge(genes: Genes, scores: Floats, best_genes: Genes, best_scores: Floats) -> bool:
+def challenge(genes: Genes, scores: Scores, best_genes: Genes, best_scores: Scores) -> bool:
     """Replace the champion in place if a member is better, and return whether one was."""
     rival = best_member(scores)
     violation, cost = scores[VIOLATION, rival], scores[COST, rival]
@@ -36,6 +36,12 @@ def challenge(genes: Genes, scores: Floats, best_genes: Genes, best_scores: Floa
     if better or (tied and scores[TICKET, rival] < best_scores[TICKET, 0]):
         copy_member(genes, scores, rival, best_genes, best_scores, 0)
     return better
+
+
+@inline_kernel
+def reaches(best_scores: Scores, target: float) -> bool:
+    """Whether the champion is feasible and costs no more than the target."""
+    return bool(best_scores[COST, 0] <= target and best_scores[VIOLATION, 0] == 0)
 
 
 def leaders(population: Population) -> Population:

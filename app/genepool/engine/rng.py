@@ -8,13 +8,13 @@ import math
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.elementary import quick_log
 from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 
 HITS_AT_ONCE = 32
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _NEVER = 2.0**62
-_SQRT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 
 def new_rng(seed: int, stream: int = 0) -> Rng:
@@ -98,18 +98,6 @@ def gap_scale(rate: float) -> float:
     return 1.0 / math.log1p(-rate) if rate > 0.0 else -math.inf
 
 
-@inline_kernel
-def _quick_log(x: float) -> float:
-    """Return the logarithm of a positive number to nine digits, without a library call."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    z = (mantissa - 1.0) / (mantissa + 1.0)
-    w = z * z
-    series = 2.0 + w * (2 / 3 + w * (2 / 5 + w * (2 / 7 + w * (2 / 9 + w * (2 / 11)))))
-    return float(exponent * math.log(2.0) + z * series)
-
-
 @lean_kernel
 def draw_hits(rng: Rng, scale: float, latest: int, end: int, hits: Indices) -> int:
     """Draw the next positions hit after `latest`, and return how many lie before `end`.
@@ -118,7 +106,7 @@ def draw_hits(rng: Rng, scale: float, latest: int, end: int, hits: Indices) -> i
     """
     block = reserve(rng, 0)
     for index in range(len(hits)):
-        gap = _quick_log(1.0 - to_unit(word_at(block, index))) * scale
+        gap = quick_log(1.0 - to_unit(word_at(block, index))) * scale
         hits[index] = np.int64(gap if gap < _NEVER else _NEVER)
     for index in range(len(hits)):
         latest += 1 + hits[index]
@@ -128,6 +116,18 @@ def draw_hits(rng: Rng, scale: float, latest: int, end: int, hits: Indices) -> i
         hits[index] = latest
     reserve(rng, len(hits))
     return len(hits)
+
+
+@kernel
+def draw_sites(rng: Rng, positions: int, rate: float) -> Indices:
+    """Choose each of the positions with chance `rate`."""
+    sites = np.empty(positions + HITS_AT_ONCE, np.int64)
+    scale, count, found = gap_scale(rate), 0, HITS_AT_ONCE
+    while found == HITS_AT_ONCE:
+        latest = sites[count - 1] if count else -1
+        found = draw_hits(rng, scale, latest, positions, sites[count : count + HITS_AT_ONCE])
+        count += found
+    return sites[:count]
 
 
 @lean_kernel
@@ -148,30 +148,20 @@ def draw_words(rng: Rng, count: int) -> Genes:
     return words
 
 
+@kernel
 def draw_units(rng: Rng, count: int) -> Floats:
-    units = np.empty(count)
-    _fill_units(rng, units)
+    units, block = np.empty(count), reserve(rng, count)
+    for index in range(count):
+        units[index] = to_unit(word_at(block, index))
     return units
 
 
-@lean_kernel
-def _fill_units(rng: Rng, units: Floats) -> None:
-    block = reserve(rng, len(units))
-    for index in range(len(units)):
-        units[index] = to_unit(word_at(block, index))
-
-
+@kernel
 def draw_indices(rng: Rng, limit: int, count: int) -> Indices:
-    indices = np.empty(count, np.int64)
-    _fill_indices(rng, limit, indices)
-    return indices
-
-
-@lean_kernel
-def _fill_indices(rng: Rng, limit: int, indices: Indices) -> None:
-    block = reserve(rng, len(indices))
-    for index in range(len(indices)):
+    indices, block = np.empty(count, np.int64), reserve(rng, count)
+    for index in range(count):
         indices[index] = np.int64(to_unit(word_at(block, index)) * limit)
+    return indices
 
 
 @lean_kernel

@@ -11,7 +11,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import pack_bits
-from genepool.engine.operators import Crossover, Variation
+from genepool.engine.operators import Crossover, Variation, Vary
 from genepool.engine.parts import Chance, FieldError, Settings
 from genepool.engine.population import Population
 from genepool.engine.rng import draw_unit, draw_units
@@ -75,11 +75,17 @@ class Protected:
     operator: Variation
     protection: Protection
 
-    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        before = genes.copy()
-        self.operator.apply(genes, genome, rng)
+    def bind_by_chance(self, genome: Genome) -> Vary:
+        vary = self.operator.bind_by_chance(genome)
         # A block that passes whole to the other child of a pair is not broken.
-        self.protection.mend(before, genes, rng, 2 if isinstance(self.operator, Crossover) else 1)
+        family = 2 if isinstance(self.operator, Crossover) else 1
+
+        def vary_and_mend(genes: Genes, rng: Rng) -> None:
+            before = genes.copy()
+            vary(genes, rng)
+            self.protection.mend(before, genes, rng, family)
+
+        return vary_and_mend
 
 
 @inline_kernel

@@ -5,13 +5,15 @@ Operators, repair and fitness all work on masks, so each is written once for bot
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.genomes import DIVERSITY_PAIRS, Bits, Genome, sample_pair
+from genepool.engine.genomes import DIVERSITY_PAIRS, Bits, Diversity, Genome, sample_pair
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import ONE, count_ones, flip_bit, get_gene
+from genepool.engine.operators import Vary
 from genepool.engine.rng import draw_index
 
 SUBSETS = frozenset({"bits", "indices"})
@@ -49,8 +51,9 @@ class IndexList(Genome):
         restore_size(genes, self, rng)
         return genes
 
-    def diversity(self, genes: Genes) -> float:
-        return _unshared_indices(genes)
+    @cached_property
+    def diversity(self) -> Diversity:
+        return _unshared_indices
 
     def to_masks(self, genes: Genes) -> Genes:
         """Return the packed masks, without any index that is out of range. Compiles nothing."""
@@ -85,6 +88,16 @@ def editable_masks(genes: Genes, genome: Genome) -> Iterator[Genes]:
         masks = genome.to_masks(block)
         yield masks
         _write_indices(masks, genome.items, block)
+
+
+def on_masks(vary: Vary, genome: Genome) -> Vary:
+    """Make a variation of masks fit either layout."""
+
+    def vary_indices(genes: Genes, rng: Rng) -> None:
+        for masks in editable_masks(genes, genome):
+            vary(masks, rng)
+
+    return vary_indices if isinstance(genome, IndexList) else vary
 
 
 def restore_size(genes: Genes, genome: Genome, rng: Rng) -> None:

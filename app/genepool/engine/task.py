@@ -1,5 +1,6 @@
 """Everything that an algorithm may know about the problem it works on."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -60,6 +61,11 @@ class Task:
     @property
     def objectives(self) -> int:
         return len(self.signs)
+
+    @property
+    def target_cost(self) -> float:
+        """The cost that is low enough. Without a target, none is."""
+        return -math.inf if self.stop.target is None else self.stop.target * float(self.signs[0])
 
     @property
     def is_black_box(self) -> bool:

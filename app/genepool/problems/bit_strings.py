@@ -1,6 +1,7 @@
 """The classic test functions of bits. Each has its maximum, the length, at all ones."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,11 +10,11 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.binary import Binary
-from genepool.engine.kernel import kernel, lean_kernel
+from genepool.engine.kernel import kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.loci import ALL_ONES, ONE, count_ones
 from genepool.engine.parts import FieldError
-from genepool.problems.continuous import FunctionLandscape
+from genepool.problems.continuous import Function, FunctionLandscape
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
 
@@ -23,14 +24,15 @@ class BitFunction(Problem):
     """The number of bits. An encoding implies it."""
 
     @abstractmethod
-    def function(self, genes: Genes) -> Floats: ...
+    def bind(self, length: int) -> Function:
+        """Return the function from packed rows to their fitness. A kernel is quickest."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
         length = self.length or (encoding and encoding.dimensions)
         if not length:
             raise FieldError("Give a length, or an encoding", "length")
         fitting = fitting_encoding(encoding, Binary(length=length))
-        return FunctionLandscape(fitting, "maximize", self.replace(length=length).function)
+        return FunctionLandscape(fitting, "maximize", self.bind(length))
 
 
 class OneMax(BitFunction):
@@ -38,10 +40,8 @@ class OneMax(BitFunction):
 
     type: Literal["onemax"] = "onemax"
 
-    def function(self, genes: Genes) -> Floats:
-        ones = np.empty(len(genes))
-        _count_ones(genes, ones)
-        return ones
+    def bind(self, length: int) -> Function:
+        return _count_ones
 
 
 class LeadingOnes(BitFunction):
@@ -49,8 +49,8 @@ class LeadingOnes(BitFunction):
 
     type: Literal["leading_ones"] = "leading_ones"
 
-    def function(self, genes: Genes) -> Floats:
-        return _leading_ones(genes)
+    def bind(self, length: int) -> Function:
+        return _leading_ones
 
 
 class BlockFunction(BitFunction):
@@ -67,9 +67,8 @@ class BlockFunction(BitFunction):
             raise FieldError(f"{self.block_size} does not divide the length {length}", "block_size")
         return landscape
 
-    def function(self, genes: Genes) -> Floats:
-        assert self.length is not None
-        return _sum_blocks(genes, self.length, self.block_scores())
+    def bind(self, length: int) -> Function:
+        return partial(_sum_blocks, length, self.block_scores())
 
 
 class Trap(BlockFunction):
@@ -90,13 +89,15 @@ class RoyalRoad(BlockFunction):
         return np.array([0] * self.block_size + [self.block_size], float)
 
 
-@lean_kernel
-def _count_ones(genes: Genes, ones: Floats) -> None:
+@kernel
+def _count_ones(genes: Genes) -> Floats:
+    ones = np.empty(len(genes))
     for row in range(len(genes)):
         total = 0
         for word in range(genes.shape[1]):
             total += count_ones(genes[row, word])
         ones[row] = total
+    return ones
 
 
 @kernel
@@ -111,7 +112,7 @@ def _leading_ones(genes: Genes) -> Floats:
 
 
 @kernel
-def _sum_blocks(genes: Genes, length: int, block_scores: Floats) -> Floats:
+def _sum_blocks(length: int, block_scores: Floats, genes: Genes) -> Floats:
     size = len(block_scores) - 1
     mask = ALL_ONES >> np.uint64(64 - size)
     totals = np.empty(len(genes))

@@ -22,13 +22,19 @@ _SINE_SERIES = tuple(
     (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11)
 )
 
+Function = Callable[[Genes], Floats]
+
 
 @dataclass(eq=False)
 class FunctionLandscape(Landscape):
-    function: Callable[[Genes], Floats]
+    function: Function
 
     def evaluate(self, values: Genes) -> Floats:
         return self.function(values)
+
+    @property
+    def kernel(self) -> Function | None:
+        return None if getattr(self.encoding, "code", None) else self.function
 
 
 class ContinuousFunction(Problem):
@@ -37,7 +43,8 @@ class ContinuousFunction(Problem):
     """The number of variables. An encoding implies it."""
 
     @abstractmethod
-    def function(self, x: Floats) -> Floats: ...
+    def bind(self) -> Function:
+        """Return the function from rows to their fitness. A kernel is quickest."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
         dimensions = self.dimensions or (encoding and encoding.dimensions)
@@ -45,7 +52,7 @@ class ContinuousFunction(Problem):
             raise FieldError("Give the number of dimensions, or an encoding", "dimensions")
         natural = Real(length=dimensions, low=self.box[0], high=self.box[1])
         fitting = fitting_encoding(encoding, natural, "integer")
-        return FunctionLandscape(fitting, "minimize", self.function)
+        return FunctionLandscape(fitting, "minimize", self.bind())
 
 
 class Sphere(ContinuousFunction):
@@ -54,8 +61,8 @@ class Sphere(ContinuousFunction):
     type: Literal["sphere"] = "sphere"
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
-    def function(self, x: Floats) -> Floats:
-        return sum_squares(x)
+    def bind(self) -> Function:
+        return sum_squares
 
 
 class Rastrigin(ContinuousFunction):
@@ -64,8 +71,8 @@ class Rastrigin(ContinuousFunction):
     type: Literal["rastrigin"] = "rastrigin"
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
-    def function(self, x: Floats) -> Floats:
-        return sum_squares(x) + 20.0 * sum_squares(half_wave(x))
+    def bind(self) -> Function:
+        return _rastrigin
 
 
 class Rosenbrock(ContinuousFunction):
@@ -74,8 +81,8 @@ class Rosenbrock(ContinuousFunction):
     type: Literal["rosenbrock"] = "rosenbrock"
     box: ClassVar[tuple[float, float]] = (-5.0, 10.0)
 
-    def function(self, x: Floats) -> Floats:
-        return _rosenbrock(x)
+    def bind(self) -> Function:
+        return _rosenbrock
 
 
 class Ackley(ContinuousFunction):
@@ -84,10 +91,8 @@ class Ackley(ContinuousFunction):
     type: Literal["ackley"] = "ackley"
     box: ClassVar[tuple[float, float]] = (-32.768, 32.768)
 
-    def function(self, x: Floats) -> Floats:
-        radius = np.sqrt(sum_squares(x) / x.shape[1])
-        ripple = sum_squares(half_wave(x)) / x.shape[1]
-        return np.asarray(-20.0 * np.expm1(-0.2 * radius) - math.e * np.expm1(-2.0 * ripple))
+    def bind(self) -> Function:
+        return _ackley
 
 
 class Griewank(ContinuousFunction):
@@ -96,10 +101,8 @@ class Griewank(ContinuousFunction):
     type: Literal["griewank"] = "griewank"
     box: ClassVar[tuple[float, float]] = (-600.0, 600.0)
 
-    def function(self, x: Floats) -> Floats:
-        half_turns = x / (2.0 * math.pi * np.sqrt(np.arange(1, x.shape[1] + 1)))
-        cosines = 1.0 - 2.0 * half_wave(half_turns) ** 2
-        return np.asarray(sum_squares(x) / 4000.0 + (1.0 - cosines.prod(axis=1)))
+    def bind(self) -> Function:
+        return _griewank
 
 
 class Schwefel(ContinuousFunction):
@@ -108,13 +111,12 @@ class Schwefel(ContinuousFunction):
     type: Literal["schwefel"] = "schwefel"
     box: ClassVar[tuple[float, float]] = (-500.0, 500.0)
 
-    def function(self, x: Floats) -> Floats:
-        sines = half_wave(np.sqrt(np.abs(x)) / math.pi)
-        return np.asarray((418.9828872724338 - x * sines).sum(axis=1))
+    def bind(self) -> Function:
+        return _schwefel
 
 
 @vector_kernel
-def sum_squares(x: Floats) -> Floats:
+def sum_squares(x: Genes) -> Floats:
     totals = np.empty(len(x))
     for row in range(len(x)):
         total = 0.0
@@ -145,12 +147,54 @@ def half_wave(x: Floats) -> Floats:
 
 
 @vector_kernel
-def _rosenbrock(x: Floats) -> Floats:
+def _rosenbrock(x: Genes) -> Floats:
     totals = np.empty(len(x))
     for row in range(len(x)):
         total = 0.0
         for column in range(x.shape[1] - 1):
             here = x[row, column]
             total += 100.0 * (x[row, column + 1] - here * here) ** 2 + (1.0 - here) ** 2
+        totals[row] = total
+    return totals
+
+
+@kernel
+def _rastrigin(x: Genes) -> Floats:
+    totals, ripples = sum_squares(x), sum_squares(half_wave(x))
+    for row in range(len(x)):
+        totals[row] += 20.0 * ripples[row]
+    return totals
+
+
+@kernel
+def _ackley(x: Genes) -> Floats:
+    totals, ripples = sum_squares(x), sum_squares(half_wave(x))
+    for row in range(len(x)):
+        radius, ripple = math.sqrt(totals[row] / x.shape[1]), ripples[row] / x.shape[1]
+        totals[row] = -20.0 * math.expm1(-0.2 * radius) - math.e * math.expm1(-2.0 * ripple)
+    return totals
+
+
+@vector_kernel
+def _griewank(x: Genes) -> Floats:
+    totals, scales = sum_squares(x), np.empty(x.shape[1])
+    for column in range(len(scales)):
+        scales[column] = 0.5 / (math.pi * math.sqrt(column + 1.0))
+    for row in range(len(x)):
+        product = 1.0
+        for column in range(len(scales)):
+            product *= 1.0 - 2.0 * sine_of_half_turns(x[row, column] * scales[column]) ** 2
+        totals[row] = totals[row] / 4000.0 + (1.0 - product)
+    return totals
+
+
+@vector_kernel
+def _schwefel(x: Genes) -> Floats:
+    totals = np.empty(len(x))
+    for row in range(len(x)):
+        total = 0.0
+        for column in range(x.shape[1]):
+            here = x[row, column]
+            total += 418.9828872724338 - here * sine_of_half_turns(math.sqrt(abs(here)) / math.pi)
         totals[row] = total
     return totals

@@ -1,6 +1,8 @@
 """The quadratic assignment problem."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -36,6 +38,10 @@ class Assignments(Explorable):
 
     def evaluate(self, values: Genes) -> Floats:
         return _costs(self.flows, self.distances, values)
+
+    @property
+    def kernel(self) -> Callable[[Genes], Floats]:
+        return partial(_costs, self.flows, self.distances)
 
     def rows_at_once(self) -> int:
         return 100_000_000 // self.flows.size

@@ -1,5 +1,6 @@
 """The travelling salesman problem."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -33,6 +34,10 @@ class Routes(Tours):
     drawing: Floats | None
     """A point for each city, as east and north."""
 
+    @property
+    def kernel(self) -> Callable[[Genes], Floats] | None:
+        return self.metric.bind_tour_lengths(self.closed)
+
     def report(self, values: Genes) -> dict[str, Any]:
         stops, labels = values[0].tolist(), labels_of(self.encoding)
         visits = stops + stops[:1] if self.closed and len(stops) > 1 else stops
@@ -56,6 +61,7 @@ class RoutesFrom(Routes):
     """Routes that begin in one city."""
 
     start: int
+    kernel = None  # a route has to be turned to its start
 
     @cached_property
     def roads(self) -> Roads:

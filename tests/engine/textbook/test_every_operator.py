@@ -120,11 +120,14 @@ def test_a_removal_takes_different_members_and_none_that_is_spared(name, layout)
     for scores in AWKWARD_SCORES:
         size = scores.shape[1]
         population = Population(encoding.sample(size, rng), scores)
+        held = population.genes, scores
         for spared in np.arange(0), np.arange(1):
             for count in range(size - len(spared) + 1):
                 arrivals = population.take(np.arange(count))
                 for gone in (
-                    removal.choose(population, count, spared, encoding.genome, rng),
-                    removal.make_room(population, arrivals, spared, encoding.genome, rng),
+                    removal.bind(encoding.genome)(*held, count, spared, rng),
+                    removal.bind_for_newcomers(encoding.genome)(
+                        *held, arrivals.genes, arrivals.scores, spared, rng
+                    ),
                 ):
                     assert len(gone) == len(set(gone) & set(range(len(spared), size))) == count

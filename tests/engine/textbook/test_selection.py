@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from genepool.engine.algorithms.overlapping import settle
+from genepool.engine.algorithms.survival import bind_elite, move_in
 from genepool.engine.genomes import Bits
 from genepool.engine.loci import pack_bits
 from genepool.engine.operators import Removal, Selection
 from genepool.engine.partition import NOBODY
 from genepool.engine.parts import members
 from genepool.engine.population import Population
-from genepool.engine.removal.ranked import elite
 from genepool.engine.rng import new_rng
 from tests.support.catalogue import scores_of
 from tests.support.outcomes import assert_distribution, bits
@@ -74,8 +73,8 @@ def test_when_minimizing_the_wheel_is_scaled_by_the_median_distance_from_the_bes
     ],
 )
 def test_the_chances_of_removal(name, weights):
-    population, removal, rng = Population(CHROMOSOMES, WORKED), REMOVALS[name](), new_rng(4)
-    gone = [removal.choose(population, 1, NOBODY, Bits(5), rng)[0] for _ in range(2000)]
+    removal, rng = REMOVALS[name]().bind(Bits(5)), new_rng(4)
+    gone = [removal(CHROMOSOMES, WORKED, 1, NOBODY, rng)[0] for _ in range(2000)]
     assert_distribution(gone, dict(enumerate(weights)))
 
 
@@ -83,8 +82,9 @@ def test_a_child_replaces_the_most_similar_member_in_its_window():
     population, rng = Population(CHROMOSOMES, WORKED), new_rng(5)
     child = population.take(np.array([2]))  # at the distances 2, 1, 0 and 4
     for window, weights in (20, [0, 0, 1, 0]), (2, [1, 2, 3, 0]):
-        removal = REMOVALS["most_similar"](window=window)
-        gone = [removal.make_room(population, child, NOBODY, Bits(5), rng)[0] for _ in range(1000)]
+        removal = REMOVALS["most_similar"](window=window).bind_for_newcomers(Bits(5))
+        both = CHROMOSOMES, WORKED, child.genes, child.scores
+        gone = [removal(*both, NOBODY, rng)[0] for _ in range(1000)]
         assert_distribution(gone, dict(enumerate(weights)))
 
 
@@ -94,7 +94,8 @@ def test_the_elite_agrees_with_a_full_sort():
         Bits(1).empty(50), scores_of(chance.random(50), chance.random(50) > 0.5)
     )
     for count in range(51):
-        assert elite(population, count).tolist() == population.fittest(count).tickets.tolist()
+        elite = bind_elite(count)(population.scores)
+        assert elite.tolist() == sorted(population.fittest(count).tickets)
 
 
 @pytest.mark.parametrize("levels", [1, 3, 1000])
@@ -104,6 +105,7 @@ def test_contests_against_the_worst_keep_the_best_of_members_and_children(levels
         costs, violations = chance.integers(0, levels, 40 + count), chance.random(40 + count) > 0.8
         both = Population(Bits(1).empty(40 + count), scores_of(costs, violations))
         population, children = both.take(np.arange(40)), both.take(np.arange(40, 40 + count))
-        places = REMOVALS["worst"]().make_room(population, children, NOBODY, Bits(1), new_rng(1))
-        settle(population, children, places, contest=True)
+        rule = REMOVALS["worst"]().bind_for_newcomers(Bits(1)), bind_elite(0), True
+        arrays = population.genes, population.scores, children.genes, children.scores
+        move_in(*rule, *arrays, new_rng(1))
         assert np.array_equal(population.fittest(40).scores[1:], both.fittest(40).scores[1:])

@@ -1,17 +1,20 @@
 """What the genetic algorithms share: choose parents, cross them, mutate the children."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field
 
-from genepool.engine.algorithm import MAX_POPULATION_BYTES, Algorithm, SearchState
-from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.algorithm import MAX_POPULATION_BYTES, Algorithm, Breed, SearchState
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
 from genepool.engine.crossover import AnyCrossover
 from genepool.engine.default_operators import default_crossover, default_mutations
 from genepool.engine.genomes import Genome
+from genepool.engine.kernel import glue
+from genepool.engine.loci import take_rows
 from genepool.engine.mutation import AnyMutation
+from genepool.engine.operators import Select, Vary, in_turn
 from genepool.engine.parts import FieldError, within
 from genepool.engine.population import Population
 from genepool.engine.selection import AnySelection
@@ -19,7 +22,6 @@ from genepool.engine.selection.tournament import Tournament
 from genepool.engine.task import Task
 
 _BYTES_AT_ONCE = 32_000_000
-_Vary = Callable[[Genes, Genome, Rng], None]
 
 
 def _as_list(value: Any) -> Any:
@@ -71,25 +73,31 @@ class Breeding(Algorithm[SearchState]):
         assert self.population_size is not None
         return self.population_size
 
+    def bind_breeding(self, genome: Genome) -> Breed:
+        assert self.selection is not None and self.crossover is not None
+        mutate = in_turn([mutation.bind_by_chance(genome) for mutation in self.mutation or ()])
+        return partial(_breed, self.selection.bind(), self.crossover.bind_by_chance(genome), mutate)
+
     def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
-        (select, cross, mutations), genome = self._steps, task.genome
-        children = parents.genes.take(select(parents.scores, count + count % 2, rng), 0)
-        cross(children, genome, rng)
-        if count % 2:
-            children = children[:count]
-        for mutate in mutations:
-            mutate(children, genome, rng)
-        return children
+        return self._breeding(task.genome)(parents.genes, parents.scores, count, rng)
 
     def selection_probabilities(self, population: Population) -> Floats | None:
         return self.selection.probabilities(population.scores) if self.selection else None
 
     @cached_property
-    def _steps(self) -> tuple[Callable[[Floats, int, Rng], Indices], _Vary, list[_Vary]]:
-        """The operators' methods, which are slow to look up on a part."""
-        assert self.selection is not None and self.crossover is not None
-        mutations: list[_Vary] = [mutation.apply for mutation in self.mutation or ()]
-        return self.selection.select, self.crossover.apply, mutations
+    def _breeding(self) -> Callable[[Genome], Breed]:
+        return cache(self.bind_breeding)
+
+
+@glue
+def _breed(
+    select: Select, cross: Vary, mutate: Vary, genes: Genes, scores: Scores, count: int, rng: Rng
+) -> Genes:
+    pairs = take_rows(genes, select(scores, count + count % 2, rng))
+    cross(pairs, rng)
+    children = pairs[:count]
+    mutate(children, rng)
+    return children
 
 
 def litter_size(task: Task) -> int:

@@ -1,19 +1,28 @@
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
+from genepool.engine.algorithm import Admit, Cycle
 from genepool.engine.algorithms.breeding import litter_size
 from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.algorithms.resizing import Resizing
-from genepool.engine.arrays import Floats, Genes, Rng
-from genepool.engine.kernel import lean_kernel
-from genepool.engine.loci import copy_block, copy_into
+from genepool.engine.algorithms.survival import (
+    Survivors,
+    bind_elite,
+    bind_survivors,
+    join_and_thin,
+    succeed,
+)
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.genomes import Genome
 from genepool.engine.parts import FieldError, within
-from genepool.engine.population import Population, best_member, copy_member
+from genepool.engine.population import Population, best_member
 from genepool.engine.removal import AnyRemoval
-from genepool.engine.removal.ranked import Worst, elite
+from genepool.engine.removal.ranked import Worst
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
@@ -85,26 +94,30 @@ class Generational(Genetic[GenerationalState]):
         if not len(members.genes):
             state.members = children
             self._plan(state, members, rng)
-        elif self.resizing is None and self.survival == "replace":
-            if self.elitism > 1:
-                members.put(slice(self.elitism), members.fittest(self.elitism))
-            _overwrite_all_but_elite(members.genes, members.scores, children.genes, children.scores)
+        elif self.resizing is None:
+            admit = self._admission(task.genome)
+            admit(members.genes, members.scores, children.genes, children.scores, rng)
         else:
             kept = members if self.survival == "plus" else members.fittest(self.elitism)
-            # Children come first and so win ties, which lets the population cross a plateau.
-            state.members = self._thin(children.join(kept), state.size, task, rng)
+            state.members = self._thin(kept.join(children), state.size, task, rng)
             self._plan(state, members, rng)
         return True
 
     def adopt(self, state: GenerationalState, task: Task, rng: Rng, strangers: Population) -> None:
         if size := len(state.members):
-            state.members = self._thin(strangers.join(state.members), size, task, rng)
+            state.members = self._thin(state.members.join(strangers), size, task, rng)
         else:
             state.nursery = [strangers.fittest(state.size - len(task.initial))]
             state.born = len(state.nursery[0])
 
     def population(self, state: GenerationalState) -> Population:
         return state.members
+
+    def cycle(self, task: Task) -> Cycle | None:
+        brood = self._brood(self.size)
+        if self.resizing or brood > litter_size(task):
+            return None
+        return Cycle(self.bind_breeding(task.genome), self._admission(task.genome), brood, brood)
 
     def columns(self, task: Task) -> list[str]:
         return ["size"] * bool(self.resizing) + super().columns(task)
@@ -118,28 +131,27 @@ class Generational(Genetic[GenerationalState]):
             improved = best_member(parents.join(state.members).scores) >= len(parents)
             state.size = self.resizing.next_size(size, self.size, improved, rng)
         # A shrinking population breeds at its old size, and the removal rule thins it.
-        state.brood = max(size, state.size) - (0 if self.survival == "plus" else self.elitism)
+        state.brood = self._brood(max(size, state.size))
+
+    def _brood(self, size: int) -> int:
+        return size if self.survival == "plus" else size - self.elitism
 
     def _thin(self, pool: Population, size: int, task: Task, rng: Rng) -> Population:
-        if self.removal.type == "worst":
-            return pool.fittest(size)
-        spared = elite(pool, self.elitism)
-        leaving = self.removal.choose(pool, len(pool) - size, spared, task.genome, rng)
-        return pool.take(np.delete(np.arange(len(pool)), leaving))
+        return pool.take(self._bind_survivors(task.genome)(pool.genes, pool.scores, size, rng))
+
+    def _bind_survivors(self, genome: Genome) -> Survivors:
+        return bind_survivors(self.removal.bind(genome), bind_elite(self.elitism))
+
+    def _bind_admission(self, genome: Genome) -> Admit:
+        if self.survival == "plus":
+            return partial(join_and_thin, self._bind_survivors(genome))
+        return partial(succeed, bind_elite(self.elitism))
+
+    @cached_property
+    def _admission(self) -> Callable[[Genome], Admit]:
+        return cache(self._bind_admission)
 
 
 def _joined(parts: list[Population]) -> Population:
     genes = np.concatenate([part.genes for part in parts])
     return Population(genes, np.concatenate([part.scores for part in parts], axis=1))
-
-
-@lean_kernel
-def _overwrite_all_but_elite(
-    genes: Genes, scores: Floats, new_genes: Genes, new_scores: Floats
-) -> None:
-    kept = len(genes) - len(new_genes)
-    if kept == 1:  # the usual case needs no sort
-        copy_member(genes, scores, best_member(scores), genes, scores, 0)
-    copy_block(genes[kept:], new_genes)
-    for row in range(len(scores)):
-        copy_into(scores[row, kept:], new_scores[row])

@@ -7,13 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from genepool.engine.algorithms.genetic import Genetic
-from genepool.engine.arrays import Floats, Genes, Indices, Rng
-from genepool.engine.kernel import lean_kernel
-from genepool.engine.partition import NOBODY
-from genepool.engine.parts import FieldError
-from genepool.engine.population import COST, VIOLATION, Population, beats, copy_member
-from genepool.engine.removal import AnyRemoval
-from genepool.engine.removal.ranked import Worst
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.population import Population
 from genepool.engine.state import State
 from genepool.engine.task import Task
 
@@ -24,6 +19,7 @@ class OverlappingState(State):
     drawn: int = 0
     """How many founders have been asked for or adopted."""
     asked: int = 0
+    """How many of those were asked for."""
     births: int = -1
     """The children scored since the last history row, or -1 until generation 0 is complete."""
 
@@ -31,17 +27,13 @@ class OverlappingState(State):
 class Overlapping(Genetic[OverlappingState]):
     streams: ClassVar[bool] = True
 
-    removal: AnyRemoval = Worst()
-    """Which members make way."""
-
     @abstractmethod
     def brood_size(self) -> int:
         """Return how many children one step breeds."""
 
+    @abstractmethod
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
         """Let at most a brood of children replace members, in place."""
-        places = self.removal.make_room(members, children, NOBODY, task.genome, rng)
-        settle(members, children, places)
 
     def births_per_row(self) -> int:
         return self.brood_size()
@@ -54,10 +46,9 @@ class Overlapping(Genetic[OverlappingState]):
         missing = max(size - state.drawn, len(task.initial) - state.asked)
         # A slot that frees early does not wait for the slowest founders.
         if missing <= 0 and 2 * len(state.members.genes) >= size:
-            genes = self.breed(state.members, count or self.brood_size(), task, rng)
-        else:
-            genes = self.found(count or missing, task, rng)
-            state.drawn += len(genes)
+            return self.breed(state.members, count or self.brood_size(), task, rng)
+        genes = self.found(count or missing, task, rng)
+        state.drawn += len(genes)
         state.asked += len(genes)
         return genes
 
@@ -76,8 +67,12 @@ class Overlapping(Genetic[OverlappingState]):
             for first in range(0, born, brood := self.brood_size()):
                 children = scored.take(np.arange(first, min(first + brood, born)))
                 self.admit(state.members, children, task, rng)
-        rows, state.births = divmod(state.births + born, self.births_per_row())
-        return rows > 0
+        births = state.births + born
+        return self.count_births(state, born) < births
+
+    def count_births(self, state: OverlappingState, born: int) -> int:
+        state.births = (state.births + born) % self.births_per_row()
+        return state.births
 
     def adopt(self, state: OverlappingState, task: Task, rng: Rng, strangers: Population) -> None:
         state.members = strangers.join(state.members).fittest(self.size)
@@ -85,25 +80,3 @@ class Overlapping(Genetic[OverlappingState]):
 
     def population(self, state: OverlappingState) -> Population:
         return state.members
-
-
-def check_room(children: int | None, room: int) -> None:
-    if children and children > room:
-        raise FieldError(f"The population has room for {room} at a time", "children")
-
-
-def settle(
-    members: Population, children: Population, places: Indices, contest: bool = False
-) -> None:
-    """Put each child in its place. In a contest, only if the member there is no better."""
-    _settle(members.genes, members.scores, children.genes, children.scores, places, contest)
-
-
-@lean_kernel
-def _settle(
-    genes: Genes, scores: Floats, new_genes: Genes, new: Floats, places: Indices, contest: bool
-) -> None:
-    for child, place in enumerate(places):
-        violation, cost = scores[VIOLATION, place], scores[COST, place]
-        if not (contest and beats(violation, cost, new[VIOLATION, child], new[COST, child])):
-            copy_member(new_genes, new, child, genes, scores, place)

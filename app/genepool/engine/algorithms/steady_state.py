@@ -1,19 +1,20 @@
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import Field
 
-from genepool.engine.algorithm import MAX_POPULATION
-from genepool.engine.algorithms.overlapping import Overlapping, check_room, settle
-from genepool.engine.arrays import Rng
-from genepool.engine.partition import NOBODY
+from genepool.engine.algorithm import MAX_POPULATION, Admit
+from genepool.engine.algorithms.replacing import Replacing, check_room
+from genepool.engine.algorithms.survival import bind_elite, move_in
+from genepool.engine.arrays import Genes, Rng, Scores
+from genepool.engine.genomes import Genome
 from genepool.engine.parts import FieldError
 from genepool.engine.population import Population
-from genepool.engine.removal.ranked import elite
 from genepool.engine.task import Task
 from genepool.engine.twins import novel_rows
 
 
-class SteadyState(Overlapping):
+class SteadyState(Replacing):
     """A population of fixed size in which a few members at a time make way for children.
 
     A generation is as many children as there are members. With an asynchronous black box, each
@@ -54,10 +55,15 @@ class SteadyState(Overlapping):
     def births_per_row(self) -> int:
         return self.size
 
-    def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
-        if not self.duplicates:
-            children = children.take(novel_rows(members.genes, children.genes))
+    def bind_admission(self, genome: Genome) -> Admit:
         contest = self.survival == "plus"
-        spared = NOBODY if contest else elite(members, self.elitism)
-        places = self.removal.make_room(members, children, spared, task.genome, rng)
-        settle(members, children, places, contest)
+        elite = bind_elite(0 if contest else self.elitism)
+        admit = partial(move_in, self.removal.bind_for_newcomers(genome), elite, contest)
+        return admit if self.duplicates else partial(_admit_novel, admit)
+
+
+def _admit_novel(
+    admit: Admit, genes: Genes, scores: Scores, new_genes: Genes, new_scores: Scores, rng: Rng
+) -> None:
+    novel = Population(new_genes, new_scores).take(novel_rows(genes, new_genes))
+    admit(genes, scores, novel.genes, novel.scores, rng)

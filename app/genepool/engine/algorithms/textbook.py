@@ -7,7 +7,7 @@ from pydantic import Field
 from genepool.engine.algorithm import MAX_POPULATION
 from genepool.engine.algorithms.breeding import Breeding
 from genepool.engine.algorithms.generational import Generational
-from genepool.engine.algorithms.overlapping import Overlapping, check_room
+from genepool.engine.algorithms.replacing import Replacing, check_room
 from genepool.engine.crossover.positional import OnePoint
 from genepool.engine.mutation.bit_flip import BitFlip
 from genepool.engine.mutation.reordering import Inversion
@@ -46,7 +46,7 @@ class Simple(Generational):
         return super(Simple, plan).resolve(task)
 
 
-class Holland(Overlapping):
+class Holland(Replacing):
     """Holland's reproductive plan. In one step, which is one generation, two parents from the
     roulette wheel have one child, and it replaces a random member."""
 
@@ -74,7 +74,7 @@ class Holland(Overlapping):
         return 1
 
 
-class Davis(Overlapping):
+class Davis(Replacing):
     """Davis's plan. In one generation, some children are bred from the roulette wheel, as many
     members are removed to make room, and the children move in whatever their fitness."""
 

@@ -1,16 +1,19 @@
 """Crossovers that compute new numbers from the parents'. Categories are only exchanged."""
 
+import math
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Rng
+from genepool.engine.elementary import quick_power
 from genepool.engine.genomes import NUMERIC, Numbers
-from genepool.engine.kernel import lean_kernel
-from genepool.engine.operators import Crossover
+from genepool.engine.kernel import kernel, lean_kernel
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.parts import Chance
-from genepool.engine.rng import draw_unit, reserve, to_unit, word_at
+from genepool.engine.rng import draw_unit, reserve, to_index, to_unit, word_at
 
 
 class Sbx(Crossover):
@@ -23,12 +26,8 @@ class Sbx(Crossover):
     rate: Chance = 0.5
     """The chance that a gene takes part."""
 
-    def cross(self, genes: Genes, genome: Numbers, rng: Rng) -> None:
-        spreads = np.empty((len(genes) // 2, genome.length))
-        _draw_spread_bases(spreads.reshape(-1), rng)
-        # NumPy's power uses vector instructions, which a kernel's does not.
-        np.power(spreads, 1 / (self.eta + 1), out=spreads)
-        _spread(genes, spreads, genome.nominal, self.rate, rng)
+    def bind(self, genome: Numbers) -> Vary:
+        return partial(_sbx, genome.nominal, self.eta, self.rate)
 
 
 class Blend(Crossover):
@@ -39,35 +38,38 @@ class Blend(Crossover):
     alpha: float = Field(0.5, ge=0, le=10)
     """How far a child can lie outside its parents, as a share of their distance."""
 
-    def cross(self, genes: Genes, genome: Numbers, rng: Rng) -> None:
-        _blend(genes, genome.nominal, self.alpha, rng)
+    def bind(self, genome: Numbers) -> Vary:
+        return partial(_blend, genome.nominal, self.alpha)
 
 
-@lean_kernel
-def _draw_spread_bases(bases: Floats, rng: Rng) -> None:
-    block = reserve(rng, len(bases))
-    for index in range(len(bases)):
-        doubled = 2.0 * to_unit(word_at(block, index))
-        bases[index] = doubled if doubled <= 1.0 else 1.0 / (2.0 - doubled)
-
-
-@lean_kernel
-def _spread(genes: Genes, spreads: Floats, nominal: Flags, rate: float, rng: Rng) -> None:
-    for pair in range(len(spreads)):
-        mother, father = genes[2 * pair], genes[2 * pair + 1]
-        block = reserve(rng, len(mother))
-        for locus in range(len(mother)):
-            draw = to_unit(word_at(block, locus))
-            spread = 1.0 if nominal[locus] else spreads[pair, locus]
-            # Half of the genes that take part go to the other child.
-            spread = (-spread if 2.0 * draw < rate else spread) if draw < rate else 1.0
+@kernel
+def _sbx(nominal: Flags, eta: float, rate: float, genes: Genes, rng: Rng) -> None:
+    length = len(nominal)
+    spreads = np.empty(len(genes) // 2 * length)
+    _draw_spreads(1.0 / (eta + 1.0), rate, spreads, rng)
+    for pair in range(len(genes) // 2):
+        mother, father, own = genes[2 * pair], genes[2 * pair + 1], spreads[pair * length :]
+        for locus in range(length):
+            spread = math.copysign(1.0, own[locus]) if nominal[locus] else own[locus]
             shift = 0.5 * (1.0 - spread) * (father[locus] - mother[locus])
             mother[locus] += shift
             father[locus] -= shift
 
 
 @lean_kernel
-def _blend(genes: Genes, nominal: Flags, alpha: float, rng: Rng) -> None:
+def _draw_spreads(exponent: float, rate: float, spreads: Floats, rng: Rng) -> None:
+    block = reserve(rng, len(spreads))
+    for index in range(len(spreads)):
+        word = word_at(block, index)
+        doubled = (to_index(word, 2**31) + 0.5) * 2.0**-30
+        base, power = (doubled, exponent) if doubled < 1.0 else (2.0 - doubled, -exponent)
+        spread, lot = quick_power(base, power), to_unit(word)
+        # Half of the genes that take part go to the other child.
+        spreads[index] = (-spread if 2.0 * lot < rate else spread) if lot < rate else 1.0
+
+
+@lean_kernel
+def _blend(nominal: Flags, alpha: float, genes: Genes, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         for locus in range(genes.shape[1]):
             start, distance = genes[row, locus], genes[row + 1, locus] - genes[row, locus]

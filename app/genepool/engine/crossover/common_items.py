@@ -6,9 +6,9 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import ONE, count_ones
-from genepool.engine.operators import Crossover
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.rng import draw_index
-from genepool.engine.subset_genomes import SUBSETS, editable_masks
+from genepool.engine.subset_genomes import SUBSETS, on_masks
 
 
 class CommonItems(Crossover):
@@ -18,9 +18,8 @@ class CommonItems(Crossover):
     type: Literal["common_items"] = "common_items"
     fits: ClassVar[frozenset[str]] = SUBSETS
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        for masks in editable_masks(genes, genome):
-            _deal(masks, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return on_masks(_deal, genome)
 
 
 @kernel

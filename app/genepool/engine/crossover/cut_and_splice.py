@@ -1,3 +1,4 @@
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -6,7 +7,7 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Strand
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import VACANT, copy_into, used_length
-from genepool.engine.operators import Crossover
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.rng import draw_index
 
 
@@ -20,12 +21,12 @@ class CutAndSplice(Crossover):
     type: Literal["cut_and_splice"] = "cut_and_splice"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def cross(self, genes: Genes, genome: Strand, rng: Rng) -> None:
-        _cut_and_splice(genes, genome.shortest, rng)
+    def bind(self, genome: Strand) -> Vary:
+        return partial(_cut_and_splice, genome.shortest)
 
 
 @kernel
-def _cut_and_splice(genes: Genes, shortest: int, rng: Rng) -> None:
+def _cut_and_splice(shortest: int, genes: Genes, rng: Rng) -> None:
     longest = genes.shape[1]
     mother = np.empty(longest, np.uint16)
     for row in range(0, len(genes), 2):

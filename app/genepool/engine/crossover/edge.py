@@ -5,7 +5,7 @@ import numpy as np
 from genepool.engine.arrays import Flags, Genes, Indices, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel, lean_kernel
-from genepool.engine.operators import Crossover
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.rng import draw_index, draw_word
 
 _USED = 2**62
@@ -21,8 +21,8 @@ class Edge(Crossover):
     type: Literal["edge"] = "edge"
     fits: ClassVar[frozenset[str]] = frozenset({"permutation"})
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _recombine(genes, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return _recombine
 
 
 @kernel

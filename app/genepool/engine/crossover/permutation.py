@@ -8,7 +8,7 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import copy_into
-from genepool.engine.operators import Crossover
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.rng import draw_two_indices
 
 
@@ -18,8 +18,8 @@ class OrderCrossover(Crossover):
     type: Literal["order"] = "order"
     fits: ClassVar[frozenset[str]] = frozenset({"permutation"})
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _order(genes, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return _order
 
 
 class Pmx(Crossover):
@@ -28,8 +28,8 @@ class Pmx(Crossover):
     type: Literal["pmx"] = "pmx"
     fits: ClassVar[frozenset[str]] = frozenset({"permutation"})
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _pmx(genes, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return _pmx
 
 
 class Cycle(Crossover):
@@ -38,8 +38,8 @@ class Cycle(Crossover):
     type: Literal["cycle"] = "cycle"
     fits: ClassVar[frozenset[str]] = frozenset({"permutation"})
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _cycle(genes)
+    def bind(self, genome: Genome) -> Vary:
+        return _cycle
 
 
 @kernel
@@ -92,7 +92,7 @@ def _pmx(genes: Genes, rng: Rng) -> None:
 
 
 @kernel
-def _cycle(genes: Genes) -> None:
+def _cycle(genes: Genes, rng: Rng) -> None:
     length = genes.shape[1]
     place_of, seen = np.empty(length, np.int64), np.zeros(length, np.int64)
     for row in range(0, len(genes), 2):

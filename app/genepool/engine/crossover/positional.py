@@ -3,6 +3,7 @@
 Sequences are cut only where both parents have genes.
 """
 
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import POSITIONAL, Bits, Genome
 from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 from genepool.engine.loci import exchange_bits, exchange_segment, used_length
-from genepool.engine.operators import Crossover
+from genepool.engine.operators import Crossover, Vary
 from genepool.engine.parts import Chance
 from genepool.engine.rng import (
     draw_index,
@@ -33,8 +34,8 @@ class OnePoint(Crossover):
     type: Literal["one_point"] = "one_point"
     fits: ClassVar[frozenset[str]] = _ALIGNED
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _one_point(genes, genome.length, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_one_point, genome.length)
 
 
 class TwoPoint(Crossover):
@@ -43,8 +44,8 @@ class TwoPoint(Crossover):
     type: Literal["two_point"] = "two_point"
     fits: ClassVar[frozenset[str]] = _ALIGNED
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _two_point(genes, genome.length, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_two_point, genome.length)
 
 
 class NPoint(Crossover):
@@ -55,8 +56,8 @@ class NPoint(Crossover):
     points: int = Field(3, ge=1, le=1000)
     """The number of cuts. A chromosome with fewer gaps between its genes is cut at each."""
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _n_point(genes, genome.length, self.points, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_n_point, genome.length, self.points)
 
 
 class Uniform(Crossover):
@@ -67,11 +68,10 @@ class Uniform(Crossover):
     rate: Chance = 0.5
     """The chance that a gene is exchanged."""
 
-    def cross(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+    def bind(self, genome: Genome) -> Vary:
         if isinstance(genome, Bits):
-            _uniform_bits(genes, round(self.rate * 2**_RATE_BITS), rng)
-        else:
-            _uniform(genes, self.rate, rng)
+            return partial(_uniform_bits, round(self.rate * 2**_RATE_BITS))
+        return partial(_uniform, self.rate)
 
 
 @inline_kernel
@@ -80,7 +80,7 @@ def _shared_length(genes: Genes, row: int, length: int) -> int:
 
 
 @lean_kernel
-def _one_point(genes: Genes, length: int, rng: Rng) -> None:
+def _one_point(length: int, genes: Genes, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         gaps = _shared_length(genes, row, length) - 1
         if gaps > 0:
@@ -88,7 +88,7 @@ def _one_point(genes: Genes, length: int, rng: Rng) -> None:
 
 
 @lean_kernel
-def _two_point(genes: Genes, length: int, rng: Rng) -> None:
+def _two_point(length: int, genes: Genes, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         gaps = _shared_length(genes, row, length) - 1
         if gaps > 0:
@@ -97,7 +97,7 @@ def _two_point(genes: Genes, length: int, rng: Rng) -> None:
 
 
 @kernel
-def _n_point(genes: Genes, length: int, points: int, rng: Rng) -> None:
+def _n_point(length: int, points: int, genes: Genes, rng: Rng) -> None:
     cut_in = np.zeros(length, np.int64)  # 1 + the row that was last cut before each locus
     cuts = np.empty(points + 1, np.int64)
     for row in range(0, len(genes), 2):
@@ -115,7 +115,7 @@ def _n_point(genes: Genes, length: int, points: int, rng: Rng) -> None:
 
 
 @lean_kernel
-def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
+def _uniform(rate: float, genes: Genes, rng: Rng) -> None:
     for row in range(0, len(genes), 2):
         block = reserve(rng, genes.shape[1])
         for locus in range(_shared_length(genes, row, genes.shape[1])):
@@ -126,7 +126,7 @@ def _uniform(genes: Genes, rate: float, rng: Rng) -> None:
 
 
 @lean_kernel
-def _uniform_bits(genes: Genes, rate: int, rng: Rng) -> None:
+def _uniform_bits(rate: int, genes: Genes, rng: Rng) -> None:
     # Each binary digit of the rate folds in one random word, which gives 64 draws at once.
     lowest = 0
     while lowest < _RATE_BITS and not rate >> lowest & 1:

@@ -7,7 +7,7 @@ from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import copy_into, get_gene, swap_genes, used_length
 from genepool.engine.mutation.reordering import REORDERABLE
-from genepool.engine.operators import Mutation
+from genepool.engine.operators import Mutation, Vary, leave_alone
 from genepool.engine.parts import FieldError
 from genepool.engine.task import Task
 
@@ -33,8 +33,8 @@ class BestSwap(Mutation):
             raise FieldError(message, "type")
         return resolved
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        """Leave the genes alone until they have scores, and `propose` is called."""
+    def bind(self, genome: Genome) -> Vary:
+        return leave_alone  # until the genes have scores, and `propose` is called
 
     def propose(
         self, first: Genes, best: Genes, turn: int, task: Task, rng: Rng

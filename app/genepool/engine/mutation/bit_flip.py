@@ -1,3 +1,4 @@
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -6,7 +7,7 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import flip_bit
-from genepool.engine.operators import GeneMutation
+from genepool.engine.operators import GeneMutation, Vary
 from genepool.engine.rng import HITS_AT_ONCE, draw_hits, gap_scale
 
 
@@ -16,12 +17,12 @@ class BitFlip(GeneMutation):
     type: Literal["bit_flip"] = "bit_flip"
     fits: ClassVar[frozenset[str]] = frozenset({"bits"})
 
-    def mutate_genes(self, genes: Genes, genome: Genome, rate: float, rng: Rng) -> None:
-        _flip(genes, genome.length, rate, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_flip, genome.length, self.resolved_rate)
 
 
 @kernel
-def _flip(genes: Genes, length: int, rate: float, rng: Rng) -> None:
+def _flip(length: int, rate: float, genes: Genes, rng: Rng) -> None:
     scale, sites = gap_scale(rate), np.empty(HITS_AT_ONCE, np.int64)
     count, sites[-1], reciprocal = len(sites), -1, 1.0 / length
     while count == len(sites):

@@ -1,5 +1,6 @@
 """Mutations that change a sequence's length, within its bounds."""
 
+from functools import partial
 from typing import ClassVar, Literal
 
 from genepool.engine.arrays import Genes, Rng
@@ -7,6 +8,7 @@ from genepool.engine.genomes import Genome, Strand
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import VACANT, get_gene, set_gene, used_length
 from genepool.engine.mutation.reordering import SegmentMutation, draw_segment
+from genepool.engine.operators import Vary
 from genepool.engine.rng import draw_index, draw_unit
 
 
@@ -16,8 +18,8 @@ class Deletion(SegmentMutation):
     type: Literal["deletion"] = "deletion"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def mutate(self, genes: Genes, genome: Strand, rng: Rng) -> None:
-        _delete(genes, genome.shortest, self.longest, rng)
+    def bind(self, genome: Strand) -> Vary:
+        return partial(_delete, genome.shortest, self.longest)
 
 
 class Duplication(SegmentMutation):
@@ -27,8 +29,8 @@ class Duplication(SegmentMutation):
     type: Literal["duplication"] = "duplication"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def mutate(self, genes: Genes, genome: Strand, rng: Rng) -> None:
-        _duplicate(genes, self.longest, rng)
+    def bind(self, genome: Strand) -> Vary:
+        return partial(_duplicate, self.longest)
 
 
 class Translocation(SegmentMutation):
@@ -40,13 +42,13 @@ class Translocation(SegmentMutation):
     type: Literal["translocation"] = "translocation"
     fits: ClassVar[frozenset[str]] = frozenset({"bits", "real", "integer", "sequence"})
 
-    def apply(self, genes: Genes, genome: Genome, rng: Rng) -> None:
+    def bind(self, genome: Genome) -> Vary:
+        return self.replace(probability=1.0).bind_by_chance(genome)
+
+    def bind_by_chance(self, genome: Genome) -> Vary:
         # The receiver can be any child, not only one that was picked to give.
         shortest = genome.shortest if isinstance(genome, Strand) else genome.length
-        _translocate(genes, shortest, genome.length, self.longest, self.probability, rng)
-
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        self.replace(probability=1.0).apply(genes, genome, rng)
+        return partial(_translocate, shortest, genome.length, self.longest, self.probability)
 
 
 @inline_kernel
@@ -63,7 +65,7 @@ def _open_gap(genes: Genes, row: int, used: int, start: int, size: int) -> None:
 
 
 @kernel
-def _delete(genes: Genes, shortest: int, longest: int, rng: Rng) -> None:
+def _delete(shortest: int, longest: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, genes.shape[1])
         if used > shortest:
@@ -72,7 +74,7 @@ def _delete(genes: Genes, shortest: int, longest: int, rng: Rng) -> None:
 
 
 @kernel
-def _duplicate(genes: Genes, longest: int, rng: Rng) -> None:
+def _duplicate(longest: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, genes.shape[1])
         most = min(longest, used, genes.shape[1] - used)
@@ -83,7 +85,7 @@ def _duplicate(genes: Genes, longest: int, rng: Rng) -> None:
 
 @kernel
 def _translocate(
-    genes: Genes, shortest: int, length: int, longest: int, chance: float, rng: Rng
+    shortest: int, length: int, longest: int, chance: float, genes: Genes, rng: Rng
 ) -> None:
     for giver in range(len(genes) if len(genes) > 1 else 0):
         if draw_unit(rng) >= chance:

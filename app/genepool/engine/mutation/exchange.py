@@ -1,17 +1,18 @@
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import flip_bit, get_gene
-from genepool.engine.operators import Mutation
+from genepool.engine.operators import Mutation, Vary
 from genepool.engine.parts import Chance
 from genepool.engine.rng import draw_unit
 from genepool.engine.subset_genomes import (
     SUBSETS,
     count_items,
     draw_item,
-    editable_masks,
+    on_masks,
     subset_limits,
 )
 
@@ -34,14 +35,14 @@ class Exchange(Mutation):
         _, smallest, largest = subset_limits(genome)
         return super().resolve(genome).with_defaults(resize=0.5 if smallest < largest else 0.0)
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        for masks in editable_masks(genes, genome):
-            _exchange(masks, *subset_limits(genome), self.resize or 0.0, self.nearby, rng)
+    def bind(self, genome: Genome) -> Vary:
+        settings = *subset_limits(genome), self.resize or 0.0, self.nearby
+        return on_masks(partial(_exchange, *settings), genome)
 
 
 @kernel
 def _exchange(
-    masks: Genes, items: int, smallest: int, largest: int, resize: float, nearby: float, rng: Rng
+    items: int, smallest: int, largest: int, resize: float, nearby: float, masks: Genes, rng: Rng
 ) -> None:
     for row in range(len(masks)):
         size = count_items(masks, row)

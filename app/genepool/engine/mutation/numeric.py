@@ -2,39 +2,35 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.elementary import quick_power
 from genepool.engine.genomes import NUMERIC, Numbers, Strand, draw_number
-from genepool.engine.kernel import lean_kernel
+from genepool.engine.kernel import glue, kernel, lean_kernel
 from genepool.engine.loci import VACANT
-from genepool.engine.operators import GeneMutation
-from genepool.engine.rng import (
-    HITS_AT_ONCE,
-    draw_hits,
-    draw_index,
-    draw_normal,
-    draw_unit,
-    gap_scale,
-)
+from genepool.engine.operators import GeneMutation, Vary
+from genepool.engine.rng import draw_index, draw_normal, draw_sites, reserve, to_unit, word_at
 from genepool.engine.subset_genomes import IndexList
+
+DrawSteps = Callable[[int, Rng], Floats]
+"""From `(count, rng)` to that many moves, as shares of a variable's range."""
 
 
 class StepMutation(GeneMutation):
     fits: ClassVar[frozenset[str]] = NUMERIC
 
     @abstractmethod
-    def draw_steps(self, steps: Floats, rng: Rng) -> None:
-        """Fill `steps` with moves, as shares of a variable's range."""
+    def bind_steps(self) -> DrawSteps: ...
 
-    def mutate_genes(self, genes: Genes, genome: Numbers, rate: float, rng: Rng) -> None:
-        sites = draw_sites(genes.size, rate, rng)
-        steps = np.empty(len(sites))
-        self.draw_steps(steps, rng)
-        _move(genes, sites, steps, genome.low, genome.high, genome.whole, genome.nominal, rng)
+    def bind(self, genome: Numbers) -> Vary:
+        bounds = genome.low, genome.high, genome.whole, genome.nominal
+        return partial(_move_some, self.bind_steps(), partial(_move, *bounds), self.resolved_rate)
 
 
 class Gaussian(StepMutation):
@@ -44,8 +40,8 @@ class Gaussian(StepMutation):
     sigma: float = Field(0.1, gt=0, le=1e3)
     """The step's standard deviation, as a share of the variable's range."""
 
-    def draw_steps(self, steps: Floats, rng: Rng) -> None:
-        _normal_steps(steps, self.sigma, rng)
+    def bind_steps(self) -> DrawSteps:
+        return partial(_normal_steps, self.sigma)
 
 
 class Polynomial(StepMutation):
@@ -55,8 +51,8 @@ class Polynomial(StepMutation):
     eta: float = Field(20.0, ge=0, le=1e6)
     """The distribution index. A larger one gives smaller steps."""
 
-    def draw_steps(self, steps: Floats, rng: Rng) -> None:
-        _polynomial_steps(steps, self.eta, rng)
+    def bind_steps(self) -> DrawSteps:
+        return partial(_polynomial_steps, self.eta)
 
 
 class Reset(GeneMutation):
@@ -65,54 +61,46 @@ class Reset(GeneMutation):
     type: Literal["reset"] = "reset"
     fits: ClassVar[frozenset[str]] = NUMERIC | {"indices", "sequence"}
 
-    def mutate_genes(
-        self, genes: Genes, genome: Numbers | Strand | IndexList, rate: float, rng: Rng
-    ) -> None:
-        sites = draw_sites(genes.size, rate, rng)
+    def bind(self, genome: Numbers | Strand | IndexList) -> Vary:
         if isinstance(genome, Numbers):
-            _reset(genes, sites, genome.low, genome.high, genome.whole, rng)
-        else:
-            _reset_items(genes, sites, genome.items, rng)
+            return partial(_reset, genome.low, genome.high, genome.whole, self.resolved_rate)
+        return partial(_reset_items, genome.items, self.resolved_rate)
 
 
-def draw_sites(positions: int, rate: float, rng: Rng) -> Indices:
-    """Choose each of the positions with chance `rate`."""
-    sites = np.empty(positions + HITS_AT_ONCE, np.int64)
-    return sites[: _fill_sites(positions, rate, rng, sites)]
+@glue
+def _move_some(
+    draw_steps: DrawSteps, move: Callable[..., None], rate: float, genes: Genes, rng: Rng
+) -> None:
+    sites = draw_sites(rng, genes.size, rate)
+    move(genes, sites, draw_steps(len(sites), rng), rng)
 
 
-@lean_kernel
-def _fill_sites(positions: int, rate: float, rng: Rng, sites: Indices) -> int:
-    scale, count, found = gap_scale(rate), 0, HITS_AT_ONCE
-    while found == HITS_AT_ONCE:
-        latest = sites[count - 1] if count else -1
-        found = draw_hits(rng, scale, latest, positions, sites[count : count + HITS_AT_ONCE])
-        count += found
-    return count
-
-
-@lean_kernel
-def _normal_steps(steps: Floats, sigma: float, rng: Rng) -> None:
-    for index in range(len(steps)):
+@kernel
+def _normal_steps(sigma: float, count: int, rng: Rng) -> Floats:
+    steps = np.empty(count)
+    for index in range(count):
         steps[index] = sigma * draw_normal(rng)
+    return steps
 
 
-@lean_kernel
-def _polynomial_steps(steps: Floats, eta: float, rng: Rng) -> None:
-    for index in range(len(steps)):
-        draw = 2.0 * draw_unit(rng) - 1.0
-        steps[index] = math.copysign(1.0 - abs(draw) ** (1.0 / (eta + 1.0)), draw)
+@kernel
+def _polynomial_steps(eta: float, count: int, rng: Rng) -> Floats:
+    steps, block = np.empty(count), reserve(rng, count)
+    for index in range(count):
+        draw = 2.0 * to_unit(word_at(block, index)) - 1.0 + 2.0**-53  # never 0
+        steps[index] = math.copysign(1.0 - quick_power(abs(draw), 1.0 / (eta + 1.0)), draw)
+    return steps
 
 
 @lean_kernel
 def _move(
-    genes: Genes,
-    sites: Indices,
-    steps: Floats,
     low: Floats,
     high: Floats,
     whole: Flags,
     nominal: Flags,
+    genes: Genes,
+    sites: Indices,
+    steps: Floats,
     rng: Rng,
 ) -> None:
     for index in range(len(sites)):
@@ -126,16 +114,16 @@ def _move(
             genes[row, locus] += step
 
 
-@lean_kernel
-def _reset(genes: Genes, sites: Indices, low: Floats, high: Floats, whole: Flags, rng: Rng) -> None:
-    for site in sites:
+@kernel
+def _reset(low: Floats, high: Floats, whole: Flags, rate: float, genes: Genes, rng: Rng) -> None:
+    for site in draw_sites(rng, genes.size, rate):
         row, locus = divmod(site, len(low))
         genes[row, locus] = draw_number(rng, low[locus], high[locus], whole[locus])
 
 
-@lean_kernel
-def _reset_items(genes: Genes, sites: Indices, items: int, rng: Rng) -> None:
-    for site in sites:
+@kernel
+def _reset_items(items: int, rate: float, genes: Genes, rng: Rng) -> None:
+    for site in draw_sites(rng, genes.size, rate):
         row, locus = divmod(site, genes.shape[1])
         if genes[row, locus] != VACANT:
             genes[row, locus] = draw_index(rng, items)

@@ -1,5 +1,6 @@
 """Mutations that move genes to other loci, once per individual."""
 
+from functools import partial
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from genepool.engine.arrays import Genes, Rng
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import inline_kernel, lean_kernel
 from genepool.engine.loci import reverse_segment, rotate_segment, swap_genes, used_length
-from genepool.engine.operators import Mutation
+from genepool.engine.operators import Mutation, Vary
 from genepool.engine.rng import draw_index, draw_two_indices
 
 REORDERABLE = frozenset({"bits", "real", "integer", "permutation", "sequence"})
@@ -20,8 +21,8 @@ class Swap(Mutation):
     type: Literal["swap"] = "swap"
     fits: ClassVar[frozenset[str]] = REORDERABLE
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _swap(genes, genome.length, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_swap, genome.length)
 
 
 class Inversion(Mutation):
@@ -30,8 +31,8 @@ class Inversion(Mutation):
     type: Literal["inversion"] = "inversion"
     fits: ClassVar[frozenset[str]] = REORDERABLE
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _invert(genes, genome.length, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_invert, genome.length)
 
 
 class Scramble(Mutation):
@@ -40,8 +41,8 @@ class Scramble(Mutation):
     type: Literal["scramble"] = "scramble"
     fits: ClassVar[frozenset[str]] = REORDERABLE
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _scramble(genes, genome.length, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_scramble, genome.length)
 
 
 class SegmentMutation(Mutation):
@@ -55,8 +56,8 @@ class Transposition(SegmentMutation):
     type: Literal["transposition"] = "transposition"
     fits: ClassVar[frozenset[str]] = REORDERABLE
 
-    def mutate(self, genes: Genes, genome: Genome, rng: Rng) -> None:
-        _transpose(genes, genome.length, self.longest, rng)
+    def bind(self, genome: Genome) -> Vary:
+        return partial(_transpose, genome.length, self.longest)
 
 
 @inline_kernel
@@ -67,7 +68,7 @@ def draw_segment(rng: Rng, used: int, longest: int) -> tuple[int, int]:
 
 
 @lean_kernel
-def _swap(genes: Genes, length: int, rng: Rng) -> None:
+def _swap(length: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)
         if used > 1:
@@ -76,7 +77,7 @@ def _swap(genes: Genes, length: int, rng: Rng) -> None:
 
 
 @lean_kernel
-def _invert(genes: Genes, length: int, rng: Rng) -> None:
+def _invert(length: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         # Marks run from 0 to length + 1, and mark m stands on locus m - 1.
         left, right = draw_two_indices(rng, used_length(genes, row, length) + 2)
@@ -84,7 +85,7 @@ def _invert(genes: Genes, length: int, rng: Rng) -> None:
 
 
 @lean_kernel
-def _scramble(genes: Genes, length: int, rng: Rng) -> None:
+def _scramble(length: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)
         if used > 1:
@@ -94,7 +95,7 @@ def _scramble(genes: Genes, length: int, rng: Rng) -> None:
 
 
 @lean_kernel
-def _transpose(genes: Genes, length: int, longest: int, rng: Rng) -> None:
+def _transpose(length: int, longest: int, genes: Genes, rng: Rng) -> None:
     for row in range(len(genes)):
         used = used_length(genes, row, length)
         if used > 1:

@@ -1,14 +1,16 @@
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Genes, Indices, Rng
+from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import gene_distance
-from genepool.engine.operators import Removal
-from genepool.engine.population import Population, is_better
+from genepool.engine.operators import Choose, MakeRoom, Removal
+from genepool.engine.partition import all_but
+from genepool.engine.population import is_better
 from genepool.engine.rng import draw_index
 
 
@@ -23,22 +25,11 @@ class MostSimilar(Removal):
     window: int = Field(20, ge=1, le=1000)
     """The crowding factor: how many random members are compared."""
 
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        pool = _all_but(spared, len(members))
-        _thin(members.genes, members.scores, pool, count, genome.scales, self.window, rng)
-        return pool[len(pool) - count :]
+    def bind(self, genome: Genome) -> Choose:
+        return partial(_thin, genome.scales, self.window)
 
-    def make_room(
-        self, members: Population, arrivals: Population, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        pool = _all_but(spared, len(members))
-        return _crowd(members.genes, arrivals.genes, pool, genome.scales, self.window, rng)
-
-
-def _all_but(spared: Indices, size: int) -> Indices:
-    return np.delete(np.arange(size), spared) if len(spared) else np.arange(size)
+    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
+        return partial(_crowd, genome.scales, self.window)
 
 
 @inline_kernel
@@ -57,24 +48,32 @@ def _move_nearest_last(
 
 @kernel
 def _crowd(
-    genes: Genes, arrivals: Genes, pool: Indices, scales: Floats, window: int, rng: Rng
+    scales: Floats,
+    window: int,
+    genes: Genes,
+    scores: Scores,
+    new_genes: Genes,
+    new_scores: Scores,
+    spared: Indices,
+    rng: Rng,
 ) -> Indices:
-    places = np.empty(len(arrivals), np.int64)
-    for row in range(len(arrivals)):
+    places, pool = np.empty(len(new_genes), np.int64), all_but(spared, len(genes))
+    for row in range(len(new_genes)):
         left = len(pool) - row
-        _move_nearest_last(genes, arrivals[row], pool[:left], scales, window, rng)
+        _move_nearest_last(genes, new_genes[row], pool[:left], scales, window, rng)
         places[row] = pool[left - 1]
     return places
 
 
 @kernel
 def _thin(
-    genes: Genes, scores: Floats, pool: Indices, count: int, scales: Floats, window: int, rng: Rng
-) -> None:
-    """Gather those that go at the end of the pool."""
+    scales: Floats, window: int, genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng
+) -> Indices:
+    pool = all_but(spared, len(genes))  # those that go gather at its end
     for last in range(len(pool) - 1, max(len(pool) - 1 - count, 0), -1):
         drawn = draw_index(rng, last + 1)
         pool[drawn], pool[last] = pool[last], pool[drawn]
         _move_nearest_last(genes, genes[pool[last]], pool[:last], scales, window, rng)
         if is_better(scores, pool[last], pool[last - 1]):
             pool[last - 1], pool[last] = pool[last], pool[last - 1]
+    return pool[len(pool) - count :]

@@ -4,13 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.arrays import Genes, Indices, Rng, Scores
+from genepool.engine.elementary import quick_log
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import kernel
-from genepool.engine.operators import Removal
-from genepool.engine.partition import NOBODY, find_highest, highest, partition
-from genepool.engine.population import COST, TICKET, VIOLATION, Population, best_member, ranking
-from genepool.engine.rng import draw_units
+from genepool.engine.kernel import glue, kernel
+from genepool.engine.operators import Choose, MakeRoom, Removal
+from genepool.engine.partition import all_but, highest, partition
+from genepool.engine.population import COST, TICKET, VIOLATION
+from genepool.engine.rng import draw_index, draw_units
 from genepool.engine.selection.proportional import scaled_fitness
 
 
@@ -19,17 +20,11 @@ class Worst(Removal):
 
     type: Literal["worst"] = "worst"
 
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        return highest(members.violation, members.cost, count, spared)
+    def bind(self, genome: Genome) -> Choose:
+        return _worst
 
-    def make_room(
-        self, members: Population, arrivals: Population, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        places = np.empty(len(arrivals.genes), np.int64)
-        _pair_off(members.scores, arrivals.scores, spared, places)
-        return places
+    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
+        return _pair_off
 
 
 class RandomRemoval(Removal):
@@ -37,11 +32,8 @@ class RandomRemoval(Removal):
 
     type: Literal["random"] = "random"
 
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        lots = draw_units(rng, len(members.genes))
-        return highest(lots, lots, count, spared)
+    def bind(self, genome: Genome) -> Choose:
+        return _at_random
 
 
 class Oldest(Removal):
@@ -49,10 +41,8 @@ class Oldest(Removal):
 
     type: Literal["oldest"] = "oldest"
 
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        return highest(-members.scores[TICKET], members.cost, count, spared)
+    def bind(self, genome: Genome) -> Choose:
+        return _oldest
 
 
 class InverseFitness(Removal):
@@ -60,28 +50,48 @@ class InverseFitness(Removal):
 
     type: Literal["inverse_fitness"] = "inverse_fitness"
 
-    def choose(
-        self, members: Population, count: int, spared: Indices, genome: Genome, rng: Rng
-    ) -> Indices:
-        # Exponential lifetimes, each with its weight as the mean, end in just that proportion.
-        lots = np.log1p(-draw_units(rng, len(members.genes)))
-        return highest(lots * scaled_fitness(members.scores), lots, count, spared)
+    def bind(self, genome: Genome) -> Choose:
+        return _by_inverse_fitness
 
 
-def elite(members: Population, count: int) -> Indices:
-    """Return the best members in order, without sorting the others."""
-    if count < 2:
-        return np.array([best_member(members.scores)]) if count else NOBODY
-    best = highest(-members.violation, -members.cost, count)
-    return best[ranking(members.scores.take(best, 1))]
+@glue
+def _worst(genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng) -> Indices:
+    return highest(scores[VIOLATION], scores[COST], count, spared)
 
 
 @kernel
-def _pair_off(scores: Floats, new_scores: Floats, spared: Indices, places: Indices) -> None:
-    """Give each arrival one of the worst members, so that contests keep the better half of both."""
-    count = len(places)
-    leaving, both = np.empty(count, np.int64), np.empty(2 * count, np.int64)
-    find_highest(scores[VIOLATION], scores[COST], spared, leaving)
+def _at_random(genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng) -> Indices:
+    pool = all_but(spared, len(genes))
+    for place in range(count):
+        drawn = place + draw_index(rng, len(pool) - place)
+        pool[place], pool[drawn] = pool[drawn], pool[place]
+    return pool[:count]
+
+
+@glue
+def _oldest(genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng) -> Indices:
+    return highest(-scores[TICKET], scores[COST], count, spared)
+
+
+@kernel
+def _by_inverse_fitness(
+    genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng
+) -> Indices:
+    # Exponential lifetimes, each with its weight as the mean, end in just that proportion.
+    lots, keys = draw_units(rng, len(genes)), scaled_fitness(scores)
+    for member in range(len(genes)):
+        keys[member] *= quick_log(1.0 - lots[member])
+    return highest(keys, lots, count, spared)
+
+
+@kernel
+def _pair_off(
+    genes: Genes, scores: Scores, new_genes: Genes, new_scores: Scores, spared: Indices, rng: Rng
+) -> Indices:
+    """Give each newcomer one of the worst members, so that contests keep the better half."""
+    count = len(new_genes)
+    places, both = np.empty(count, np.int64), np.empty(2 * count, np.int64)
+    leaving = highest(scores[VIOLATION], scores[COST], count, spared)
     violations, costs = np.empty(2 * count), np.empty(2 * count)
     for old, member in enumerate(leaving):
         new = count + old
@@ -97,3 +107,4 @@ def _pair_off(scores: Floats, new_scores: Floats, spared: Indices, places: Indic
                 front += 1
             places[both[back] - count] = leaving[both[front]]
             front += 1
+    return places

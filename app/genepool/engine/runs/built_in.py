@@ -1,15 +1,23 @@
 """A run on a built-in fitness: ask, evaluate and tell in one loop."""
 
+from functools import cached_property
+
 from genepool.engine.arrays import Genes
 from genepool.engine.gate import score
 from genepool.engine.landscape import Landscape
 from genepool.engine.population import Population
+from genepool.engine.runs.bursts import Bursts
 from genepool.engine.runs.run import Run
+
+STEPS_BEFORE_BURSTS = 64
+"""A run shorter than this would not repay the setting up, or the first time, the compiling."""
 
 
 class BuiltInRun(Run):
+    _steps = 0
+
     def advance(self, until: float) -> None:
-        state, landscape, clock = self.state, self.task.landscape, self.clock
+        state, landscape = self.state, self.task.landscape
         assert landscape is not None
         rows_at_once = landscape.rows_at_once()
         while state.generations <= self.hold_after and self.stop_reason() is None:
@@ -17,20 +25,30 @@ class BuiltInRun(Run):
             affordable = left if left < rows_at_once else rows_at_once
             if state.pending.awaited.size:
                 self._continue_batch(landscape, affordable)
-            else:
-                first_ticket = state.asked
-                genes = self.ask(None)
-                if 0 < len(genes) <= affordable:
-                    scored = self._evaluate(landscape, genes, first_ticket)
-                    if self.tell(scored) and self._seconds_at_row < until:
-                        continue  # the history has just read the clock
-                elif len(genes):
-                    state.pending.add(genes, first_ticket)
-                    self._continue_batch(landscape, affordable)
-                else:
-                    self.tell(self.task.nobody())
-            if clock() >= until:
+            elif not self._take_burst():
+                self._take_step(landscape, affordable)
+            if self.clock() >= until:
                 return
+
+    @cached_property
+    def _bursts(self) -> Bursts | None:
+        return Bursts.of(self)
+
+    def _take_burst(self) -> bool:
+        self._steps += 1
+        is_due = self._steps > STEPS_BEFORE_BURSTS and self.state.generations > 0
+        return is_due and self._bursts is not None and self._bursts.take_one()
+
+    def _take_step(self, landscape: Landscape, affordable: int) -> None:
+        first_ticket = self.state.asked
+        genes = self.ask(None)
+        if len(genes) > affordable:
+            self.state.pending.add(genes, first_ticket)
+            self._continue_batch(landscape, affordable)
+        elif len(genes):
+            self.tell(self._evaluate(landscape, genes, first_ticket))
+        else:
+            self.tell(self.task.nobody())
 
     def _continue_batch(self, landscape: Landscape, affordable: int) -> None:
         pending = self.state.pending

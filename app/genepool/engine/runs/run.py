@@ -1,5 +1,6 @@
 """What runs on built-in and on black-box fitness share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.gate import score_outcomes, to_fitness
 from genepool.engine.history import COLUMNS, History, write_row
-from genepool.engine.population import COST, TICKET, VIOLATION, Population
-from genepool.engine.record import challenge, leaders, no_champion, widen
+from genepool.engine.population import TICKET, Population
+from genepool.engine.record import challenge, leaders, no_champion, reaches, widen
 from genepool.engine.runs.pending import Pending
 from genepool.engine.state import State
 from genepool.engine.stop import MAX_GENERATIONS, StopReason
@@ -77,13 +78,11 @@ class Run(ABC):
         """The generation after which `advance` returns early, to await migrants."""
         stop = task.stop
         self.budget = stop.evaluations or 2**62
-        self._sign = float(task.signs[0])
-        self._target = None if stop.target is None else stop.target * self._sign
+        self._sign, self._target = float(task.signs[0]), task.target_cost
         self._last_generation = MAX_GENERATIONS if stop.generations is None else stop.generations
         self._patience = stop.stall_generations or MAX_GENERATIONS + 1
         self._seconds = stop.seconds
-        self._seconds_at_row = 0.0
-        self._has_own_columns = len(self.history.columns) > len(COLUMNS)
+        self.has_own_columns = len(self.history.columns) > len(COLUMNS)
         self._single = task.objectives == 1
         # A part's attributes are slow to look up, which shows in a generation of microseconds.
         search = self.search
@@ -96,7 +95,7 @@ class Run(ABC):
 
     def stop_reason(self) -> StopReason | None:
         state = self.state
-        if self._target is not None and self.meets_target():
+        if self._target > -math.inf and self.meets_target():
             return "target"
         if state.generations > self._last_generation:
             return "generations"
@@ -109,8 +108,12 @@ class Run(ABC):
         return None
 
     def meets_target(self) -> bool:
-        scores, target = self.state.record.scores, self._target
-        return bool(target is not None and scores[COST, 0] <= target and scores[VIOLATION, 0] == 0)
+        return reaches(self.state.record.scores, self._target)
+
+    def generations_left(self) -> int:
+        """Return how many more can pass before a rule on generations could end or hold the run."""
+        last = min(self._last_generation, self.hold_after, self.state.improved_in + self._patience)
+        return int(last) + 1 - self.state.generations
 
     def population(self) -> Population:
         return current_population(self.algorithm, self.task, self.state)
@@ -193,18 +196,20 @@ class Run(ABC):
 
     def _write_row(self, members: Population) -> int:
         state, history = self.state, self.history
-        row, self._seconds_at_row = history.next_row(), self.clock()
+        history.make_room()
+        row = history.filled
         write_row(
             history.block,
+            self._sign,
             row,
             state.generations,
             state.evaluations,
-            self._seconds_at_row,
+            self.clock(),
             members.scores,
             state.record.scores,
-            self._sign,
             self._diversity(members.genes),
         )
-        if self._has_own_columns:
+        history.filled += 1
+        if self.has_own_columns:
             history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.task)
         return row

@@ -1,17 +1,16 @@
 """Selection by a wheel on which each member has a share."""
 
 import math
-from abc import abstractmethod
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
 
-from genepool.engine.arrays import Floats, Indices, Rng
-from genepool.engine.kernel import kernel, lean_kernel
-from genepool.engine.operators import Selection
+from genepool.engine.arrays import Floats, Indices, Rng, Scores
+from genepool.engine.kernel import glue, kernel
+from genepool.engine.operators import Select, Selection
 from genepool.engine.partition import partition
-from genepool.engine.population import COST, VIOLATION, exact_scale, is_better, ranking
+from genepool.engine.population import COST, VIOLATION, exact_scale
 from genepool.engine.rng import draw_indices, draw_unit, shuffle
 
 _ROUNDING = 1e-12
@@ -21,18 +20,12 @@ class Wheel(Selection):
     evenly_spaced: ClassVar[bool] = False
     """Whether one spin moves a pointer for every parent."""
 
-    @abstractmethod
-    def weights(self, scores: Floats) -> Floats:
-        """Return each member's share in any unit. At least one is positive."""
+    def bind(self) -> Select:
+        return partial(_select_by_wheel, self.evenly_spaced)
 
-    def probabilities(self, scores: Floats) -> Floats:
-        weights = self.weights(scores)
+    def probabilities(self, scores: Scores) -> Floats:
+        weights = scaled_fitness(scores)
         return weights / float(weights.sum())
-
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        chosen = np.empty(count, np.int64)
-        _spin(self.weights(scores), self.evenly_spaced, rng, chosen)
-        return chosen
 
 
 class Roulette(Wheel):
@@ -46,9 +39,6 @@ class Roulette(Wheel):
 
     type: Literal["roulette"] = "roulette"
 
-    def weights(self, scores: Floats) -> Floats:
-        return scaled_fitness(scores)
-
 
 class StochasticUniversal(Wheel):
     """One spin of the roulette wheel with evenly spaced pointers, one for each parent.
@@ -59,9 +49,6 @@ class StochasticUniversal(Wheel):
     type: Literal["stochastic_universal"] = "stochastic_universal"
     evenly_spaced: ClassVar[bool] = True
 
-    def weights(self, scores: Floats) -> Floats:
-        return scaled_fitness(scores)
-
 
 class AboveMean(Selection):
     """A member above the mean fitness gets floor(fitness / mean) copies, and the others none.
@@ -71,46 +58,53 @@ class AboveMean(Selection):
 
     type: Literal["above_mean"] = "above_mean"
 
-    def copies(self, scores: Floats) -> Indices:
-        weights = scaled_fitness(scores)
-        ratios = weights * (len(weights) / weights.sum())
-        return (ratios * (1 + _ROUNDING)).astype(np.int64) * (ratios > 1 + _ROUNDING)
+    def bind(self) -> Select:
+        return _select_above_mean
 
-    def probabilities(self, scores: Floats) -> Floats:
+    def copies(self, scores: Scores) -> Indices:
+        return _copies(scaled_fitness(scores))
+
+    def probabilities(self, scores: Scores) -> Floats:
         copies = self.copies(scores)
         return (copies + 1 - copies.mean()) / len(copies)
 
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        size = scores.shape[1]
-        earned = np.arange(size).repeat(self.copies(scores))
-        pools = draw_indices(rng, size, -(-count // size) * size)
-        pools.reshape(-1, size)[:, : len(earned)] = earned
-        shuffle(rng, pools)
-        return pools[:count]
+
+@glue
+def _select_by_wheel(evenly_spaced: bool, scores: Scores, count: int, rng: Rng) -> Indices:
+    return _spin(scaled_fitness(scores), evenly_spaced, count, rng)
 
 
-class Rank(Wheel):
-    """A member's chance falls linearly with its rank. Equal members share their ranks."""
-
-    type: Literal["rank"] = "rank"
-    pressure: float = Field(2.0, ge=1, le=2)
-    """The expected copies of the best member."""
-
-    def weights(self, scores: Floats) -> Floats:
-        weights = np.empty(scores.shape[1])
-        _weigh_ranks(scores, ranking(scores, stable=False), self.pressure, weights)
-        return weights
-
-
-def scaled_fitness(scores: Floats) -> Floats:
-    """Return the weights that `Roulette` describes."""
-    weights = np.empty(scores.shape[1])
-    _weigh_fitness(scores, weights)
-    return weights
+@glue
+def _select_above_mean(scores: Scores, count: int, rng: Rng) -> Indices:
+    return _fill_pools(_copies(scaled_fitness(scores)), count, rng)
 
 
 @kernel
-def _spin(weights: Floats, evenly_spaced: bool, rng: Rng, chosen: Indices) -> None:
+def _copies(weights: Floats) -> Indices:
+    copies, scale = np.empty(len(weights), np.int64), len(weights) / weights.sum()
+    for member in range(len(weights)):
+        ratio = weights[member] * scale
+        copies[member] = int(ratio * (1 + _ROUNDING)) * (ratio > 1 + _ROUNDING)
+    return copies
+
+
+@kernel
+def _fill_pools(copies: Indices, count: int, rng: Rng) -> Indices:
+    """Draw from as many mating pools as it takes, each as large as the population."""
+    size = len(copies)
+    pools = draw_indices(rng, size, -(-count // size) * size)
+    for start in range(0, len(pools), size):
+        place = start
+        for member in range(size):
+            for _ in range(copies[member]):
+                pools[place], place = member, place + 1
+    shuffle(rng, pools)
+    return pools[:count]
+
+
+@kernel
+def _spin(weights: Floats, evenly_spaced: bool, count: int, rng: Rng) -> Indices:
+    chosen = np.empty(count, np.int64)
     size, total, last = len(weights), 0.0, 0
     edges = np.empty(size)
     for member in range(size):
@@ -133,20 +127,13 @@ def _spin(weights: Floats, evenly_spaced: bool, rng: Rng, chosen: Indices) -> No
         chosen[place] = member
     if evenly_spaced:
         shuffle(rng, chosen)
-
-
-@lean_kernel
-def _weigh_ranks(scores: Floats, order: Indices, pressure: float, weights: Floats) -> None:
-    fall, first = 2.0 * (pressure - 1.0) / max(len(order) - 1, 1), 0
-    for last in range(len(order)):
-        if last + 1 == len(order) or is_better(scores, order[last], order[last + 1]):
-            for rank in range(first, last + 1):
-                weights[order[rank]] = max(pressure - fall * 0.5 * (first + last), 0.0)
-            first = last + 1
+    return chosen
 
 
 @kernel
-def _weigh_fitness(scores: Floats, weights: Floats) -> None:
+def scaled_fitness(scores: Scores) -> Floats:
+    """Return the weights that `Roulette` describes. At least one is positive."""
+    weights = np.empty(scores.shape[1])
     violations, eligible, count = scores[VIOLATION], np.empty(len(weights), np.int64), 0
     any_feasible = False
     for member in range(len(weights)):
@@ -165,6 +152,7 @@ def _weigh_fitness(scores: Floats, weights: Floats) -> None:
         weights[member] = 0.0 - cost if is_fitness else cost - best * scale
     if not is_fitness:
         _weigh_closeness(weights, eligible[:count])
+    return weights
 
 
 @kernel

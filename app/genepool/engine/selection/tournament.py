@@ -1,13 +1,16 @@
+"""Selection by contests between members."""
+
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Indices, Rng
-from genepool.engine.kernel import lean_kernel
-from genepool.engine.operators import Selection
-from genepool.engine.population import is_better
-from genepool.engine.rng import reserve, to_index, word_at
+from genepool.engine.arrays import Floats, Indices, Rng, Scores
+from genepool.engine.kernel import kernel
+from genepool.engine.operators import Select, Selection
+from genepool.engine.population import VIOLATION, is_better
+from genepool.engine.rng import reserve, to_index, to_unit, word_at
 
 
 class Tournament(Selection):
@@ -17,15 +20,33 @@ class Tournament(Selection):
     size: int = Field(2, ge=1, le=1000)
     """How many members compete."""
 
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        winners = np.empty(count, np.int64)
-        _compete(scores, self.size, rng, winners)
-        return winners
+    def bind(self) -> Select:
+        return partial(_compete, self.size)
 
 
-@lean_kernel
-def _compete(scores: Floats, size: int, rng: Rng, winners: Indices) -> None:
-    members, count = scores.shape[1], len(winners)
+class Rank(Selection):
+    """A member's chance falls linearly with its rank. Equal members share their ranks."""
+
+    type: Literal["rank"] = "rank"
+    pressure: float = Field(2.0, ge=1, le=2)
+    """The expected copies of the best member."""
+
+    def bind(self) -> Select:
+        # A duel of two different members gives just these chances, and needs no sorting.
+        return partial(_duel, self.pressure / 2)
+
+    def probabilities(self, scores: Scores) -> Floats:
+        _, level, equals = np.unique(
+            scores[VIOLATION:].T, axis=0, return_inverse=True, return_counts=True
+        )
+        ranks = (equals.cumsum() - (equals + 1) / 2)[level]
+        weights = self.pressure - 2 * (self.pressure - 1) * ranks / max(len(ranks) - 1, 1)
+        return np.asarray(weights / weights.sum())
+
+
+@kernel
+def _compete(size: int, scores: Scores, count: int, rng: Rng) -> Indices:
+    members, winners = scores.shape[1], np.empty(count, np.int64)
     block = reserve(rng, count)
     for place in range(count):
         winners[place] = to_index(word_at(block, place), members)
@@ -34,3 +55,19 @@ def _compete(scores: Floats, size: int, rng: Rng, winners: Indices) -> None:
         for place in range(count):
             holder, rival = winners[place], to_index(word_at(block, place), members)
             winners[place] = holder + (rival - holder) * is_better(scores, rival, holder)
+    return winners
+
+
+@kernel
+def _duel(chance_of_better: float, scores: Scores, count: int, rng: Rng) -> Indices:
+    members, winners = scores.shape[1], np.empty(count, np.int64)
+    pairings, lots = reserve(rng, count), reserve(rng, count)
+    for place in range(count):
+        word = word_at(pairings, place)
+        holder = to_index(word, members)
+        rival = holder + 1 + to_index(word >> np.uint64(32), members - 1)
+        rival -= members * (rival >= members)
+        better_wins = to_unit(word_at(lots, place)) < chance_of_better
+        rival_wins = is_better(scores, rival, holder) == better_wins
+        winners[place] = holder + (rival - holder) * rival_wins
+    return winners

@@ -1,14 +1,14 @@
 """Selections that give equal chances to all whom they admit."""
 
-import math
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
 
-from genepool.engine.arrays import Floats, Indices, Rng
-from genepool.engine.operators import Selection
-from genepool.engine.partition import highest
-from genepool.engine.population import COST, VIOLATION
+from genepool.engine.arrays import Indices, Rng, Scores
+from genepool.engine.kernel import glue
+from genepool.engine.operators import Select, Selection
+from genepool.engine.partition import best_members
 from genepool.engine.rng import draw_indices
 
 
@@ -17,8 +17,8 @@ class RandomSelection(Selection):
 
     type: Literal["random"] = "random"
 
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        return draw_indices(rng, scores.shape[1], count)
+    def bind(self) -> Select:
+        return _draw_from_all
 
 
 class Truncation(Selection):
@@ -28,7 +28,16 @@ class Truncation(Selection):
     share: float = Field(0.5, gt=0, le=1)
     """The share of the population that may breed."""
 
-    def select(self, scores: Floats, count: int, rng: Rng) -> Indices:
-        admitted = max(math.floor(self.share * scores.shape[1] + 0.5), 1)
-        best = highest(-scores[VIOLATION], -scores[COST], admitted)
-        return best[draw_indices(rng, admitted, count)]
+    def bind(self) -> Select:
+        return partial(_draw_from_best, self.share)
+
+
+@glue
+def _draw_from_all(scores: Scores, count: int, rng: Rng) -> Indices:
+    return draw_indices(rng, scores.shape[1], count)
+
+
+@glue
+def _draw_from_best(share: float, scores: Scores, count: int, rng: Rng) -> Indices:
+    best = best_members(max(int(share * scores.shape[1] + 0.5), 1), scores)
+    return best[draw_indices(rng, len(best), count)]

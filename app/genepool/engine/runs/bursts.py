@@ -1,0 +1,126 @@
+"""Many steps of a search's `Cycle` in one compiled call.
+
+A step of a small population takes less time than Python needs to arrange it. A burst calls the same
+kernels in the same order as `ask`, `evaluate` and `tell` do, so the history is the same.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from genepool.engine.algorithm import Admit, Breed, Cycle
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.closure import Closure, is_compiled
+from genepool.engine.gate import fill_scores
+from genepool.engine.genomes import Diversity
+from genepool.engine.history import EVALUATIONS, SECONDS, write_row
+from genepool.engine.kernel import glue, kernel
+from genepool.engine.population import COST
+from genepool.engine.record import challenge, reaches
+from genepool.engine.runs.run import Run
+from genepool.engine.task import NO_CONSTRAINTS
+
+_SECONDS_EACH = 0.001
+"""The clock is read between bursts, and the rows within one share its time evenly."""
+
+
+class Bursts:
+    def __init__(self, run: Run, cycle: Cycle, calls: list[Callable[..., Any]]) -> None:
+        self._run, self._cycle = run, cycle
+        self._closures: Any = [Closure(call, run.task.genome.empty()) for call in calls]
+        self._steps = 1
+
+    @classmethod
+    def of(cls, run: Run) -> "Bursts | None":
+        """Return the run's bursts, unless some part of a step needs Python."""
+        task, landscape, cycle = run.task, run.task.landscape, run.search.cycle(run.task)
+        if not (cycle and landscape and landscape.kernel) or task.formulas or run.has_own_columns:
+            return None
+        fill = partial(fill_scores, task.signs, NO_CONSTRAINTS)
+        calls: list[Callable[..., Any]] = [
+            cycle.breed,
+            partial(_score, task.genome.repair, landscape.kernel, fill),
+            challenge,
+            cycle.admit,
+            task.genome.diversity,
+            partial(write_row, run.history.block, float(task.signs[0])),
+        ]
+        is_quick = cycle.brood <= landscape.rows_at_once() and all(map(is_compiled, calls))
+        return cls(run, cycle, calls) if is_quick else None
+
+    def take_one(self) -> bool:
+        """Take some steps, none of them past a stop. Return whether there was room for any."""
+        run, cycle, state, history = self._run, self._cycle, self._run.state, self._run.history
+        steps = min(self._steps, (run.budget - state.evaluations) // cycle.brood)
+        if not steps:
+            return False
+        room = history.make_room()
+        members, started = run.search.population(state.search), run.clock()
+        born, rows, failures, state.improved_in = _take_steps(
+            (members.genes, members.scores, state.record.genes, state.record.scores, state.rng),
+            (cycle.brood, cycle.births_per_row, run.search.count_births(state.search, 0)),
+            (state.asked, state.evaluations, state.generations, state.improved_in, history.filled),
+            (steps, min(room, run.generations_left()), run.task.target_cost),
+            *self._closures,
+        )
+        seconds = run.clock() - started
+        self._steps = min(int(steps * _SECONDS_EACH / max(seconds, 1e-9)) + 1, 8 * steps)
+        run.search.count_births(state.search, born)
+        state.asked += born
+        state.evaluations += born
+        state.failures += failures
+        if rows:
+            written = history.block[history.filled : history.filled + rows]
+            history.filled += rows
+            written[:, SECONDS] = started + seconds / rows * np.arange(1, rows + 1)
+            state.generations += rows
+            state.evaluations_in_history = int(written[-1, EVALUATIONS])
+        return True
+
+
+@glue
+def _score(
+    repair: Callable[[Genes], None],
+    evaluate: Callable[[Genes], Floats],
+    fill: Callable[[Floats, int, Scores], int],
+    genes: Genes,
+    first_ticket: int,
+) -> tuple[Scores, int]:
+    repair(genes)
+    scores = np.empty((COST + 1, len(genes)))
+    return scores, fill(evaluate(genes), first_ticket, scores)
+
+
+@kernel
+def _take_steps(
+    arrays: tuple[Genes, Scores, Genes, Scores, Rng],
+    rhythm: tuple[int, int, int],
+    counters: tuple[int, int, int, int, int],
+    limits: tuple[int, int, float],
+    breed: Breed,
+    score: Callable[[Genes, int], tuple[Scores, int]],
+    challenge: Callable[..., bool],
+    admit: Admit,
+    diversity: Diversity,
+    write_row: Callable[..., None],
+) -> tuple[int, int, int, int]:
+    genes, scores, best_genes, best_scores, rng = arrays
+    brood, births_per_row, births = rhythm
+    asked, evaluations, generation, improved_in, first_row = counters
+    most_steps, most_rows, target = limits
+    born = rows = failures = 0
+    while born < most_steps * brood and rows < most_rows and not reaches(best_scores, target):
+        children = breed(genes, scores, brood, rng)
+        new_scores, failed = score(children, asked + born)
+        born, failures = born + brood, failures + failed
+        if challenge(children, new_scores, best_genes, best_scores):
+            improved_in = generation + rows
+        admit(genes, scores, children, new_scores, rng)
+        births += brood
+        if births >= births_per_row:
+            counts = first_row + rows, generation + rows, evaluations + born
+            write_row(*counts, 0.0, scores, best_scores, diversity(genes))
+            births, rows = births - births_per_row, rows + 1
+    return born, rows, failures, improved_in
