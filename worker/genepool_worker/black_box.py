@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Mapping
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -72,7 +71,7 @@ class Session:
         if not (run.has_issued() or (self._has_unsaved_work and is_stale)):
             return {}
         work = runner.take_slice(may_end=False)
-        self.worker.write(partial(self._commit, work))
+        self.worker.write(self._commit, work)
         self._saved_at, self._has_unsaved_work = time.monotonic(), False
         return work.issued
 
@@ -82,18 +81,16 @@ class Session:
         if self.lease.is_live:
             self.runner.advance(_STEP_SECONDS)
         work = self.runner.take_slice(may_end=self.run.is_waiting)
-        self.worker.write(partial(self._commit_and_release, work))
+        self.worker.write(self._commit_and_release, work)
 
     def _stored_outcomes(self) -> dict[int, Outcome]:
-        return self.worker.read(
-            partial(ledger.finished, run=self.lease.run, numbers=self.run.awaited())
-        )
+        return self.worker.read(ledger.finished, self.lease.run, self.run.awaited())
 
-    def _commit(self, work: Slice, connection: Connection) -> None:
+    def _commit(self, connection: Connection, work: Slice) -> None:
         slices.commit(connection, leases.hold(connection, self.lease), self.lease, work)
 
-    def _commit_and_release(self, work: Slice, connection: Connection) -> None:
-        self._commit(work, connection)
+    def _commit_and_release(self, connection: Connection, work: Slice) -> None:
+        self._commit(connection, work)
         goes_on = self.lease.is_live and not work.tally.stop_reason
         awaits_tell = self.run.is_waiting and isinstance(self.runner.spec.fitness, External)
         if work.emigrants is not None:

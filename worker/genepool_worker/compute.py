@@ -1,6 +1,5 @@
 """Runs jobs with built-in fitness, one run at a time, since each needs a whole core."""
 
-from functools import partial
 from time import perf_counter
 
 from sqlalchemy import Connection
@@ -28,7 +27,7 @@ class ComputeHost:
                 if lease.is_live:
                     self._run_slices(lease)
                 else:
-                    self.worker.write(partial(_step_aside, lease=lease))
+                    self.worker.write(_step_aside, lease)
 
     def close(self) -> None:
         pass
@@ -38,12 +37,11 @@ class ComputeHost:
         while True:
             # A young run's slices are short, so that its first results show at once.
             usual = min(max(runner.stopwatch.read(), 0.1), self.worker.settings.slice_seconds)
-            self._work(
-                runner, max(usual, min(_WORK_PER_OVERHEAD * overhead, _LONGEST_SLICE_SECONDS))
-            )
+            worthwhile = min(_WORK_PER_OVERHEAD * overhead, _LONGEST_SLICE_SECONDS)
+            self._work(runner, max(usual, worthwhile))
             work = runner.take_slice(may_end=True)
             started = perf_counter()
-            keeps_lease, others_wait = self.worker.write(partial(self._commit, runner, work))
+            keeps_lease, others_wait = self.worker.write(self._commit, runner, work)
             overhead = perf_counter() - started
             if others_wait and runner.spec.migration:
                 self.worker.bell.ring("compute", runner.spec.runs - 1)
@@ -63,7 +61,8 @@ class ComputeHost:
             if not runner.lease.is_live or self.worker.is_stopping:
                 return
 
-    def _commit(self, runner: Runner, work: Slice, connection: Connection) -> tuple[bool, bool]:
+    def _commit(self, connection: Connection, runner: Runner, work: Slice) -> tuple[bool, bool]:
+        """Return whether the lease is kept, and whether other runs wait for a worker."""
         lease = runner.lease
         job = leases.hold(connection, lease)
         if not lease.is_live:

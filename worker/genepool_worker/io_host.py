@@ -1,7 +1,6 @@
 """Runs many black-box runs and webhook deliveries on one event loop, since they mostly wait."""
 
 import asyncio
-import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +22,6 @@ MAX_DELIVERIES = 50
 
 class IoHost:
     def __init__(self, worker: Worker) -> None:
-        # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
-        sys.setswitchinterval(0.0005)
         self._worker = worker
         self._rules = AddressRules.allowing(worker.settings.allowed_targets or ())
         self._runs: set[asyncio.Task[None]] = set()
@@ -52,14 +49,16 @@ class IoHost:
             while len(self._runs) < MAX_RUNS and (lease := await asyncio.to_thread(worker.claim)):
                 self._start(self._runs, self._drive(lease))
             with suppress(*OUTAGES):
-                room, seconds = MAX_DELIVERIES - len(self._deliveries), webhooks.TIMEOUT_SECONDS + 5
-                for message in await asyncio.to_thread(
-                    outbox.take_due, worker.database, room, seconds
-                ):
-                    self._start(self._deliveries, webhooks.deliver(worker, message, self._rules))
+                await self._start_deliveries()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), HEARTBEAT_SECONDS)
         await asyncio.gather(*self._runs)
+
+    async def _start_deliveries(self) -> None:
+        room, seconds = MAX_DELIVERIES - len(self._deliveries), webhooks.TIMEOUT_SECONDS + 5
+        due = await asyncio.to_thread(outbox.take_due, self._worker.database, room, seconds)
+        for message in due:
+            self._start(self._deliveries, webhooks.deliver(self._worker, message, self._rules))
 
     async def _drive(self, lease: Lease) -> None:
         with self._worker.holding(lease):

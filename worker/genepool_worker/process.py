@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -32,7 +33,7 @@ class Driver(Protocol):
 
 
 def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
-    gc.freeze()  # a full collection of all that was imported would stall a job
+    tune_interpreter()
     configure_logs(log_level)
     worker = Worker(settings, queue, driver.bell())
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
@@ -48,6 +49,13 @@ def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int
     worker.stop()
     host.close()
     sweeper.close()
+
+
+def tune_interpreter() -> None:
+    """Prepare a process that has done its imports for answering quickly."""
+    gc.freeze()  # a full collection of all that was imported would stall it
+    # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
+    sys.setswitchinterval(0.0005)
 
 
 def _stop_when_orphaned() -> None:

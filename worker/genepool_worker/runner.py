@@ -26,7 +26,7 @@ class Runner:
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self.worker = worker
         self.lease = lease
-        spec = worker.read(lambda connection: jobs.load_spec(connection, lease.job.number))
+        spec = worker.read(jobs.load_spec, lease.job.number)
         if spec is None:
             raise LeaseLostError
         self.spec = spec
@@ -88,7 +88,7 @@ class Runner:
         datasets = datasets_of(worker.database, lease.job.project)
         task = worker.outlast_outage(lambda: build_task(spec, datasets, lease.position))
         algorithm = spec.resolved_algorithm()
-        checkpoint = worker.read(lambda connection: slices.load_checkpoint(connection, lease.run))
+        checkpoint = worker.read(slices.load_checkpoint, lease.run)
         if checkpoint is None:
             state = first_state(algorithm, task, new_rng(spec.seed or 0, lease.position))
         else:
@@ -98,7 +98,7 @@ class Runner:
         return BuiltInRun(algorithm, task, state, self.stopwatch.read)
 
     def _recall(self, texts: list[bytes]) -> dict[bytes, Outcome]:
-        return self.worker.read(lambda connection: ledger.recall(connection, self.lease.run, texts))
+        return self.worker.read(ledger.recall, self.lease.run, texts)
 
     def _plan_migration(self) -> None:
         interval = self.spec.migration.interval if self.spec.migration else math.inf

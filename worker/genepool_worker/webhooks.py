@@ -2,7 +2,6 @@
 
 import asyncio
 from datetime import UTC, datetime
-from functools import partial
 
 import aiohttp
 import orjson
@@ -24,17 +23,17 @@ log = structlog.get_logger()
 
 
 async def deliver(worker: Worker, message: Message, rules: AddressRules) -> None:
-    spec = await asyncio.to_thread(worker.read, partial(jobs.load_spec, job=message.job))
+    spec = await asyncio.to_thread(worker.read, jobs.load_spec, message.job)
     trouble = await _post(spec.webhook, message, rules) if spec and spec.webhook else None
-    settle = partial(outbox.discard, message=message.id)
+    gives_up = message.attempts > len(RETRY_DELAYS)
     if trouble:
-        gives_up = message.attempts > len(RETRY_DELAYS)
         job_id = orjson.loads(message.payload)["data"]["id"]
         log.warning("a webhook failed", job_id=job_id, reason=trouble, gives_up=gives_up)
-        if not gives_up:
-            delay = RETRY_DELAYS[message.attempts - 1]
-            settle = partial(outbox.postpone, message=message.id, seconds=delay)
-    await asyncio.to_thread(worker.write, settle)
+    if trouble and not gives_up:
+        delay = RETRY_DELAYS[message.attempts - 1]
+        await asyncio.to_thread(worker.write, outbox.postpone, message.id, delay)
+    else:
+        await asyncio.to_thread(worker.write, outbox.discard, message.id)
 
 
 async def _post(webhook: Webhook, message: Message, rules: AddressRules) -> str | None:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
 from sqlalchemy import Connection
@@ -20,6 +20,7 @@ from genepool.store.jobs import Queue
 from genepool.store.leases import Lease, LeaseLostError
 
 Value = TypeVar("Value")
+Rest = ParamSpec("Rest")
 
 HEARTBEAT_SECONDS = 0.25
 
@@ -70,17 +71,29 @@ class Worker:
         finally:
             del self._held[lease.run]
 
-    def read(self, query: Callable[[Connection], Value]) -> Value:
+    def read(
+        self,
+        query: Callable[Concatenate[Connection, Rest], Value],
+        /,
+        *rest: Rest.args,
+        **named: Rest.kwargs,
+    ) -> Value:
         def attempt() -> Value:
             with self.database.read() as connection:
-                return query(connection)
+                return query(connection, *rest, **named)
 
         return self.outlast_outage(attempt)
 
-    def write(self, transaction: Callable[[Connection], Value]) -> Value:
+    def write(
+        self,
+        change: Callable[Concatenate[Connection, Rest], Value],
+        /,
+        *rest: Rest.args,
+        **named: Rest.kwargs,
+    ) -> Value:
         def attempt() -> Value:
             with self.database.write() as connection:
-                return transaction(connection)
+                return change(connection, *rest, **named)
 
         return self.outlast_outage(attempt)
 
@@ -108,7 +121,7 @@ class Worker:
             else f"Internal error ({type(error).__name__}); see the worker's log"
         )
         try:
-            self.write(lambda connection: leases.fail(connection, lease, reason))
+            self.write(leases.fail, lease, reason)
         except (LeaseLostError, *OUTAGES):
             log.info("gave up the run")
 

@@ -32,7 +32,7 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
     app.state.service, app.state.watcher = service, Watcher(service.database)
     app.state.metrics = new_registry(service.database)
     for module in (jobs, exchange, records, events, datasets, service_routes):
-        app.include_router(module.router)
+        app.router.routes += module.router.routes  # `include_router` would match each path twice
     add_pages(app)
     errors.add_error_handlers(app)
     app.add_middleware(errors.ShutdownMiddleware)

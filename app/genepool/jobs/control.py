@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from genepool.answers import ACTIVE, ENDED, JobState
 from genepool.engine.parts import FieldError, Settings
 from genepool.engine.stop import Stop
-from genepool.jobs.service import ConflictError, Service, locked, spec_of
+from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
 from genepool.problems.black_boxes import Http, JmesPath, Timeout
 from genepool.problems.secrets import SecretHeaders
@@ -35,26 +35,25 @@ class Resumption(EndpointChanges):
     """The endpoint's settings can also be given here, where the spec has them."""
 
 
-def cancel(service: Service, job: JobRow) -> JobRow:
-    return _stop(service, job, "cancelled")
+def cancel(service: Service, project: str, identifier: str) -> JobRow:
+    return _stop(service, project, identifier, "cancelled")
 
 
-def pause(service: Service, job: JobRow) -> JobRow:
-    job = _stop(service, job, "paused")
+def pause(service: Service, project: str, identifier: str) -> JobRow:
+    job = _stop(service, project, identifier, "paused")
     if job.status in ENDED:
         raise ConflictError(f"The job has already ended as {job.status}")
     return job
 
 
-def resume(service: Service, job: JobRow, changes: Resumption) -> JobRow:
-    with service.database.write() as connection:
-        job = locked(connection, job)
+def resume(service: Service, project: str, identifier: str, changes: Resumption) -> JobRow:
+    with service.changing(project, identifier) as (connection, job):
         before = spec_of(connection, job)
         spec = _merge(before, changes, job)
         if job.status == "succeeded":
             _check_extension(before.stop, spec.stop, slices.list_runs(connection, job.number))
         if job.status in ENDED:
-            check_quota(service, jobs.count_open(connection, job.project))
+            check_quota(service, connection, project)
         jobs.replace_spec(connection, job.number, spec)
         idle = leases.nudge(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
         job = update_job(connection, job, spec_version=job.spec_version + 1)
@@ -64,14 +63,13 @@ def resume(service: Service, job: JobRow, changes: Resumption) -> JobRow:
     return job
 
 
-def delete(service: Service, job: JobRow) -> None:
-    with service.database.write() as connection:
+def delete(service: Service, project: str, identifier: str) -> None:
+    with service.changing(project, identifier) as (connection, job):
         jobs.delete_job(connection, job.number)
 
 
-def _stop(service: Service, job: JobRow, status: JobState) -> JobRow:
-    with service.database.write() as connection:
-        job = locked(connection, job)
+def _stop(service: Service, project: str, identifier: str, status: JobState) -> JobRow:
+    with service.changing(project, identifier) as (connection, job):
         if job.status in ENDED or (job.status == status and not job.probing):
             return job
         # A sleeping run of a black box still has to stop its clock and close its history.

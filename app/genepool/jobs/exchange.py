@@ -1,5 +1,6 @@
 """Ask and tell: callers borrow candidates from the ledger and bring back their scores."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,13 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from genepool.answers import ACTIVE
-from genepool.jobs.service import ConflictError, Service, locked
+from genepool.jobs.service import ConflictError, Service
 from genepool.problems.replies import MissingFitnessError, Reply, read_reply
 from genepool.store import leases, ledger, loans
-from genepool.store.slices import list_runs
+from genepool.store.slices import run_ids
 from genepool.store.status import JobRow
 
 MAX_BATCH = 10_000
+
+_CANDIDATE_ID = re.compile(ledger.ID_PATTERN)
 
 LeaseSeconds = Annotated[float, Field(gt=0, le=30 * 86_400, allow_inf_nan=False)]
 
@@ -46,55 +49,48 @@ class Handout:
     """Whether workers have just been asked to keep more candidates ready."""
 
 
-def ask(service: Service, job: JobRow, count: int, lease_seconds: float) -> Handout:
-    _require_external(job)
+def ask(
+    service: Service, project: str, identifier: str, count: int, lease_seconds: float
+) -> Handout:
     candidates: list[dict[str, Any]] = []
-    with service.database.write() as connection:
-        job = locked(connection, job)
-        if job.status not in ACTIVE:
+    with service.changing(project, identifier) as (connection, job):
+        _require_external(job)
+        runs = loans.lenders(connection, job.number) if job.status in ACTIVE else ()
+        if not runs:
             return Handout(job, [], False)
-        active = [run for run in list_runs(connection, job.number) if not run.stop_reason]
-        wanted, gave_up = count, False
-        for run in sorted(active, key=lambda run: run.evaluations):
-            wanted += loans.count_lent(connection, run.id)
-            loan = loans.lend(connection, run.id, count - len(candidates), lease_seconds)
-            gave_up |= loan.gave_up
-            candidates += [
-                {
-                    "id": ledger.candidate_id(run.position, entry.number),
-                    "x": orjson.Fragment(entry.x),
-                }
-                for entry in loan.entries
-            ]
-        demand = -(-wanted // max(len(active), 1))
-        previous = active[0].demand if active else demand
-        idle = (
-            leases.nudge(connection, job.number, demand=demand)
-            if gave_up or demand != previous
-            else 0
-        )
+        gave_up = False
+        for run in runs:
+            if len(candidates) < count:
+                loan = loans.lend(connection, run.id, count - len(candidates), lease_seconds)
+                gave_up |= loan.gave_up
+                candidates += [
+                    {"id": ledger.candidate_id(run.position, number), "x": orjson.Fragment(x)}
+                    for number, x in loan.candidates.items()
+                ]
+        demand = math.ceil((count + sum(run.lent for run in runs)) / len(runs))
+        is_news = gave_up or demand != runs[0].demand
+        idle = leases.nudge(connection, job.number, demand=demand) if is_news else 0
     service.bell.ring("io", idle)
-    return Handout(job, candidates, demand > previous)
+    return Handout(job, candidates, demand > runs[0].demand)
 
 
 def tell(
-    service: Service, job: JobRow, reports: list[Report]
+    service: Service, project: str, identifier: str, reports: list[Report]
 ) -> tuple[JobRow, list[dict[str, str]]]:
     """Store every valid result, and return the job with the reasons for the others."""
-    _require_external(job)
     by_run: dict[int, list[tuple[int, Report]]] = defaultdict(list)
     rejected = []
-    for report in reports:
-        parts = re.fullmatch("([0-9]{1,3})-([0-9]{1,15})", report.id)
-        if parts and int(parts[1]) < job.run_count:
-            by_run[int(parts[1])].append((int(parts[2]), report))
-        else:
-            rejected.append({"id": report.id, "reason": "No such candidate"})
-    with service.database.write() as connection:
-        job = locked(connection, job)
-        runs = list_runs(connection, job.number)
-        for position, numbered in by_run.items():
-            rejected += _settle(connection, job, runs[position].id, numbered)
+    with service.changing(project, identifier) as (connection, job):
+        _require_external(job)
+        runs = run_ids(connection, job.number)
+        for report in reports:
+            parts = _CANDIDATE_ID.fullmatch(report.id)
+            if parts and int(parts[1]) < len(runs):
+                by_run[runs[int(parts[1])]].append((int(parts[2]), report))
+            else:
+                rejected.append({"id": report.id, "reason": "No such candidate"})
+        for run, numbered in by_run.items():
+            rejected += _settle(connection, job, run, numbered)
         is_news = len(rejected) < len(reports)
         idle = leases.nudge(connection, job.number, ended_too=True) if is_news else 0
     service.bell.ring("io", idle)
@@ -104,8 +100,8 @@ def tell(
 def count_told(service: Service, job: JobRow) -> int:
     """Return how many results are stored, including those that no worker has taken in yet."""
     with service.database.read() as connection:
-        runs = list_runs(connection, job.number)
-        return sum(ledger.count_finished(connection, run.id) for run in runs)
+        runs = run_ids(connection, job.number)
+        return sum(ledger.count_finished(connection, run) for run in runs)
 
 
 def _settle(

@@ -58,10 +58,8 @@ def population_page(service: Service, job: JobRow, run: int, after: int, limit: 
         checkpoint = slices.load_checkpoint(connection, _run_id(connection, job, run))
     if checkpoint is None:
         return {"items": [], "next": None}
-    task, algorithm = (
-        build_task(spec, datasets_of(service.database, job.project), run),
-        spec.resolved_algorithm(),
-    )
+    task = build_task(spec, datasets_of(service.database, job.project), run)
+    algorithm = spec.resolved_algorithm()
     everyone = current_population(algorithm, task, load_state(RunState, checkpoint))
     chances = algorithm.selection_probabilities(everyone) if everyone else None
     limit = min(limit, max(_MOST_GENES_ON_A_PAGE // task.genome.length, 1))
@@ -88,8 +86,8 @@ def check_run(job: JobRow, position: int) -> None:
 
 def _run_id(connection: Connection, job: JobRow, position: int) -> int:
     check_run(job, position)
-    if runs := slices.list_runs(connection, job.number):
-        return int(runs[position].id)
+    if runs := slices.run_ids(connection, job.number):
+        return runs[position]
     raise NotFoundError("No such job")
 
 

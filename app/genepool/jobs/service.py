@@ -1,5 +1,7 @@
 """What every action needs: the database, the settings and a way to wake workers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,7 +12,7 @@ from genepool.spec.definition import Job
 from genepool.store import jobs
 from genepool.store.database import Database
 from genepool.store.jobs import Queue
-from genepool.store.status import JobRow, lock_job
+from genepool.store.status import JobRow
 
 
 class NotFoundError(Exception):
@@ -43,13 +45,15 @@ class Service:
         with self.database.read() as connection:
             return _found(jobs.find_job(connection, project, identifier))
 
+    @contextmanager
+    def changing(self, project: str, identifier: str) -> Iterator[tuple[Connection, JobRow]]:
+        """Give a transaction, and the job locked in it."""
+        with self.database.write() as connection:
+            yield connection, _found(jobs.find_job(connection, project, identifier, lock=True))
+
     def spec(self, job: JobRow) -> Job:
         with self.database.read() as connection:
             return spec_of(connection, job)
-
-
-def locked(connection: Connection, job: JobRow) -> JobRow:
-    return _found(lock_job(connection, job.number))
 
 
 def spec_of(connection: Connection, job: JobRow) -> Job:

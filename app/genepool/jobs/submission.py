@@ -3,6 +3,7 @@
 import hashlib
 
 from pydantic_core import to_json
+from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from genepool.engine.parts import FieldError
@@ -26,7 +27,7 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
     spec = validate(service, project, definition)
     try:
         with service.database.write() as connection:
-            check_quota(service, jobs.count_open(connection, project))
+            check_quota(service, connection, project)
             job = jobs.insert_job(connection, project, spec, key or None, digest)
     except IntegrityError:
         if earlier := _submitted_before(service, project, key, digest):
@@ -36,8 +37,8 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
     return job
 
 
-def check_quota(service: Service, open_jobs: int) -> None:
-    if open_jobs >= (limit := service.settings.max_open_jobs):
+def check_quota(service: Service, connection: Connection, project: str) -> None:
+    if jobs.count_open(connection, project) >= (limit := service.settings.max_open_jobs):
         raise QuotaError(f"The project is at its limit of {limit} open jobs")
 
 

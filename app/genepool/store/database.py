@@ -1,15 +1,18 @@
 """Connections to SQLite or PostgreSQL, and what a transaction means on each."""
 
+import select
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import structlog
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+
+Insert: TypeAlias = postgresql.Insert | sqlite.Insert
 
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 """What is raised when the database is down, full or too busy."""
@@ -55,9 +58,9 @@ def log_outage(error: Exception) -> None:
     log.warning("the database is unavailable", error=str(getattr(error, "orig", error))[:200])
 
 
-def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def insert(dialect: str, table: Table) -> Insert:
     """Return an insert that can take an ON CONFLICT clause."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+    return (sqlite if dialect == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
 def _open(url: Any, **options: Any) -> Engine:
@@ -91,7 +94,6 @@ def _open_sqlite(url: str) -> Engine:
 def _open_postgresql(url: str) -> Engine:
     engine = _open(
         make_url(url).set(drivername="postgresql+psycopg"),
-        pool_pre_ping=True,
         connect_args={"connect_timeout": 3, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
     )
 
@@ -101,6 +103,19 @@ def _open_postgresql(url: str) -> Engine:
         connection.execute(f"SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s'")
         # A plan made while a table was small is kept as it grows. Every hot query has an index.
         connection.execute("SET enable_seqscan = off; SET jit = off")
+        # The default method takes longer to compress a checkpoint than all the rest of a commit.
+        connection.execute(
+            "SELECT set_config(name, 'lz4', false) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
         connection.commit()
+
+    @event.listens_for(engine, "checkout")
+    def check(connection: Any, *_: object) -> None:
+        # An idle connection has something to read only once it is broken. A ping is a round trip.
+        news = select.poll()
+        news.register(connection, select.POLLIN)
+        if news.poll(0):
+            raise exc.InvalidatePoolError
 
     return engine

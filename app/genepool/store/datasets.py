@@ -21,7 +21,7 @@ def save_dataset(database: Database, project: str, file_format: str, dataset: Da
         "content": content,
     }
     with database.write() as connection:
-        connection.execute(insert(connection, datasets).on_conflict_do_nothing(), row)
+        connection.execute(insert(connection.dialect.name, datasets).on_conflict_do_nothing(), row)
     return str(row["id"])
 
 

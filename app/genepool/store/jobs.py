@@ -13,6 +13,7 @@ from genepool.problems.black_boxes import Http
 from genepool.problems.fitness import BlackBox
 from genepool.problems.secrets import REVEAL
 from genepool.spec.definition import Job
+from genepool.store.bulk import among
 from genepool.store.status import JobRow, timestamp
 from genepool.store.tables import jobs, runs, specs, tags
 
@@ -21,11 +22,12 @@ QUEUES: tuple[Queue, ...] = ("compute", "io")
 
 _IN_PROJECT = jobs.c.project == bindparam("project")
 _FIND = select(jobs).where(jobs.c.id == bindparam("id"), _IN_PROJECT)
+_FIND_AND_LOCK = _FIND.with_for_update(key_share=True)
 _FIND_BY_KEY = select(jobs).where(_IN_PROJECT, jobs.c.idempotency_key == bindparam("key"))
 _COUNT_OPEN = select(func.count()).where(_IN_PROJECT, jobs.c.status.in_((*ACTIVE, "paused")))
 _INSERT = jobs.insert().returning(jobs)
 _SPEC = select(specs.c.spec).where(specs.c.job == bindparam("job"))
-_VERSIONS = select(jobs.c.number, jobs.c.version).where(jobs.c.number.in_(bindparam("numbers")))
+_VERSIONS = select(jobs.c.number, jobs.c.version).where(among(jobs.c.number, "numbers"))
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,11 @@ def insert_job(
     return job
 
 
-def find_job(connection: Connection, project: str, identifier: str) -> JobRow | None:
-    return connection.execute(_FIND, {"project": project, "id": identifier}).first()
+def find_job(
+    connection: Connection, project: str, identifier: str, *, lock: bool = False
+) -> JobRow | None:
+    query = _FIND_AND_LOCK if lock else _FIND
+    return connection.execute(query, {"project": project, "id": identifier}).first()
 
 
 def find_submitted(connection: Connection, project: str, key: str) -> JobRow | None:
@@ -107,9 +112,7 @@ def list_jobs(
 
 
 def versions(connection: Connection, numbers: Collection[int]) -> dict[int, int]:
-    return {
-        row.number: row.version for row in connection.execute(_VERSIONS, {"numbers": list(numbers)})
-    }
+    return dict(connection.execute(_VERSIONS, {"numbers": numbers}).all())
 
 
 def load_spec(connection: Connection, job: int) -> Job | None:

@@ -2,108 +2,120 @@
 
 A row is written in the transaction of the checkpoint that awaits it, so after a crash the two
 agree and nothing has to be replayed.
+
+PostgreSQL takes a new run for a small one. Given a join or a list of numbers, it would read all
+the run's rows. So the statements here leave it no choice but to find each row by its whole key.
 """
 
-import hashlib
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import orjson
-from sqlalchemy import Connection, Row, and_, bindparam, func, select
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    func,
+    literal,
+    select,
+    text,
+    true,
+)
 
 from genepool.engine.task import Outcome
 from genepool.problems.replies import Reply
-from genepool.store.database import insert
-from genepool.store.tables import evaluations, runs
+from genepool.store.bulk import among, listed, parts
+from genepool.store.database import Insert, insert
+from genepool.store.tables import IS_CACHED, evaluations, runs
 
 Entry: TypeAlias = Row[*tuple[Any, ...]]
 
-OF_RUN = evaluations.c.run == bindparam("of_run")
-IS_OPEN = evaluations.c.finished_at.is_(None)
-UPDATE_OPEN = evaluations.update().where(
-    OF_RUN, evaluations.c.number == bindparam("entry"), IS_OPEN
-)
+ID_PATTERN = "^([0-9]{1,3})-([0-9]{1,15})$"
+"""What `candidate_id` gives: the run's position and the candidate's number."""
 
-_OUTCOME = (evaluations.c.fitness, evaluations.c["constraints"])
+_RUN = bindparam("of_run", type_=BigInteger)
+OF_RUN = evaluations.c.run == _RUN
+IS_OPEN = evaluations.c.finished_at.is_(None)
+
+
+def _for_each_number(value: Any, *conditions: Any) -> Select[*tuple[Any, ...]]:
+    [number] = listed([evaluations.c.number])
+    found = select(value).where(OF_RUN, evaluations.c.number == number, *conditions)
+    return select(number, found.scalar_subquery())
+
+
 _IS_FINISHED = evaluations.c.finished_at.is_not(None)
-# PostgreSQL takes a new run for a small one, and would read all its rows for any condition on the
-# run alone. So numbers come with their range, and a digest covers the run.
-NUMBERED = and_(
-    evaluations.c.number.in_(bindparam("keys")),
-    evaluations.c.number.between(bindparam("lowest"), bindparam("highest")),
+_OUTCOME = (
+    "["
+    + func.coalesce(evaluations.c.fitness, "null")
+    + ","
+    + func.coalesce(evaluations.c["constraints"], "null")
+    + "]"
 )
-_RECALL = select(evaluations.c.run, evaluations.c.x, *_OUTCOME).where(
-    evaluations.c.digest.in_(bindparam("keys")), _IS_FINISHED
+_RESULT = ("fitness", "constraints", "info", "error", "poll_url", "finished_at")
+_FINISHED = _for_each_number(_OUTCOME, _IS_FINISHED)
+_OPENNESS = _for_each_number(IS_OPEN)
+_RECALL = select(evaluations.c.run, evaluations.c.x, _OUTCOME).where(
+    among(evaluations.c.digest, "digests"), text(IS_CACHED)
 )
-_FINISHED = select(evaluations.c.number, *_OUTCOME).where(OF_RUN, NUMBERED, _IS_FINISHED)
-_OPEN_NUMBERS = select(evaluations.c.number, IS_OPEN).where(OF_RUN, NUMBERED)
 _OPEN = select(evaluations).where(OF_RUN, IS_OPEN).order_by(evaluations.c.number)
+_COUNT_OPEN = select(func.count()).where(OF_RUN, IS_OPEN).correlate(None).scalar_subquery()
+_COUNT_FINISHED = (
+    select(evaluations.c.number + 1 - _COUNT_OPEN)
+    .where(OF_RUN)
+    .order_by(evaluations.c.number.desc())
+    .limit(1)
+)
 
 
 def candidate_id(position: int, number: int) -> str:
     return f"{position}-{number}"
 
 
-def among(ordered: list[int]) -> dict[str, Any]:
-    """Return the parameters of `NUMBERED`."""
-    return {"keys": ordered, "lowest": ordered[0], "highest": ordered[-1]}
-
-
 def issue(connection: Connection, run: int, candidates: Mapping[int, bytes]) -> None:
-    rows = [
-        {"run": run, "number": number, "digest": _digest(run, text), "x": text.decode()}
-        for number, text in candidates.items()
-    ]
-    if rows:
-        # A commit that seemed to fail, and is repeated, may have gone through.
-        connection.execute(insert(connection, evaluations).on_conflict_do_nothing(), rows)
+    rows = ((number, _digest(run, x), x.decode()) for number, x in candidates.items())
+    for part in parts(rows):
+        connection.execute(_issuing(connection.dialect.name), {"of_run": run, "rows": part})
 
 
 def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> None:
     """Store results. The first one for a candidate stays."""
-    shared = {"of_run": run, "finished_at": time.time(), "poll_url": None}
-    rows = [
-        shared
-        | {
-            "entry": number,
-            "fitness": _dump(reply.outcome.fitness),
-            "constraints": _dump(reply.outcome.constraints),
-            "info": reply.info,
-            "error": reply.error,
-        }
-        for number, reply in replies.items()
-    ]
-    if rows:
-        connection.execute(UPDATE_OPEN, rows)
+    now, rows = time.time(), []
+    for number, reply in replies.items():
+        fitness, constraints = _dump(reply.outcome.fitness), _dump(reply.outcome.constraints)
+        rows.append((number, fitness, constraints, reply.info, reply.error, None, now))
+    update_open(connection, run, _RESULT, rows)
 
 
-def note_poll_url(connection: Connection, run: int, numbers: list[int], url: str | None) -> None:
-    connection.execute(
-        UPDATE_OPEN, [{"of_run": run, "entry": each, "poll_url": url} for each in numbers]
-    )
+def update_open(
+    connection: Connection, run: int, columns: tuple[str, ...], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Set columns where there is no result yet. Each row begins with an issued number."""
+    for part in parts(rows):
+        connection.execute(
+            _updating(connection.dialect.name, columns), {"of_run": run, "rows": part}
+        )
 
 
 def recall(connection: Connection, run: int, texts: list[bytes]) -> dict[bytes, Outcome]:
-    rows = _lookup(connection, _RECALL, run, {_digest(run, text) for text in texts})
-    return {
-        x.encode(): _outcome(fitness, constraints)
-        for of, x, fitness, constraints in rows
-        if of == run
-    }
+    rows = connection.execute(_RECALL, {"digests": [_digest(run, x) for x in texts]}).all()
+    return {x.encode(): Outcome(*orjson.loads(outcome)) for of, x, outcome in rows if of == run}
 
 
 def finished(connection: Connection, run: int, numbers: Collection[int]) -> dict[int, Outcome]:
-    rows = _lookup(connection, _FINISHED, run, numbers)
-    return {number: _outcome(fitness, constraints) for number, fitness, constraints in rows}
+    rows = _look_up(connection, _FINISHED, run, numbers)
+    return {number: Outcome(*orjson.loads(outcome)) for number, outcome in rows if outcome}
 
 
 def openness(connection: Connection, run: int, numbers: Collection[int]) -> dict[int, bool]:
     """Say of each of these candidates that exists whether it still lacks a result."""
-    return {
-        number: bool(is_open)
-        for number, is_open in _lookup(connection, _OPEN_NUMBERS, run, numbers)
-    }
+    rows = _look_up(connection, _OPENNESS, run, numbers)
+    return {number: is_open for number, is_open in rows if is_open is not None}
 
 
 def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
@@ -112,10 +124,7 @@ def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
 
 def count_finished(connection: Connection, run: int) -> int:
     """Count from the last number and the open rows, which is quick in a long ledger."""
-    issued = select(func.coalesce(func.max(evaluations.c.number) + 1, 0)).where(OF_RUN)
-    still_open = select(func.count()).where(OF_RUN, IS_OPEN)
-    count = select(issued.scalar_subquery() - still_open.scalar_subquery())
-    return int(connection.execute(count, {"of_run": run}).scalar_one())
+    return connection.execute(_COUNT_FINISHED, {"of_run": run}).scalar() or 0
 
 
 def has_score(connection: Connection, job: int) -> bool:
@@ -138,21 +147,38 @@ def commonest_error(connection: Connection, job: int) -> str | None:
     ).scalar()
 
 
-def _lookup(connection: Connection, query: Any, run: int, keys: Collection[int]) -> Iterator[Entry]:
-    ordered = sorted(keys)
-    for start in range(0, len(ordered), 1000):  # databases limit a statement's parameters
-        parameters = {"of_run": run} | among(ordered[start : start + 1000])
-        yield from connection.execute(query, parameters).all()
+@cache
+def _issuing(dialect: str) -> Insert:
+    # A commit that seemed to fail, and is repeated, may have gone through.
+    return _inserting(dialect, ("digest", "x")).on_conflict_do_nothing()
 
 
-def _digest(run: int, text: bytes) -> int:
-    digest = hashlib.blake2b(text, digest_size=8, salt=run.to_bytes(8)).digest()
-    return int.from_bytes(digest, signed=True)
+@cache
+def _updating(dialect: str, columns: tuple[str, ...]) -> Insert:
+    """Return an insert in which every row conflicts, which is how to update many by their keys."""
+    rows = _inserting(dialect, columns, digest=literal(0), x=literal("null"))
+    changes = {name: rows.excluded[name] for name in columns}
+    return rows.on_conflict_do_update(index_elements=("run", "number"), set_=changes, where=IS_OPEN)
+
+
+def _inserting(dialect: str, columns: tuple[str, ...], **constants: Any) -> Insert:
+    own = listed([evaluations.c[name] for name in ("number", *columns)])
+    # Without a WHERE, SQLite takes the ON of ON CONFLICT for a join's.
+    rows = select(_RUN, *own, *constants.values()).where(true())
+    return insert(dialect, evaluations).from_select(["run", "number", *columns, *constants], rows)
+
+
+def _look_up(
+    connection: Connection, query: Any, run: int, numbers: Iterable[int]
+) -> Iterator[Entry]:
+    for part in parts(zip(numbers)):
+        yield from connection.execute(query, {"of_run": run, "rows": part}).all()
+
+
+def _digest(run: int, x: bytes) -> int:
+    """Return a key that others may share. A run's keys lie together, in few pages of the index."""
+    return (run % 2**31) << 32 | zlib.crc32(x)
 
 
 def _dump(value: Any) -> str | None:
     return None if value is None else orjson.dumps(value).decode()
-
-
-def _outcome(fitness: str | None, constraints: str | None) -> Outcome:
-    return Outcome(orjson.loads(fitness or "null"), orjson.loads(constraints or "null"))

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, func, or_, select
+from sqlalchemy import Connection, Row, bindparam, func, or_, select
 
 from genepool.problems.replies import no_score
 from genepool.store import ledger
-from genepool.store.ledger import IS_OPEN, NUMBERED, OF_RUN, UPDATE_OPEN, Entry
-from genepool.store.tables import evaluations
+from genepool.store.ledger import IS_OPEN, OF_RUN
+from genepool.store.tables import evaluations, runs
 
 MAX_EXPIRIES = 3
 
@@ -20,44 +21,45 @@ _AVAILABLE = (
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
 )
-_LEND = (
-    evaluations.update()
-    .where(OF_RUN, NUMBERED)
-    .values(expiries=evaluations.c.expiries + case((_UNTIL.is_(None), 0), else_=1))
+_LENT = select(func.count()).where(
+    evaluations.c.run == runs.c.id, IS_OPEN, bindparam("now") < _UNTIL
 )
-_LENT = select(func.count()).where(OF_RUN, IS_OPEN, bindparam("now") < _UNTIL)
+_LENDERS = (
+    select(runs.c.id, runs.c.position, runs.c.demand, _LENT.scalar_subquery().label("lent"))
+    .where(runs.c.job == bindparam("job"), runs.c.stop_reason.is_(None))
+    .order_by(runs.c.evaluations, runs.c.position)
+)
 
 
 @dataclass(frozen=True)
 class Loan:
-    entries: Sequence[Entry]
+    candidates: dict[int, str]
+    """As JSON text, by number."""
     gave_up: bool
     """Whether a candidate that had expired too often was recorded as a failure."""
 
 
+def lenders(connection: Connection, job: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Return the runs that go on, the least advanced first, with how many each has `lent`."""
+    return connection.execute(_LENDERS, {"job": job, "now": time.time()}).all()
+
+
 def lend(connection: Connection, run: int, count: int, seconds: float) -> Loan:
     now = time.time()
-    entries = connection.execute(_AVAILABLE, {"of_run": run, "now": now, "most": count}).all()
-    expiries = {each.number: each.expiries + (each.leased_until is not None) for each in entries}
-    lent = [each for each in entries if expiries[each.number] < MAX_EXPIRIES]
-    lost = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
-    ledger.record(
-        connection, run, {n: lost for n, times in expiries.items() if times >= MAX_EXPIRIES}
-    )
-    if lent:
-        loan = {"of_run": run, "leased_until": now + seconds}
-        connection.execute(_LEND, loan | ledger.among([each.number for each in lent]))
-    return Loan(lent, len(lent) < len(entries))
-
-
-def count_lent(connection: Connection, run: int) -> int:
-    return connection.execute(_LENT, {"of_run": run, "now": time.time()}).scalar_one()
+    available = connection.execute(_AVAILABLE, {"of_run": run, "now": now, "most": count}).all()
+    lent, terms, lost = {}, [], {}
+    for number, x, expiries, leased_until in available:
+        expiries += leased_until is not None
+        if expiries < MAX_EXPIRIES:
+            lent[number] = x
+            terms.append((number, now + seconds, expiries))
+        else:
+            lost[number] = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
+    ledger.update_open(connection, run, ("leased_until", "expiries"), terms)
+    ledger.record(connection, run, lost)
+    return Loan(lent, bool(lost))
 
 
 def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, float]) -> None:
-    rows = [
-        {"of_run": run, "entry": number, "leased_until": time.time() + seconds}
-        for number, seconds in seconds_by_number.items()
-    ]
-    if rows:
-        connection.execute(UPDATE_OPEN, rows)
+    terms = [(number, time.time() + seconds) for number, seconds in seconds_by_number.items()]
+    ledger.update_open(connection, run, ("leased_until",), terms)

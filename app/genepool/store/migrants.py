@@ -21,9 +21,8 @@ class Gathering:
 def post(connection: Connection, lease: Lease, epoch: int, members: bytes) -> None:
     job = lease.job.number
     row = {"job": job, "epoch": epoch, "position": lease.position, "members": members}
-    if connection.execute(
-        insert(connection, migrants).on_conflict_do_nothing().returning(migrants.c.job), row
-    ).first():
+    once = insert(connection.dialect.name, migrants).on_conflict_do_nothing()
+    if connection.execute(once.returning(migrants.c.job), row).first():
         # An island that has ended may be extended, and will then need the epochs that it missed.
         passed = select(func.min(runs.c.migrations)).where(runs.c.job == job).scalar_subquery()
         connection.execute(

@@ -17,6 +17,7 @@ from genepool.store.tables import checkpoints, runs
 RunRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _RUNS = select(runs).where(runs.c.job == bindparam("job")).order_by(runs.c.position)
+_RUN_IDS = _RUNS.with_only_columns(runs.c.id)
 _OF_RUN = checkpoints.c.run == bindparam("of_run")
 _STATE = select(checkpoints.c.state).where(_OF_RUN)
 _OVERWRITE = checkpoints.update().where(_OF_RUN)
@@ -73,6 +74,10 @@ def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> No
 
 def list_runs(connection: Connection, job: int) -> Sequence[RunRow]:
     return connection.execute(_RUNS, {"job": job}).all()
+
+
+def run_ids(connection: Connection, job: int) -> Sequence[int]:
+    return connection.execute(_RUN_IDS, {"job": job}).scalars().all()
 
 
 def load_checkpoint(connection: Connection, run: int) -> bytes | None:

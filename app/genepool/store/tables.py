@@ -26,6 +26,7 @@ metadata = MetaData(
 )
 
 Serial = BigInteger().with_variant(Integer, "sqlite")
+IS_CACHED = "finished_at > 0"
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -158,7 +159,8 @@ evaluations = Table(
     Column("leased_until", Double),
     _zero("expiries", Integer),
     Column("finished_at", Double),
-    Index("evaluations_by_candidate", "digest"),
+    # Only the cache's query has this condition, so no planner can misuse the index for another.
+    Index("evaluations_by_candidate", "digest", **_where(IS_CACHED)),
     Index("evaluations_open", "run", "number", **_where("finished_at IS NULL")),
 )
 

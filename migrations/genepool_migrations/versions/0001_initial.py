@@ -194,7 +194,13 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run", "number", name="evaluations_pkey"),
     )
-    op.create_index("evaluations_by_candidate", "evaluations", ["digest"])
+    op.create_index(
+        "evaluations_by_candidate",
+        "evaluations",
+        ["digest"],
+        sqlite_where=sa.text("finished_at > 0"),
+        postgresql_where=sa.text("finished_at > 0"),
+    )
     op.create_index(
         "evaluations_open",
         "evaluations",

@@ -16,6 +16,7 @@ from yarl import URL
 from genepool.problems.black_boxes import Http
 from genepool.problems.replies import MissingFitnessError, Reply
 from genepool.problems.secrets import basic_credentials
+from genepool.store.leases import Lease
 from genepool.store.ledger import candidate_id
 from genepool_worker.addresses import AddressRules, is_forbidden
 from genepool_worker.evaluators.messages import Messages, UnreadableReplyError
@@ -79,14 +80,12 @@ class _Response:
 
 
 class Endpoint:
-    def __init__(
-        self, settings: Http, messages: Messages, job_id: str, position: int, rules: AddressRules
-    ) -> None:
-        self._messages, self._job_id, self._position = messages, job_id, position
+    def __init__(self, settings: Http, lease: Lease, objectives: int, rules: AddressRules) -> None:
+        self._job_id, self._position = lease.job.id, lease.position
+        self._messages = Messages(settings, self._job_id, objectives)
         self._url = URL(settings.url).with_user(None)
         self._headers = request_headers(URL(settings.url), settings.headers)
         self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
-        self._redactor = messages.redactor
         self.session = rules.session(self._url)
 
     async def score(self, call: Call, remember: Callable[[Call], Awaitable[None]]) -> list[Reply]:
@@ -188,7 +187,7 @@ class Endpoint:
             raise self._error(Trouble.SUSPECT, str(error), response) from None
 
     def _error(self, trouble: Trouble, remark: str, response: _Response) -> CallError:
-        start = self._redactor.clean(response.body[:20_000].decode(errors="replace"))[:300]
+        start = self._messages.redactor.clean(response.body[:20_000].decode(errors="replace"))[:300]
         summary = f"The endpoint answered {response.status}" + (f", but {remark}" if remark else "")
         return CallError(
             trouble, f"{summary}: {start}".replace("\0", "\ufffd"), _retry_after(response)

@@ -13,6 +13,7 @@ from genepool_worker.runner import Runner
 
 _LINGER_SECONDS = 1.0
 """A quick caller's run stays loaded. After this long without news, it sleeps until a tell."""
+_QUICKEST_POLL, _UNHURRIED_POLL = 0.001, 0.02
 
 
 class ExternalEvaluator:
@@ -36,6 +37,7 @@ class ExternalEvaluator:
     async def collect(self, seconds: float) -> dict[int, Outcome]:
         deadline = time.monotonic() + seconds
         while not self._closed.is_set():
+            await asyncio.sleep(min(self._patience(), deadline - time.monotonic()))
             outcomes = await asyncio.to_thread(self._worker.read, self._look)
             now = time.monotonic()
             if outcomes is not None:
@@ -45,12 +47,17 @@ class ExternalEvaluator:
                 self.close()
             elif now >= deadline:
                 return {}
-            await asyncio.sleep(0.001 + (now - self._active_at) / 10)
         await asyncio.sleep(0)  # lets `serve` end
         return {}
 
     def close(self) -> None:
         self._closed.set()
+
+    def _patience(self) -> float:
+        """Return how long to let results gather: longer with candidates in stock, or no news."""
+        asks_in_stock = self._run.outstanding // (self._demand or self.capacity())
+        silence = time.monotonic() - self._active_at
+        return min(_QUICKEST_POLL * max(asks_in_stock, 1), _UNHURRIED_POLL) + silence / 10
 
     def _look(self, connection: Connection) -> dict[int, Outcome] | None:
         nudges, demand = leases.news(connection, self._lease)

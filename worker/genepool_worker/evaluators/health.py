@@ -59,6 +59,5 @@ class Health:
 
 
 def back_off(call: Call, error: CallError) -> float:
-    return error.retry_after or min(0.1 * 2 ** min(call.failures, 10), 30) * random.uniform(
-        0.5, 1.5
-    )
+    usual = min(0.1 * 2 ** min(call.failures, 10), 30)
+    return error.retry_after or usual * random.uniform(0.5, 1.5)

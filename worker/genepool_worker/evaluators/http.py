@@ -6,7 +6,6 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 
 from genepool.answers import JobState
 from genepool.engine.runs.black_box import BlackBoxRun
@@ -18,7 +17,6 @@ from genepool_worker.addresses import AddressRules
 from genepool_worker.evaluators.endpoint import SCOUT, Call, CallError, Endpoint, Trouble
 from genepool_worker.evaluators.health import Health, Verdict, back_off
 from genepool_worker.evaluators.lookahead import next_candidate
-from genepool_worker.evaluators.messages import Messages
 from genepool_worker.evaluators.pacing import Pacing
 from genepool_worker.evaluators.recorder import Recorder
 from genepool_worker.runner import Runner
@@ -34,6 +32,7 @@ _SHUTDOWN_GRACE_SECONDS = 3
 
 class HttpEvaluator:
     _endpoint: Endpoint
+    """It is made by `serve`, since its session needs the event loop."""
 
     def __init__(self, runner: Runner, rules: AddressRules) -> None:
         settings, lease = runner.spec.fitness, runner.lease
@@ -43,7 +42,7 @@ class HttpEvaluator:
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
         self._pacing = Pacing(self._worker, lease, rate)
         self._recorder = Recorder(self._worker, lease)
-        has_scored = self._worker.read(partial(ledger.has_score, job=lease.job.number))
+        has_scored = self._worker.read(ledger.has_score, lease.job.number)
         self._health = Health(settings.retries, has_scored=has_scored)
         self._queue: deque[Call] = deque()
         self._parked: deque[Call] = deque()
@@ -79,9 +78,7 @@ class HttpEvaluator:
         self._changed.set()
 
     async def serve(self) -> None:
-        settings, job = self._settings, self._lease.job
-        messages = Messages(settings, job.id, self._task.objectives)
-        self._endpoint = Endpoint(settings, messages, job.id, self._lease.position, self._rules)
+        self._endpoint = Endpoint(self._settings, self._lease, self._task.objectives, self._rules)
         async with self._endpoint.session, asyncio.TaskGroup() as tasks:
             started: set[asyncio.Task[None]] = set()
             while not self._pacing.closed.is_set():
@@ -104,7 +101,7 @@ class HttpEvaluator:
     def _reload(self) -> None:
         """Queue what an earlier owner left open, and go on polling for what it had handed in."""
         by_poll_url: dict[str | None, dict[int, bytes]] = defaultdict(dict)
-        for entry in self._worker.read(partial(ledger.open_entries, run=self._lease.run)):
+        for entry in self._worker.read(ledger.open_entries, self._lease.run):
             by_poll_url[entry.poll_url][entry.number] = entry.x.encode()
         unsent = by_poll_url.pop(None, {})
         self._queue.extend(Call(candidates, url) for url, candidates in by_poll_url.items())
@@ -170,9 +167,7 @@ class HttpEvaluator:
         parked, self._parked, self._extra_capacity = self._parked, deque(), 0
         if self._lease.probing:
             parked = deque(Call(call.candidates, call.poll_url) for call in parked)  # new retries
-            await asyncio.to_thread(
-                self._worker.write, partial(leases.end_outage, lease=self._lease)
-            )
+            await asyncio.to_thread(self._worker.write, leases.end_outage, self._lease)
         self._queue.extendleft(reversed(parked))
 
     async def _record(self, replies: dict[int, Reply]) -> None:
@@ -227,10 +222,9 @@ class HttpEvaluator:
             await self._record({n: no_score(str(c.error)) for c in parked for n in c.candidates})
 
     async def _interrupt(self, status: JobState, error: str, *, probing: bool = False) -> None:
-        interrupt = partial(
-            leases.interrupt, lease=self._lease, status=status, error=error, probing=probing
+        await asyncio.to_thread(
+            self._worker.write, leases.interrupt, self._lease, status, error, probing=probing
         )
-        await asyncio.to_thread(self._worker.write, interrupt)
 
     async def _drain(self, started: set[asyncio.Task[None]]) -> None:
         """Let the calls in flight finish, since they are paid for, unless the process must go."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from functools import partial
 
 from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.task import Outcome
@@ -16,7 +15,7 @@ def next_candidate(worker: Worker, lease: Lease, failing: Collection[int]) -> by
     """Return what the run will propose next if these have no score, from a copy of it."""
     run = Runner(worker, lease).run
     assert isinstance(run, BlackBoxRun)
-    finished = worker.read(partial(ledger.finished, run=lease.run, numbers=run.awaited()))
+    finished = worker.read(ledger.finished, lease.run, run.awaited())
     run.accept(dict.fromkeys(failing, Outcome(None)) | finished)
     run.advance(math.inf)
     return next(iter(run.take_issued().values()), None)

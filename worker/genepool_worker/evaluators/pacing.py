@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 
 from genepool.store import pools
 from genepool.store.leases import Lease
@@ -55,11 +54,10 @@ class Pacing:
             await self._keep_pool_slots()
 
     async def _take_pool_slot(self) -> bool:
-        take = partial(pools.take_slot, lease=self._lease)
         async with self._line:
             while not self.closed.is_set():
                 async with self._counting:
-                    if await asyncio.to_thread(self._worker.write, take):
+                    if await asyncio.to_thread(self._worker.write, pools.take_slot, self._lease):
                         self._pool_slots += 1
                         return True
                 await self.sleep(_POOL_POLL_SECONDS)
@@ -69,5 +67,6 @@ class Pacing:
 
     async def _keep_pool_slots(self) -> None:
         in_line = not self.closed.is_set()
-        keep = partial(pools.keep_slots, lease=self._lease, count=self._pool_slots, in_line=in_line)
-        await asyncio.to_thread(self._worker.write, keep)
+        await asyncio.to_thread(
+            self._worker.write, pools.keep_slots, self._lease, self._pool_slots, in_line=in_line
+        )

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -29,14 +28,15 @@ class Recorder:
         async with self._writing:
             if group is self._unwritten:
                 self._unwritten = {}
-                await asyncio.to_thread(self._worker.write, partial(self._write, group))
+                await asyncio.to_thread(self._worker.write, self._write, group)
                 self._committed |= {number: reply.outcome for number, reply in group.items()}
                 self.news.set()
 
     async def remember_poll_url(self, call: Call) -> None:
         def write(connection: Connection) -> None:
             leases.hold(connection, self._lease)
-            ledger.note_poll_url(connection, self._lease.run, list(call.candidates), call.poll_url)
+            rows = [(number, call.poll_url) for number in call.candidates]
+            ledger.update_open(connection, self._lease.run, ("poll_url",), rows)
 
         await asyncio.to_thread(self._worker.write, write)
 
@@ -47,6 +47,6 @@ class Recorder:
         committed, self._committed = self._committed, {}
         return committed
 
-    def _write(self, replies: dict[int, Reply], connection: Connection) -> None:
+    def _write(self, connection: Connection, replies: dict[int, Reply]) -> None:
         leases.hold(connection, self._lease)
         ledger.record(connection, self._lease.run, replies)

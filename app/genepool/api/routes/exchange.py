@@ -40,7 +40,7 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
     deadline = time.monotonic() + wanted.wait
 
     def borrow(count: int) -> exchange.Handout:
-        return exchange.ask(caller.service, caller.job(id), count, wanted.lease_seconds)
+        return exchange.ask(caller.service, caller.project, id, count, wanted.lease_seconds)
 
     handout = await asyncio.to_thread(borrow, wanted.count)
     candidates, more_is_coming = handout.candidates, False
@@ -61,7 +61,9 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
 
 
 @router.post("/tell", response_model=Told)
-def tell(caller: Caller, id: str, told: Tell) -> Response:
+async def tell(caller: Caller, id: str, told: Tell) -> Response:
     """Store results. The valid ones count whatever the others are, and the first score wins."""
-    job, rejected = exchange.tell(caller.service, caller.job(id), told.results)
+    job, rejected = await asyncio.to_thread(
+        exchange.tell, caller.service, caller.project, id, told.results
+    )
     return json_answer(describe(job) | {"rejected": rejected})

@@ -99,26 +99,26 @@ def get_spec(caller: Caller, id: str) -> Response:
 @router.post("/{id}/cancel", response_model=Status)
 def cancel_job(caller: Caller, id: str) -> Response:
     """End the job and keep its best so far. Calls in flight finish and are stored."""
-    return json_answer(describe(control.cancel(caller.service, caller.job(id))))
+    return json_answer(describe(control.cancel(caller.service, caller.project, id)))
 
 
 @router.post("/{id}/pause", response_model=Status)
 def pause_job(caller: Caller, id: str) -> Response:
     """Start no new work until the job is resumed. Calls in flight finish and are stored."""
-    return json_answer(describe(control.pause(caller.service, caller.job(id))))
+    return json_answer(describe(control.pause(caller.service, caller.project, id)))
 
 
 @router.post("/{id}/resume", response_model=Status)
 def resume_job(caller: Caller, id: str, changes: Resumption | None = None) -> Response:
     """Go on with a paused job, extend an ended one, or change a running one."""
-    job = control.resume(caller.service, caller.job(id), changes or Resumption())
+    job = control.resume(caller.service, caller.project, id, changes or Resumption())
     return json_answer(describe(job))
 
 
 @router.delete("/{id}", status_code=204)
 def delete_job(caller: Caller, id: str) -> None:
     """Stop the job, and remove it with all its records."""
-    control.delete(caller.service, caller.job(id))
+    control.delete(caller.service, caller.project, id)
 
 
 async def _status(caller: Context, job: JobRow, code: int = 200, **headers: str) -> Response:

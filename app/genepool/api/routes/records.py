@@ -13,6 +13,7 @@ from genepool.api.bodies import csv_lines, json_answer, to_json
 from genepool.api.caller import Caller
 from genepool.jobs import records, results
 from genepool.spec.definition import Job
+from genepool.store.ledger import ID_PATTERN
 from genepool.store.status import JobRow
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["Records"])
@@ -70,7 +71,7 @@ def get_history(
 def get_evaluations(
     caller: Caller,
     id: str,
-    after: Annotated[str | None, Query(pattern="^[0-9]{1,3}-[0-9]{1,15}$")] = None,
+    after: Annotated[str | None, Query(pattern=ID_PATTERN)] = None,
     limit: Limit = None,
     format: Format = "json",
 ) -> Response:

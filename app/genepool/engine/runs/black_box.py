@@ -62,6 +62,11 @@ class BlackBoxRun(Run):
         if self._confirms:
             self.budget -= confirmation_budget(task)
 
+    @property
+    def outstanding(self) -> int:
+        """How many evaluations have been issued and not yet accepted."""
+        return self.box.issued - self.state.evaluations
+
     def take_issued(self) -> dict[int, bytes]:
         """Return the candidates issued since the last call, as JSON text by number."""
         issued, self._issued = self._issued, {}
@@ -108,7 +113,7 @@ class BlackBoxRun(Run):
             feasible = members.cost[members.violation == 0]
             return len(feasible) > 0 and bool(feasible.mean() <= self._target)
         # A batch under way is finished first, or the history would depend on timing.
-        return (self.streams or not self._outstanding()) and super().meets_target()
+        return (self.streams or not self.outstanding) and super().meets_target()
 
     def best(self) -> Population:
         confirmation = self.box.confirmation
@@ -117,7 +122,7 @@ class BlackBoxRun(Run):
     def describe_best(self) -> list[dict[str, Any]]:
         described = super().describe_best()
         texts = [orjson.dumps(candidate["x"]) for candidate in described]
-        known = self._known(texts)
+        known = self._known(texts) if self.box.has_pitfalls else self._given
         for candidate, text in zip(described, texts, strict=True):
             candidate["constraints"] += (text in known and known[text].constraints) or []
         if described and self.box.confirmation:
@@ -140,7 +145,7 @@ class BlackBoxRun(Run):
         if not self._may_propose():
             return False
         if not len(pending.unissued()):
-            room = min(self.slots - self._outstanding(), self.budget - self.box.issued)
+            room = min(self.slots - self.outstanding, self.budget - self.box.issued)
             if room <= 0 if self.streams else len(pending):
                 return False
             genes = self.ask(room if self.streams else None)
@@ -154,12 +159,9 @@ class BlackBoxRun(Run):
 
     def _search_stop_reason(self) -> StopReason | None:
         reason = super().stop_reason()
-        if reason is None and not self._outstanding() and self._is_exhausted():
+        if reason is None and not self.outstanding and self._is_exhausted():
             return "exhausted"
         return reason
-
-    def _outstanding(self) -> int:
-        return self.box.issued - self.state.evaluations
 
     def _is_exhausted(self) -> bool:
         seen_all = not self.task.noisy and self.box.issued + len(self._given) >= self._space
