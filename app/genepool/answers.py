@@ -9,7 +9,7 @@ JobState = Literal["queued", "running", "paused", "succeeded", "failed", "cancel
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 ENDED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
 
-Reason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
 Score = float | list[float] | None
 Item = TypeVar("Item")
 
@@ -25,7 +25,7 @@ class Status(Answer):
     name: str | None
     tags: list[str]
     status: JobState
-    stop_reason: Reason | None
+    stop_reason: StopReason | None
     generation: int
     """The last generation in the history. With several runs, the slowest one's."""
     evaluations: int
@@ -40,6 +40,7 @@ class Status(Answer):
     progress: float
     """From 0 to 1, by the limit that is nearest."""
     eta_seconds: float | None
+    """The time left at `updated_at`, at the pace until then."""
     error: str | None
     """Why the job failed, paused itself or cannot start."""
     probing: bool
@@ -73,7 +74,7 @@ class RunResult(Answer):
     best: Solution | None
     generation: int
     evaluations: int
-    stop_reason: Reason | None
+    stop_reason: StopReason | None
 
 
 class ItemCount(Answer):

@@ -7,7 +7,6 @@ drop their calls when it ends.
 import hashlib
 import json
 import logging
-import os
 import threading
 import time
 import uuid
@@ -23,7 +22,9 @@ from platformdirs import user_state_path
 from sqlalchemy import URL
 
 from genepool.cli.server import bind, open_server
-from genepool.cli.setup import load_settings, quit_with
+from genepool.cli.service import count_cores
+from genepool.cli.setup import load_settings
+from genepool.cli.terminal import Exit, refuse
 from genepool.client import Client, Job
 from genepool.store import jobs, keys, outbox, slices
 from genepool.store.database import Database
@@ -78,7 +79,8 @@ def new_database_file() -> Path:
     try:
         folder = user_state_path("genepool", ensure_exists=True)
     except OSError as error:
-        quit_with(f"Cannot make {error.filename}: {error.strerror}. Name a file with --database")
+        reason = f"Cannot make {error.filename}: {error.strerror}"
+        refuse(Exit.FAILED, f"{reason}. Name a file with --database")
     return folder / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}.db"
 
 
@@ -92,7 +94,7 @@ def embedded_service(file: Path, runs: int) -> Iterator[Embedded]:
     database_url = str(URL.create("sqlite", database=str(file)))
     own = {"database_url": database_url, "broker_url": None, "retention_days": None}
     settings = load_settings().model_copy(update=own)
-    workers = min(runs, os.cpu_count() or 1)
+    workers = min(runs, count_cores())
     with ExitStack() as stack:
         listener = stack.enter_context(bind(_HOST, 0))
         closing_last = stack.enter_context(ExitStack())

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from genepool.cli.terminal import Exit, refuse
+
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
@@ -46,12 +48,11 @@ def list_keys() -> None:
 @app.command()
 def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Make a key useless from now on."""
-    from genepool.cli.setup import quit_with
     from genepool.store import keys
 
     with _changing_keys() as connection:
         if not keys.revoke_key(connection, key_id):
-            quit_with("No key has this id. `genepool keys list` shows them")
+            refuse(Exit.FAILED, "No key has this id. `genepool keys list` shows them")
 
 
 @contextmanager

@@ -1,11 +1,8 @@
 """Puts the service together: the API and, with no broker, its own workers."""
 
-import gc
 import logging
 import signal
 import socket
-import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -14,7 +11,8 @@ import uvicorn
 
 from genepool.api.access import is_loopback
 from genepool.api.app import create_app
-from genepool.cli.setup import load_settings, migrated_database, quit_with
+from genepool.cli.setup import load_settings, migrated_database
+from genepool.cli.terminal import Exit, refuse
 from genepool.jobs.service import Bell, Service
 from genepool.logs import configure_logs
 from genepool.settings import ServiceSettings
@@ -23,6 +21,7 @@ from genepool.store.database import Database
 from genepool.store.jobs import Queue
 from genepool_worker.addresses import LOCAL_TARGETS
 from genepool_worker.drivers.local import LocalDriver
+from genepool_worker.process import tune_interpreter
 from genepool_worker.supervisor import supervised
 
 
@@ -31,7 +30,7 @@ def bind(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        quit_with(f"Cannot listen on {host}:{port}: {error.strerror}")
+        refuse(Exit.FAILED, f"Cannot listen on {host}:{port}: {error.strerror}")
 
 
 @contextmanager
@@ -59,7 +58,9 @@ def open_server(
                 supervised(settings, [*compute, "io"] if workers else [], bell, log_level)
             )
         app = create_app(Service(settings, database, bell), on_loopback=on_loopback)
-        _prepare_process()
+        tune_interpreter()
+        # uvicorn raises the signal again after its own shutdown, and the workers must stop too.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -70,15 +71,6 @@ def open_server(
         )
         stack.enter_context(suppress(KeyboardInterrupt))
         yield uvicorn.Server(config)
-
-
-def _prepare_process() -> None:
-    # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
-    sys.setswitchinterval(0.0005)
-    gc.freeze()  # a full collection of all that was imported would stall requests
-    if threading.current_thread() is threading.main_thread():
-        # uvicorn raises the signal again after its own shutdown, and the workers must stop too.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _make_first_key(database: Database) -> None:

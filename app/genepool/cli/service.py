@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from genepool.cli.terminal import Exit, refuse
+
 app = typer.Typer()
 
 Processes = Annotated[
@@ -28,7 +30,7 @@ def serve(
     from genepool.cli.server import bind, open_server
 
     listener = bind(host, port)
-    with open_server(host, _or_cores(workers)) as server:
+    with open_server(host, count_cores() if workers is None else workers) as server:
         typer.echo(f"Genepool is at http://{host}:{listener.getsockname()[1]}", err=True)
         server.run([listener])
 
@@ -39,7 +41,7 @@ def worker(
     concurrency: Processes = None,
 ) -> None:
     """Run jobs as a Celery worker: built-in fitness on `compute`, black boxes on `io`."""
-    from genepool.cli.setup import load_settings, migrated_database, quit_with
+    from genepool.cli.setup import load_settings, migrated_database
     from genepool.logs import configure_logs
     from genepool.store.jobs import Queue
     from genepool_worker.drivers.celery import CeleryDriver
@@ -47,15 +49,17 @@ def worker(
 
     settings = load_settings()
     if settings.broker_url is None:
-        quit_with("Set GENEPOOL_BROKER_URL. Without a broker, `genepool serve` runs the jobs")
+        refuse(
+            Exit.FAILED, "Set GENEPOOL_BROKER_URL. Without a broker, `genepool serve` runs the jobs"
+        )
     configure_logs()
     # A worker may be the first to start, even before the database.
     migrated_database(settings, outlast_outage=True).engine.dispose()
-    queues: list[Queue] = []
+    queues: list[Queue] = ["io"] * (concurrency or 1)
     if queue != "io":
-        queues += ["compute"] * _or_cores(concurrency)
-    if queue != "compute":
-        queues += ["io"] * (concurrency or 1 if queue == "io" else 1)
+        queues = ["compute"] * (count_cores() if concurrency is None else concurrency)
+    if queue is None:
+        queues.append("io")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
@@ -72,7 +76,5 @@ def migrate() -> None:
     migrated_database(load_settings())
 
 
-def _or_cores(count: int | None) -> int:
-    if count is not None:
-        return count
+def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,21 +1,15 @@
 """Opens the settings and the database, or says plainly why not."""
 
 import time
-from typing import NoReturn
 
-import typer
 from pydantic import ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 
+from genepool.cli.terminal import Exit, refuse
 from genepool.settings import ServiceSettings
 from genepool.store.database import OUTAGES, Database, log_outage
 from genepool.store.schema import NewerSchemaError, migrate
 from genepool_worker.addresses import AddressRules
-
-
-def quit_with(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(1)
 
 
 def load_settings() -> ServiceSettings:
@@ -24,9 +18,9 @@ def load_settings() -> ServiceSettings:
         AddressRules.allowing(settings.allowed_targets or ())
     except ValidationError as errors:
         error = errors.errors()[0]
-        quit_with(f"GENEPOOL_{str(error['loc'][0]).upper()}: {error['msg']}")
+        refuse(Exit.FAILED, f"GENEPOOL_{str(error['loc'][0]).upper()}: {error['msg']}")
     except ValueError as error:
-        quit_with(f"GENEPOOL_ALLOWED_TARGETS: {error}")
+        refuse(Exit.FAILED, f"GENEPOOL_ALLOWED_TARGETS: {error}")
     return settings
 
 
@@ -38,6 +32,7 @@ def migrated_database(settings: ServiceSettings, *, outlast_outage: bool = False
             return database
         except (SQLAlchemyError, OSError, ValueError, NewerSchemaError) as error:
             if not (outlast_outage and isinstance(error, OUTAGES)):
-                quit_with(f"Cannot open the database: {getattr(error, 'orig', error)}")
+                message = f"Cannot open the database: {getattr(error, 'orig', error)}"
+                refuse(Exit.FAILED, *message.expandtabs(2).splitlines())
             log_outage(error)
             time.sleep(1)

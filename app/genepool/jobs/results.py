@@ -18,10 +18,8 @@ from genepool.store.status import JobRow
 def result(service: Service, job: JobRow) -> dict[str, Any]:
     with service.database.read() as connection:
         spec = spec_of(connection, job)
-        runs, bests = (
-            slices.list_runs(connection, job.number),
-            slices.load_bests(connection, job.number),
-        )
+        runs = slices.list_runs(connection, job.number)
+        bests = slices.load_bests(connection, job.number)
     goal = orjson.loads(job.goal)
     single = isinstance(goal, str)
     solutions = [solution for best in bests.values() for solution in best]

@@ -148,15 +148,15 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         job = change_status(connection, job, "running")
     lease = Lease(
         job,
-        run.id,
-        run.position,
-        run.token,
-        run.seconds,
-        run.evaluations,
-        run.nudges,
-        run.due_at,
-        job.probing,
-        is_live(job),
+        run=run.id,
+        position=run.position,
+        token=run.token,
+        seconds=run.seconds,
+        evaluations=run.evaluations,
+        nudges=run.nudges,
+        valid_until=run.due_at,
+        probing=job.probing,
+        is_live=is_live(job),
     )
     if run.crashes < MAX_CRASHES:
         return lease

@@ -25,23 +25,15 @@ export function controlsPanel(id, trouble) {
   }
 
   const save = (words, route, name) =>
-    button(words, () => download(`${path}/${route()}`, `${id}-${name()}`), "quiet");
-  const file = (words, route, name) =>
-    save(
-      words,
-      () => route,
-      () => name,
-    );
-  const evaluations = file("Evaluations (CSV)", "evaluations?format=csv", "evaluations.csv");
+    button(words, () => download(`${path}/${route}`, `${id}-${name}`), "quiet");
+  const saveHistory = (run = view.run ?? 0) =>
+    download(`${path}/history?format=csv&run=${run}`, `${id}-history-${run}.csv`);
+  const evaluations = save("Evaluations (CSV)", "evaluations?format=csv", "evaluations.csv");
   const downloads = menu("Download", [
-    file("Result (JSON)", "result", "result.json"),
-    save(
-      "History (CSV)",
-      () => `history?format=csv&run=${view.run ?? 0}`,
-      () => `history-${view.run ?? 0}.csv`,
-    ),
+    save("Result (JSON)", "result", "result.json"),
+    button("History (CSV)", saveHistory, "quiet"),
     evaluations,
-    file("Spec (JSON)", "spec", "spec.json"),
+    save("Spec (JSON)", "spec", "spec.json"),
   ]);
   // One button for both, so that the focus stays on it.
   const toggle = button("", () => post(`${path}/${isActive(view.status) ? "pause" : "resume"}`));
