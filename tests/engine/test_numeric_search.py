@@ -3,8 +3,12 @@ import random
 
 import numpy as np
 import pytest
+from scipy.stats import kstest
 
+from genepool.engine.explorers.gaussian import SearchDistribution
+from genepool.engine.explorers.normals import draw_normals
 from genepool.engine.parts import FieldError
+from genepool.engine.rng import new_rng
 from genepool.engine.state import dump_state
 from genepool.engine.task import Outcome
 from tests.support.offline import optimize, spec_of
@@ -110,8 +114,30 @@ def test_integers(name):
 @each_algorithm
 def test_noise_is_averaged_out(name):
     chance = random.Random(1)
-    done = optimize(job(name, box(3), 1000, noisy=True), lambda x: valley(x) + chance.gauss(0, 1))
-    assert valley(done.best["x"]) < 0.3
+
+    def noisy(x):
+        return valley(x) + chance.gauss(0, 1)
+
+    jobs = (job(name, box(3), 1000, noisy=True) | {"seed": seed} for seed in range(3))
+    assert np.median([valley(optimize(each, noisy).best["x"]) for each in jobs]) < 0.3
+
+
+def test_normal_deviates_are_normal_and_independent():
+    normals = draw_normals(new_rng(1), 20_001, 3)
+    assert kstest(normals.ravel(), "norm").pvalue > 0.01
+    # A pair of deviates is drawn together, and goes to the two halves.
+    first, second = normals.ravel()[:30_001], normals.ravel()[30_002:]
+    assert abs(np.corrcoef(first**2, second**2)[0, 1]) < 0.02
+
+
+def test_the_distribution_learns_the_shape_of_a_valley():
+    rng, shape = new_rng(1), SearchDistribution.around(np.zeros(4), np.ones(4), True)
+    axes = np.linalg.qr(draw_normals(rng, 4, 4))[0] * [1, 10, 100, 1000]
+    for _ in range(200):
+        points = shape.sample(12, rng)
+        shape.update(points, np.linalg.norm(points @ axes, axis=1).argsort(), np.zeros(12, bool))
+    assert np.linalg.cond((shape.place(np.eye(4)) - shape.mean) @ axes) < 5
+    assert shape.whiten(shape.place(np.eye(4))) == pytest.approx(np.eye(4), abs=1e-6)
 
 
 @each_algorithm

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats
+from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.engine.explorers.explorer import Subspace
-from genepool.engine.population import COST, TICKET, VIOLATION, ranking
+from genepool.engine.kernel import lean_kernel
+from genepool.engine.population import COST, TICKET, VIOLATION, Population, ranking
 from genepool.engine.state import State
 
-Ranked = tuple[Floats, Floats, Flags]
-"""Points, their ranks, and which of them are foreign."""
+Ranked = tuple[Floats, Indices, Flags]
+"""Points, their order from the best, and which of them are foreign."""
+
+_IS_SCORED = TICKET
+"""The row of a brood's scores that tickets would take, were they not known from the order."""
 
 
 @dataclass(slots=True)
@@ -18,18 +22,18 @@ class Brood(State):
     points: Floats
     """As drawn, before rounding and clipping. Those sent come first, in the order of tickets."""
     scores: Floats
-    """A cost is NaN until it is known."""
+    """Until a result has come, `_IS_SCORED` is 0 and the violation is the one foreseen."""
     foreign: Flags
-    late_points: Floats
-    """Results of earlier generations that came in during this one."""
-    late_scores: Floats
+    first_ticket: int
+    late: Population | None = None
+    """Points of earlier generations whose results came in during this one."""
     sent: int = 0
+    received: int = 0
 
     @classmethod
-    def of(cls, points: Floats) -> "Brood":
-        scores = np.zeros((COST + 1, len(points)))
-        scores[COST] = np.nan
-        return cls(points, scores, np.zeros(len(points), bool), points[:0], scores[:, :0])
+    def of(cls, points: Floats, first_ticket: int) -> "Brood":
+        count = len(points)
+        return cls(points, np.zeros((COST + 1, count)), np.zeros(count, bool), first_ticket)
 
     @property
     def unsent(self) -> int:
@@ -40,13 +44,13 @@ class Brood(State):
         return self.scores[VIOLATION]
 
     def count_known(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self.scores[COST]))) + len(self.late_points)
+        return self.received + len(self.late or ())
 
     def is_complete(self) -> bool:
-        return not np.isnan(self.scores[COST]).any()
+        return self.received == len(self.points)
 
     def extend(self, points: Floats) -> None:
-        more = Brood.of(points)
+        more = Brood.of(points, 0)
         self.points = np.concatenate((self.points, points))
         self.scores = np.concatenate((self.scores, more.scores), axis=1)
         self.foreign = np.concatenate((self.foreign, more.foreign))
@@ -58,37 +62,49 @@ class Brood(State):
         self.points[unsent], self.foreign[unsent] = self.points[order], self.foreign[order]
         self.violation[unsent] = self.violation[order]
 
-    def send(self, most: int, ticket: int) -> Floats:
-        first, self.sent = self.sent, min(self.sent + most, len(self.points))
-        self.scores[TICKET, first : self.sent] = np.arange(ticket, ticket + self.sent - first)
-        return self.points[first : self.sent]
+    def send(self, most: int) -> Floats:
+        points = self.points[self.sent : self.sent + most]
+        self.sent += len(points)
+        return points
 
-    def receive(self, points: Floats, scores: Floats, space: Subspace | None) -> None:
-        """Take results. With a space, check whether the run scored other points instead."""
-        rows = (scores[TICKET] - self.scores[TICKET, 0]).astype(np.int64)
-        if rows.min() < 0:
-            self.add_late(points[rows < 0], scores[:, rows < 0])
-            points, scores, rows = points[rows >= 0], scores[:, rows >= 0], rows[rows >= 0]
-        self.scores[:, rows] = scores
-        if space and (replaced := (space.nearest(self.points[rows]) != points).any(axis=1)).any():
+    def receive(self, scored: Population, space: Subspace, may_differ: bool) -> None:
+        """Take results, which if they `may_differ` can be for other points than were sent."""
+        filed = _file(scored.scores, self.first_ticket, self.scores)
+        self.received += filed
+        if filed < len(scored.genes):
+            self.add_late(scored.take(np.flatnonzero(scored.tickets < self.first_ticket)), space)
+            scored = scored.take(np.flatnonzero(scored.tickets >= self.first_ticket))
+        if may_differ:
+            rows = scored.tickets - self.first_ticket
+            points, sent = space.points(scored.genes), space.nearest(self.points[rows])
+            replaced = (sent != points).any(axis=1)
             self.points[rows[replaced]], self.foreign[rows[replaced]] = points[replaced], True
 
-    def add_late(self, points: Floats, scores: Floats) -> None:
-        self.late_points = np.concatenate((self.late_points, points))
-        self.late_scores = np.concatenate((self.late_scores, scores), axis=1)
+    def add_late(self, scored: Population, space: Subspace) -> None:
+        late = Population(space.points(scored.genes), scored.scores.copy())
+        self.late = self.late.join(late) if self.late else late
 
     def by_result(self) -> Ranked:
-        points, scores, foreign = self.points, self.scores, self.foreign
-        if len(self.late_points) or not self.is_complete():
-            known = ~np.isnan(scores[COST])
-            points = np.concatenate((points[known], self.late_points))
-            scores = np.concatenate((scores[:, known], self.late_scores), axis=1)
-            foreign = np.append(foreign[known], np.ones(len(self.late_points), bool))
-        return points, _ranks(scores), foreign
+        if self.late is None and self.is_complete():
+            return self.points, ranking(self.scores), self.foreign
+        rows = np.flatnonzero(self.scores[_IS_SCORED])
+        known = Population(self.points, self.scores).take(rows)
+        known = known.join(self.late) if self.late else known
+        foreign = np.append(self.foreign[rows], np.ones(len(known) - len(rows), bool))
+        return known.genes, ranking(known.scores), foreign
 
     def by_prediction(self, predicted: Floats) -> Ranked:
-        return self.points, _ranks(np.vstack((self.scores[:COST], predicted))), self.foreign
+        return self.points, np.lexsort((predicted, self.violation)), self.foreign
 
 
-def _ranks(scores: Floats) -> Floats:
-    return ranking(scores).argsort().astype(float)
+@lean_kernel
+def _file(results: Floats, first_ticket: int, scores: Floats) -> int:
+    """Enter the results that belong to this brood, and return how many do."""
+    filed = 0
+    for result in range(results.shape[1]):
+        row = int(results[TICKET, result]) - first_ticket
+        if row >= 0:
+            scores[_IS_SCORED, row], scores[VIOLATION, row] = 1.0, results[VIOLATION, result]
+            scores[COST, row] = results[COST, result]
+            filed += 1
+    return filed

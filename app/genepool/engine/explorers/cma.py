@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
 from genepool.engine.explorers.brood import Brood, Ranked
 from genepool.engine.explorers.explorer import Explorer, Subspace, active_loci
 from genepool.engine.explorers.gaussian import MAX_AXIS_RATIO, SearchDistribution
 from genepool.engine.explorers.progress import ScoreTrend
 from genepool.engine.explorers.quadratic import CostArchive, Quadratic
 from genepool.engine.gate import free_violation
+from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 from genepool.engine.population import Population
 from genepool.engine.task import Task
 
@@ -40,16 +41,19 @@ class CmaRun(Explorer):
     optimum_due: int = 0
     """How many results must come before the model's optimum is tried again. Tries at nearly the
     same point would crowd out the samples that show the model its errors."""
+    has_collapsed: bool = False
 
     @classmethod
     def start(
         cls, space: Subspace, shape: SearchDistribution, size: int, surrogate: bool
     ) -> "CmaRun":
         n = len(space)
-        shape.deviations = np.maximum(shape.deviations, 1.5 * _least_deviations(space))
+        shape.deviations = np.maximum(
+            shape.deviations, 1.5 * _least_deviation(n) * space.whole + 1e-300
+        )
         trend = ScoreTrend(size, memory=3 + 5 * n // size, patience=15 + 30 * n // size)
         archive = CostArchive.empty(n, size) if surrogate else None
-        return cls(space, shape, size, trend, archive, Brood.of(np.empty((0, n))))
+        return cls(space, shape, size, trend, archive, Brood.of(np.empty((0, n)), 0))
 
     def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
         count, parts = count or self.size, []
@@ -59,26 +63,27 @@ class CmaRun(Explorer):
         while count:
             if not self.brood.unsent or (trusted and self.brood.sent >= quota):
                 if self._close_generation(task, trusted):
-                    self._draw(task, rng, model, max(self.size, 2 * quota if trusted else count))
+                    size = max(self.size, 2 * quota if trusted else count)
+                    self.brood = Brood.of(self.distribution.sample(size, rng), ticket)
+                    if model:
+                        self._screen(task, model)
                 else:
                     self.brood.extend(self.distribution.sample(count, rng))
             wanted = min(count, max(quota - self.brood.sent, 1)) if trusted else count
-            parts.append(self.brood.send(wanted, ticket))
+            parts.append(self.brood.send(wanted))
             count, ticket = count - len(parts[-1]), ticket + len(parts[-1])
             self.outstanding += len(parts[-1])
-        return self.space.genes(self.space.nearest(np.concatenate(parts)))
+        return self.space.genes(np.concatenate(parts) if len(parts) > 1 else parts[0])
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
-        points = self.space.points(scored.genes)
-        self.outstanding -= len(scored)
-        self.optimum_due -= len(scored)
+        self.outstanding -= len(scored.genes)
+        self.optimum_due -= len(scored.genes)
         self.trend.note(scored.scores)
         # A black box's run replaces repeats by unseen candidates. A projection, like rounding,
         # is only the way from a sample to its candidate.
-        may_differ = task.is_black_box and not task.project
-        self.brood.receive(points, scored.scores, self.space if may_differ else None)
+        self.brood.receive(scored, self.space, task.is_black_box and not task.project)
         if self.archive:
-            self.archive.add(points, scored)
+            self.archive.add(self.space.points(scored.genes), scored)
 
     def adopt(self, task: Task, strangers: Population) -> None:
         differing = active_loci(task, strangers.genes) & (strangers.genes != self.space.base)
@@ -87,17 +92,13 @@ class CmaRun(Explorer):
         if self.archive:
             self.archive.add(self.space.points(inside.genes), inside)
         if self.brood.sent and len(inside):
-            best = inside.fittest(1)
-            self.brood.add_late(self.space.points(best.genes), best.scores)
+            self.brood.add_late(inside.fittest(1), self.space)
 
     def is_done(self, record: Population) -> bool:
-        shape = self.distribution
-        resolution = 1e-15 * np.abs(shape.mean) + 1e-20 * self.space.span
-        collapsed = not (shape.deviations > resolution).any() or shape.axis_ratio > MAX_AXIS_RATIO
-        return collapsed or self.trend.is_over(record)
+        return self.has_collapsed or self.trend.is_over(record)
 
     def centre(self) -> Genes:
-        return self.space.genes(self.space.nearest(self.distribution.mean[None]))
+        return self.space.genes(self.distribution.mean[None])
 
     def _refit(self, task: Task, count: int) -> Quadratic | None:
         """Fit the model, though ever less often within a generation that it keeps misjudging."""
@@ -125,10 +126,9 @@ class CmaRun(Explorer):
             return False
         return True
 
-    def _draw(self, task: Task, rng: Rng, model: Quadratic | None, size: int) -> None:
-        brood = self.brood = Brood.of(self.distribution.sample(size, rng))
-        if model is None:
-            return
+    def _screen(self, task: Task, model: Quadratic) -> None:
+        """Queue a new brood by its promise, with the model's optimum among it if that is due."""
+        brood = self.brood
         if self.optimum_due <= 0:
             brood.points[0] = model.optimum(reach=3 if self.agreement > 0.97 else 1)
             brood.foreign[0], self.optimum_due = True, self.outstanding + 2
@@ -137,7 +137,7 @@ class CmaRun(Explorer):
         brood.prefer(self._predict(task, model))
 
     def _candidates(self, task: Task) -> Genes:
-        genes = self.space.genes(self.space.nearest(self.brood.points))
+        genes = self.space.genes(self.brood.points)
         if task.project:
             task.project(genes)
         return genes
@@ -146,18 +146,46 @@ class CmaRun(Explorer):
         return model.predict(self.space.points(self._candidates(task)))
 
     def _update(self, ranked: Ranked) -> None:
-        shape, space, (points, ranks, foreign) = self.distribution, self.space, ranked
-        # A sample outside the box was scored on its surface, and loses rank for the distance.
-        outside = np.maximum(space.low - points, points - space.high) - space.whole / 2
-        if outside.max() > 0:
-            excess = np.maximum(outside, 0) / shape.deviations
-            ranks = ranks + len(ranks) / len(space) * (excess * excess).sum(axis=1)
-        order = ranks.argsort(kind="stable")
-        shape.update(points[order], foreign[order])
-        least = _least_deviations(space) + 1e-17 * np.abs(shape.mean)
-        shape.deviations = np.maximum(np.minimum(shape.deviations, space.span / 2), least)
+        shape, space, (points, order, foreign) = self.distribution, self.space, ranked
+        ranks = _fined_ranks(points, order, space.low, space.high, space.whole, shape.deviations)
+        shape.update(points, order[ranks.argsort(kind="stable")] if len(ranks) else order, foreign)
+        can_move = _confine(shape.deviations, shape.mean, space.low, space.high, space.whole)
+        self.has_collapsed = not can_move or shape.axis_ratio > MAX_AXIS_RATIO
 
 
-def _least_deviations(space: Subspace) -> Floats:
+@kernel
+def _fined_ranks(
+    points: Floats, order: Indices, low: Floats, high: Floats, whole: Flags, deviations: Floats
+) -> Floats:
+    """A sample outside the box was scored on its surface, and loses rank for the distance.
+
+    Return the new rank for each old one, or nothing if their order stands.
+    """
+    ranks, is_upset = np.empty(len(order)), False
+    for rank in range(len(order)):
+        point, fine = points[order[rank]], 0.0
+        for axis in range(len(low)):
+            outside = max(low[axis] - point[axis], point[axis] - high[axis]) - whole[axis] / 2
+            if outside > 0.0:
+                fine += (outside / deviations[axis]) ** 2
+        ranks[rank] = rank + len(order) / len(low) * fine
+        is_upset |= rank > 0 and ranks[rank] < ranks[rank - 1]
+    return ranks[: len(order) * is_upset]
+
+
+@lean_kernel
+def _confine(deviations: Floats, mean: Floats, low: Floats, high: Floats, whole: Flags) -> bool:
+    """Bound the deviations, and return whether any is still above the resolution of its gene."""
+    can_move = False
+    for axis in range(len(mean)):
+        span = high[axis] - low[axis] + whole[axis] if low[axis] < high[axis] else 1.0
+        least = whole[axis] * _least_deviation(len(mean)) + 1e-17 * abs(mean[axis]) + 1e-300
+        deviations[axis] = max(min(deviations[axis], span / 2), least)
+        can_move |= deviations[axis] > 1e-15 * abs(mean[axis]) + 1e-20 * span
+    return can_move
+
+
+@inline_kernel
+def _least_deviation(n: int) -> float:
     """A whole number must keep a chance to change."""
-    return space.whole * min(0.2, 2 / len(space)) + 1e-300
+    return min(0.2, 2 / n)

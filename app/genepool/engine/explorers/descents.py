@@ -57,7 +57,7 @@ class Descents(Explorer):
             dampings = self.damping[active, None] * _DAMPINGS
             moves = self.models.steps(dampings, space.low - points, space.high - points)
             moves *= _STRETCHES[:, None]
-        return space.genes(space.nearest(points[:, None] + moves).reshape(-1, len(space)))
+        return space.genes((points[:, None] + moves).reshape(-1, len(space)))
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         if not self.walkers:

@@ -6,6 +6,8 @@ import numpy as np
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
 from genepool.engine.encodings.mixed import Mixed
 from genepool.engine.genomes import Numbers
+from genepool.engine.kernel import kernel
+from genepool.engine.loci import copy_into
 from genepool.engine.population import Population
 from genepool.engine.state import State
 from genepool.engine.task import Task
@@ -85,15 +87,29 @@ class Subspace(State):
 
     def nearest(self, points: Floats) -> Floats:
         """Return the valid points that these stand for."""
-        rounded = np.where(self.whole, np.rint(points), points) if self.whole.any() else points
-        return np.minimum(np.maximum(rounded, self.low), self.high)
+        return self.points(self.genes(points))
 
     def genes(self, points: Floats) -> Genes:
-        if len(self.loci) == self.base.size:
-            return points.copy()
-        genes = self.base.repeat(len(points), 0)
-        genes[:, self.loci] = points
-        return genes
+        """Return the valid rows that these points stand for."""
+        return _nearest_rows(points, self.base, self.loci, self.low, self.high, self.whole)
 
     def points(self, genes: Genes) -> Floats:
         return genes.take(self.loci, 1)
+
+
+@kernel
+def _nearest_rows(
+    points: Floats, base: Genes, loci: Indices, low: Floats, high: Floats, whole: Flags
+) -> Genes:
+    genes, nearest = np.empty((len(points), base.shape[1])), np.empty(len(loci))
+    for row in range(len(points)):
+        # Writing straight into a whole row lets the loop take vector instructions.
+        target = genes[row] if len(loci) == base.shape[1] else nearest
+        for axis in range(len(loci)):
+            gene = np.rint(points[row, axis]) if whole[axis] else points[row, axis]
+            target[axis] = min(max(gene, low[axis]), high[axis])
+        if len(loci) < base.shape[1]:
+            copy_into(genes[row], base[0])
+            for axis in range(len(loci)):
+                genes[row, loci[axis]] = nearest[axis]
+    return genes

@@ -22,22 +22,22 @@ class ScoreTrend(State):
     """How many windows are remembered."""
     patience: int
     """How many windows may pass in which neither improves."""
-    waiting: Floats = field(default_factory=lambda: np.empty((COST + 1, 0)))
+    waiting: Floats | None = None
     best: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     best_quartile: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     quartiles: list[float] = field(default_factory=list)
     fruitless: int = 0
 
     def note(self, scores: Floats) -> None:
-        if self.waiting.size:
+        if self.waiting is not None:
             scores = np.concatenate((self.waiting, scores), axis=1)
         if scores.shape[1] < self.window:
             self.waiting = scores.copy()
             return
-        self.waiting = np.empty((COST + 1, 0))
-        order = ranking(scores)
-        best = scores[VIOLATION:, order[0]].tolist()
-        quartile = scores[VIOLATION:, order[max(len(order) // 4, 1)]].tolist()
+        self.waiting, order = None, ranking(scores)
+        first, lower = order.item(0), order.item(max(len(order) // 4, 1))
+        best = [scores.item(VIOLATION, first), scores.item(COST, first)]
+        quartile = [scores.item(VIOLATION, lower), scores.item(COST, lower)]
         improved = _gains(best, self.best) or _gains(quartile, self.best_quartile)
         self.fruitless = 0 if improved else self.fruitless + 1
         self.best, self.best_quartile = min(best, self.best), min(quartile, self.best_quartile)
@@ -53,7 +53,7 @@ class ScoreTrend(State):
         cost = self.best[1]
         if max(self.quartiles[-3:]) - cost <= RESOLUTION * abs(cost):
             return True
-        return bool(100 * (max(self.quartiles) - cost) < cost - record.cost[0])
+        return 100 * (max(self.quartiles) - cost) < cost - record.scores.item(COST, 0)
 
 
 def _gains(score: list[float], over: list[float]) -> bool:

@@ -1,6 +1,5 @@
 """A linear or quadratic model of recent costs, after Hansen's lq-CMA-ES."""
 
-from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from genepool.engine.arrays import Floats, Indices
-from genepool.engine.explorers.gaussian import SearchDistribution
+from genepool.engine.explorers.gaussian import Frame, SearchDistribution
 from genepool.engine.population import Population
 from genepool.engine.state import State
 
@@ -21,7 +20,7 @@ _CHECKED = 15
 
 @dataclass(frozen=True)
 class Quadratic:
-    frame: SearchDistribution
+    frame: Frame
     """Its whitened coordinates keep the fit well conditioned."""
     gradient: Floats
     hessian: Floats
@@ -42,7 +41,7 @@ class Quadratic:
         dampings = np.linalg.norm(slopes) / reach * _DAMPINGS + max(0, -curvatures[0])
         steps = -slopes / (curvatures + dampings + 1e-300)
         within = (steps * steps).sum(axis=1) <= reach**2
-        return self.frame.place(axes @ steps[within.argmax()])
+        return self.frame.place((axes @ steps[within.argmax()])[None])[0]
 
 
 _DAMPINGS = np.append(1e-12, 1.01 * 0.5 ** np.arange(11, -1, -1))[:, None]
@@ -89,8 +88,7 @@ class CostArchive(State):
         affordable = [c for c in _term_counts(n) if c * _SURPLUS <= size and c <= MAX_TERMS]
         terms = max(affordable, default=n + 1)
         best = self.costs.argsort(kind="stable")[: max(int(terms * _SURPLUS) + 1, int(size * 0.75))]
-        frame = copy(distribution)
-        frame.correlations = copy(frame.correlations) if terms > 2 * n + 1 else None
+        frame = distribution.snapshot(correlated=terms > 2 * n + 1)
         z = frame.whiten(self.points[best])
         first, second = (factors[: terms - n - 1] for factors in _products(n))
         features = np.concatenate((np.ones((1, len(z))), z.T, z.T[first] * z.T[second]))

@@ -159,7 +159,7 @@ def _thin(gaps: Genes, slopes: Genes, keep: int) -> Flags:
             if (first[ray] == leaver) | (second[ray] == leaver):
                 for objective in range(power):
                     slope[objective] = slopes[objective, ray]
-                _fill_reach(slope, columns, np.int64(0), reach)
+                _fill_reach(slope, columns, int(np.int64(0)), reach)
                 worth[first[ray]] -= lead[ray]
                 first[ray], furthest = _pop_furthest(reach)
                 second[ray], next_furthest = _pop_furthest(reach)
