@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from benchmarks.parts import rivals
+from benchmarks.parts import genoxide_rival, pymoo_rival
 from benchmarks.parts.instances import TABLES, Definition, instance
-from benchmarks.parts.timing import Cost, seconds_per_call, task_of, time_job
+from benchmarks.parts.timing import Cost, peer_rows, seconds_per_call, task_of, time_job
 from genepool.engine.algorithm import Algorithm
 from genepool.engine.operators import Crossover, Mutation, Removal, Selection
 from genepool.engine.parts import members
@@ -18,14 +18,25 @@ from tests.support.catalogue import encoding_of, encodings
 LENGTHS, POPULATIONS, ROWS = (45, 450), (70, 7000), (700, 7000)
 BATCH = 120
 
+_RIVALS = {"genoxide": genoxide_rival, "pymoo": pymoo_rival}
 _HOSTS = ("sphere", "onemax", "tsp", "flow_shop", "zdt1", "curve_fit")
 """The problems on which algorithms and operators are tried."""
 _POWERS = {"qap": 2, "cma_es": 2, "eax": 2, "memetic": 2}
 """How the work for one candidate grows with its length, where that is not in proportion."""
 _VARIANTS = [
-    {"type": "generational", "survival": "plus"},
-    {"type": "steady_state", "children": 2},
+    ("sphere", {"type": "generational", "survival": "plus"}),
+    ("sphere", {"type": "steady_state", "children": 2}),
+    ("zdt1", {"type": "nsga2", "pruning": "hypervolume"}),
+    ("dtlz2", {"type": "nsga2"}),
+    ("dtlz2", {"type": "nsga3"}),
 ]
+_TINY_STEPS = {
+    "cma_es": ("genes", (5, 10)),
+    "differential_evolution": ("members", (10, 30)),
+    "nsga2": ("members", (10, 30)),
+    "nsga3": ("members", (10, 30)),
+}
+"""Further sizes, at which a step is so small that Python's share of it shows."""
 
 
 @dataclass
@@ -63,10 +74,11 @@ def _scoring(name: str, size: int) -> Cost:
     genes = task.encoding.sample(BATCH, rng)
     task.repair(genes, rng)
     values, landscape = task.encoding.values(genes), task.landscape
-    calls = rivals.evaluators(definition["fitness"], values, size)
+    rows = peer_rows(task, values)
+    calls = {peer: rival.evaluator(definition["fitness"], rows) for peer, rival in _RIVALS.items()}
     return Cost(
         seconds_per_call(lambda: (landscape.evaluate(values), task.constraints(values))) / BATCH,
-        {peer: seconds_per_call(call) / BATCH for peer, call in calls.items()},
+        {peer: seconds_per_call(call) / BATCH for peer, call in calls.items() if call},
     )
 
 
@@ -127,21 +139,28 @@ def _schemes() -> Iterator[Case]:
 
 def _algorithms() -> Iterator[Case]:
     tasks = {host: task_of(instance(host, 10)) for host in _HOSTS}
-    for settings in [{"type": name} for name in members(Algorithm)] + _VARIANTS:
-        part = members(Algorithm)[settings["type"]]
-        host = next(host for host, task in tasks.items() if part.suits(task))
+    plain = [
+        (next(host for host, task in tasks.items() if part.suits(task)), {"type": name})
+        for name, part in members(Algorithm).items()
+    ]
+    for host, settings in plain + _VARIANTS:
         details = "".join(f", {key} {value}" for key, value in list(settings.items())[1:])
         name, power = f"{settings['type']}{details} on {host}", _POWERS.get(settings["type"], 1)
         unit, sizes = ("rows", ROWS) if host in TABLES else ("genes", LENGTHS)
         yield Case(name, unit, sizes, partial(_by_length, host, settings), power)
         yield Case(name, "members", (70, 700), partial(_by_population, host, settings), 0)
+        if settings["type"] in _TINY_STEPS and (host, settings) in plain:
+            unit, sizes = _TINY_STEPS[settings["type"]]
+            timer, power = (_by_length, power) if unit == "genes" else (_by_population, 0)
+            yield Case(name, unit, sizes, partial(timer, host, settings), power)
 
 
 def _by_length(host: str, algorithm: Definition, size: int) -> Cost:
     definition: Any = instance(host, size)
     cost, run = time_job(definition | {"algorithm": algorithm})
-    if theirs := rivals.seconds_per_child(definition["fitness"], run):
-        cost.peers["genoxide"] = theirs
+    for peer, rival in _RIVALS.items():
+        if theirs := rival.seconds_per_child(definition["fitness"], run):
+            cost.peers[peer] = theirs
     return cost
 
 

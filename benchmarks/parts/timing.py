@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from time import perf_counter, process_time
 from typing import Any
 
+import numpy as np
 from numba.core import event
 
 from benchmarks.parts.instances import Definition
+from genepool.engine.arrays import Genes
+from genepool.engine.loci import unpack_bits
 from genepool.engine.rng import new_rng
 from genepool.engine.runs.built_in import BuiltInRun
 from genepool.engine.runs.run import first_state
@@ -32,6 +35,13 @@ class Cost:
 
 def task_of(definition: Definition) -> Task:
     return build_task(spec_of(definition), {}.get)
+
+
+def peer_rows(task: Task, values: Genes) -> Genes:
+    """Return candidates as the peers take them, with a column for each bit."""
+    if values.dtype == np.uint64:
+        return unpack_bits(values, task.genome.length).astype(bool)
+    return values.astype(int) if values.dtype == np.uint16 else values
 
 
 def seconds_per_call(action: Callable[[], Any]) -> float:

@@ -17,10 +17,11 @@ The first table has the costliest at their large size. These are the algorithms 
 run a local search for each candidate. The second has every case whose cost grew at least {steep}
 times as much as its work, which is the square of the length for `qap`, for the covariance matrix
 and for local searches. The third has every case in which a peer was faster, of {comparisons}
-comparisons: with genoxide's and pymoo's own problems, and with genoxide's own algorithms and
-operators for the same number of children. genoxide keeps no history, and does not score a child
-that equals its parent. A step of any genetic algorithm here costs some microseconds of Python
-however few children it breeds, so a compiled loop wins where a step is very small.
+comparisons with genoxide's and pymoo's own problems, algorithms and operators. Where Genepool
+prunes by hypervolume they run SMS-EMOA. Neither peer removes duplicates or keeps a history, and
+genoxide does not score a child that equals its parent. pymoo's algorithms, and genoxide's on tours,
+call Genepool's compiled fitness. CMA-ES, differential evolution and NSGA are also timed at tiny
+sizes, where the microseconds of Python in each of their steps outweigh the work.
 """
 
 COSTLIEST, STEEP = 8, 1.5

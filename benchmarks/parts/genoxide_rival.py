@@ -1,4 +1,4 @@
-"""What genoxide and pymoo offer in place of each part."""
+"""What genoxide offers in place of each part."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,11 +7,10 @@ from typing import Any
 
 import genoxide as gx
 import numpy as np
-from pymoo.problems import get_problem
 
 from benchmarks.parts.timing import SECONDS
 from genepool.engine.arrays import Genes
-from genepool.engine.loci import unpack_bits
+from genepool.engine.pareto.niching import directions
 from genepool.engine.runs.run import Run
 
 _OPERATORS: dict[str, Callable[[Any], Any]] = {
@@ -41,7 +40,6 @@ _OPERATORS: dict[str, Callable[[Any], Any]] = {
     "transposition": lambda _: gx.InsertionMutation(),
 }
 _REORDERING = {"inversion", "scramble", "swap", "transposition"}  # genoxide's take orders only
-_PYMOO_PROBLEMS = ("ackley", "dtlz", "griewank", "rastrigin", "rosenbrock", "schwefel", "sphere")
 
 
 def _native_problem(fitness: dict[str, Any], size: int) -> Any:
@@ -60,47 +58,50 @@ def _native_problem(fitness: dict[str, Any], size: int) -> Any:
     return namesake and (namesake(3, size) if name.startswith("dtlz") else namesake(size))
 
 
-def evaluators(fitness: dict[str, Any], values: Genes, size: int) -> dict[str, Callable[[], Any]]:
-    """Return, for each peer that has the problem, a call that scores these rows."""
-    rows = unpack_bits(values, size).astype(bool) if values.dtype == np.uint64 else values
-    found = {}
-    if native := _native_problem(fitness, size):
-        found["genoxide"] = partial(native.evaluate, rows)
-    if fitness["type"].startswith((*_PYMOO_PROBLEMS, "zdt")):
-        found["pymoo"] = partial(get_problem(fitness["type"], n_var=size).evaluate, rows)
-    return found
+def evaluator(fitness: dict[str, Any], rows: Genes) -> Callable[[], Any] | None:
+    """Return a call that scores these rows, if it has the problem."""
+    native = _native_problem(fitness, rows.shape[1])
+    return partial(native.evaluate, rows) if native else None
 
 
 def seconds_per_child(fitness: dict[str, Any], run: Run) -> float | None:
-    """Run genoxide's equal of a finished run for as many children, if it has one."""
-    size, state = run.task.genome.length, run.state
+    """Run its equal of a finished run for as many children, if it has one."""
+    ours, size, evaluations = run.algorithm, run.task.genome.length, run.state.evaluations
     native = _native_problem(fitness, size)
     # It has no problem on orders, so it borrows Genepool's compiled one.
     function = native or (lambda orders: run.task.landscape.evaluate(orders.astype(np.uint16)))
-    settings: dict[str, Any] = {"seed": 1, "population_size": len(run.population())}
+    settings: dict[str, Any] = {"seed": 1, "population_size": ours.population_size}
     if run.task.objectives > 1:
         settings["objectives"] = native.objectives
     else:
         settings["objective"] = "minimize" if run.task.signs[0] > 0 else "maximize"
-    algorithm = _algorithm(
-        run.algorithm, native.genome if native else gx.Permutation(size), settings
-    )
+    algorithm = _algorithm(ours, native.genome if native else gx.Permutation(size), settings)
     if algorithm is None:
         return None
-    founders = settings["population_size"]
-    brood = getattr(run.algorithm, "children", None) or founders
-    generations = max((state.evaluations - founders) // brood, 1)
+    founders, brood = ours.population_size, _brood(ours)
+    generations = max((evaluations - founders) // brood, 1) if brood else None
+    stop = {"generations": generations} if brood else {"evaluations": evaluations}
     started = process_time()
-    result = algorithm.run(function, generations=generations, time=5 * SECONDS, batch=not native)
+    result = algorithm.run(function, **stop, time=5 * SECONDS, batch=not native)
+    # It does not score, and so does not count, a child that equals its parent.
     children = max(founders + brood * result.generations, result.evaluations)
     return (process_time() - started) / children
 
 
+def _brood(ours: Any) -> int:
+    """Return the children in each of its generations, or 0 if that varies."""
+    if ours.type in ("cma_es", "differential_evolution"):
+        return 0
+    spared = ours.elitism if getattr(ours, "survival", None) == "replace" else 0
+    return getattr(ours, "children", None) or getattr(ours, "brood", ours.size - spared)
+
+
 def _algorithm(ours: Any, genome: Any, settings: dict[str, Any]) -> Any:
     if ours.type == "cma_es":
-        return gx.Cmaes(genome, covariance=ours.covariance, restarts="ipop", **settings)
+        settings = settings | {"covariance": ours.covariance, "initial_step": ours.sigma}
+        return gx.Cmaes(genome, restarts="bipop", **settings)
     if ours.type == "differential_evolution":
-        return gx.De(genome, **settings)
+        return gx.De(genome, l_shade=ours.shrink_over, **settings)
     if ours.type not in ("generational", "simple", "steady_state", "davis", "nsga2", "nsga3"):
         return None
     parts = {"select": ours.selection, "crossover": ours.crossover, "mutation": ours.mutation[0]}
@@ -109,15 +110,22 @@ def _algorithm(ours: Any, genome: Any, settings: dict[str, Any]) -> Any:
         return None
     settings = settings | {name: _OPERATORS[part.type](part) for name, part in parts.items()}
     settings["crossover_rate"] = ours.crossover.probability
+    settings["mutation_rate"] = parts["mutation"].probability
     if ours.type.startswith("nsga"):
         del settings["select"]
-        if ours.type == "nsga2":
-            return gx.Nsga2(genome, **settings)
-        directions = gx.das_dennis(2, settings["population_size"] - 1)
-        return gx.Nsga3(genome, reference_directions=directions, **settings)
+        return _for_fronts(ours, genome, settings | {"eliminate_duplicates": False})
     if ours.removal.type != "worst":
         return None
     if hasattr(ours, "children"):
         return gx.Ga(genome, scheme=gx.SteadyState(ours.children), **settings)
     plus = gx.MuPlusLambda(ours.size) if ours.survival == "plus" else None
     return gx.Ga(genome, scheme=plus or gx.Generational(ours.elitism), **settings)
+
+
+def _for_fronts(ours: Any, genome: Any, settings: dict[str, Any]) -> Any:
+    if ours.type == "nsga3":
+        lattice = directions(len(settings["objectives"]), ours.size)
+        return gx.Nsga3(genome, reference_directions=lattice, **settings)
+    if ours.pruning == "hypervolume":
+        return gx.SmsEmoa(genome, offspring=ours.brood, **settings)
+    return gx.Nsga2(genome, **settings)
