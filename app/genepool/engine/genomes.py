@@ -19,6 +19,7 @@ POSITIONAL = NUMERIC | {"bits"}
 
 DIVERSITY_PAIRS = 8
 Diversity = Callable[[Genes], float]
+Repair = Callable[[Genes], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Genome(ABC):
         """Estimates the mean distance between members, from 0 to 1, without random draws."""
 
     @cached_property
-    def repair(self) -> Callable[[Genes], None]:
+    def repair(self) -> Repair:
         """Brings varied genes back into the genome, in place."""
         return _accept
 
@@ -100,7 +101,7 @@ class Numbers(Genome):
         return partial(_relative_distance, self.low, self.high)
 
     @cached_property
-    def repair(self) -> Callable[[Genes], None]:
+    def repair(self) -> Repair:
         return partial(_round_and_clip, self.low, self.high, self.whole)
 
     @cached_property

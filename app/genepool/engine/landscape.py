@@ -8,10 +8,13 @@ from typing import Any, Literal
 
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
+from genepool.engine.genomes import Repair
+from genepool.engine.kernel import glue
 from genepool.engine.stop import Stop
 
 Direction = Literal["minimize", "maximize"]
 Goal = Direction | list[Direction]
+Evaluate = Callable[[Genes], Floats]
 
 
 @dataclass(eq=False)
@@ -37,8 +40,11 @@ class Landscape(ABC):
         """Score `encoding.values(genes)`: a number per row, or a column per objective."""
 
     @property
-    def kernel(self) -> Callable[[Genes], Floats] | None:
-        """`evaluate` as a kernel, where there is no code to read, own repair or constraint."""
+    def kernel(self) -> Evaluate | None:
+        """One kernel that repairs genes as this class does and scores them, for a run's bursts.
+
+        There is none where genes are a code, or a repaired row can break the problem's constraints.
+        """
         return None
 
     def constraints(self, values: Genes) -> Floats | None:
@@ -78,3 +84,9 @@ class Improvable(Landscape):
         Return the moves tried and whether it is now a local optimum. Nothing is remembered
         between calls: a further call on the same row goes on from its genes.
         """
+
+
+@glue
+def repair_then_evaluate(repair: Repair, evaluate: Evaluate, genes: Genes) -> Floats:
+    repair(genes)
+    return evaluate(genes)

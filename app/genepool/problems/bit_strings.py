@@ -11,10 +11,10 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.binary import Binary
 from genepool.engine.kernel import kernel
-from genepool.engine.landscape import Landscape
+from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.loci import ALL_ONES, ONE, count_ones
 from genepool.engine.parts import FieldError
-from genepool.problems.continuous import Function, FunctionLandscape
+from genepool.problems.continuous import FunctionLandscape
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
 
@@ -24,7 +24,7 @@ class BitFunction(Problem):
     """The number of bits. An encoding implies it."""
 
     @abstractmethod
-    def bind(self, length: int) -> Function:
+    def bind(self, length: int) -> Evaluate:
         """Return the function from packed rows to their fitness. A kernel is quickest."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
@@ -40,7 +40,7 @@ class OneMax(BitFunction):
 
     type: Literal["onemax"] = "onemax"
 
-    def bind(self, length: int) -> Function:
+    def bind(self, length: int) -> Evaluate:
         return _count_ones
 
 
@@ -49,7 +49,7 @@ class LeadingOnes(BitFunction):
 
     type: Literal["leading_ones"] = "leading_ones"
 
-    def bind(self, length: int) -> Function:
+    def bind(self, length: int) -> Evaluate:
         return _leading_ones
 
 
@@ -67,7 +67,7 @@ class BlockFunction(BitFunction):
             raise FieldError(f"{self.block_size} does not divide the length {length}", "block_size")
         return landscape
 
-    def bind(self, length: int) -> Function:
+    def bind(self, length: int) -> Evaluate:
         return partial(_sum_blocks, length, self.block_scores())
 
 

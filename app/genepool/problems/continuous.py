@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -13,7 +12,7 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.numbers import Real
 from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
-from genepool.engine.landscape import Landscape
+from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.parts import FieldError
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
@@ -22,18 +21,16 @@ _SINE_SERIES = tuple(
     (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11)
 )
 
-Function = Callable[[Genes], Floats]
-
 
 @dataclass(eq=False)
 class FunctionLandscape(Landscape):
-    function: Function
+    function: Evaluate
 
     def evaluate(self, values: Genes) -> Floats:
         return self.function(values)
 
     @property
-    def kernel(self) -> Function | None:
+    def kernel(self) -> Evaluate | None:
         return None if getattr(self.encoding, "code", None) else self.function
 
 
@@ -43,7 +40,7 @@ class ContinuousFunction(Problem):
     """The number of variables. An encoding implies it."""
 
     @abstractmethod
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         """Return the function from rows to their fitness. A kernel is quickest."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
@@ -61,7 +58,7 @@ class Sphere(ContinuousFunction):
     type: Literal["sphere"] = "sphere"
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return sum_squares
 
 
@@ -71,7 +68,7 @@ class Rastrigin(ContinuousFunction):
     type: Literal["rastrigin"] = "rastrigin"
     box: ClassVar[tuple[float, float]] = (-5.12, 5.12)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return _rastrigin
 
 
@@ -81,7 +78,7 @@ class Rosenbrock(ContinuousFunction):
     type: Literal["rosenbrock"] = "rosenbrock"
     box: ClassVar[tuple[float, float]] = (-5.0, 10.0)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return _rosenbrock
 
 
@@ -91,7 +88,7 @@ class Ackley(ContinuousFunction):
     type: Literal["ackley"] = "ackley"
     box: ClassVar[tuple[float, float]] = (-32.768, 32.768)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return _ackley
 
 
@@ -101,7 +98,7 @@ class Griewank(ContinuousFunction):
     type: Literal["griewank"] = "griewank"
     box: ClassVar[tuple[float, float]] = (-600.0, 600.0)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return _griewank
 
 
@@ -111,7 +108,7 @@ class Schwefel(ContinuousFunction):
     type: Literal["schwefel"] = "schwefel"
     box: ClassVar[tuple[float, float]] = (-500.0, 500.0)
 
-    def bind(self) -> Function:
+    def bind(self) -> Evaluate:
         return _schwefel
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import Encoding
 from genepool.engine.kernel import nan_free_kernel
-from genepool.engine.landscape import Landscape
+from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.parts import FieldError, within
 from genepool.engine.sequencing.job_orders import JobOrders
 from genepool.engine.sequencing.makespan import Shop
@@ -58,6 +58,10 @@ class Makespans(JobOrders):
 
     def evaluate(self, values: Genes) -> Floats:
         return _makespans(self.times, values)
+
+    @property
+    def kernel(self) -> Evaluate:
+        return partial(_makespans, self.times)
 
     def rows_at_once(self) -> int:
         return 100_000_000 // self.times.size

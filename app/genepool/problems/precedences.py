@@ -1,13 +1,14 @@
 """Which jobs must come before which."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
 
 from genepool.engine.arrays import Flags, Genes, Indices
+from genepool.engine.genomes import Repair
 from genepool.engine.kernel import kernel
 from genepool.engine.parts import FieldError
 
@@ -43,22 +44,19 @@ class Precedences:
         for earlier, later in self.pairs[places[:, 0] > places[:, 1]].tolist():
             raise FieldError(f"{self.names[earlier]!r} must come before {self.names[later]!r}")
 
-    def restore(self, orders: Genes) -> None:
-        """Pull the jobs that another waits for to just before it. Valid rows stay as they are."""
-        if len(self.pairs):
-            _pull_forward(orders, *self._earlier_in_a_row)
-
     @cached_property
-    def _earlier_in_a_row(self) -> tuple[Indices, Indices]:
+    def restore(self) -> Repair:
+        """Pulls the jobs that another waits for to just before it. Valid rows stay as they are."""
         lists = self._earlier.values()
-        return np.array([job for each in lists for job in each]), np.cumsum([0, *map(len, lists)])
+        earlier = np.array([job for each in lists for job in each], np.int64)
+        return partial(_pull_forward, earlier, np.cumsum([0, *map(len, lists)]))
 
 
 @kernel
-def _pull_forward(orders: Genes, earlier: Indices, starts: Indices) -> None:
+def _pull_forward(earlier: Indices, starts: Indices, orders: Genes) -> None:
     size = orders.shape[1]
     waiting, unchecked = np.empty(size, np.int64), np.empty(size, np.int64)
-    for row in range(len(orders)):
+    for row in range(len(orders) if len(earlier) else 0):
         for job in range(size):
             unchecked[job] = starts[job]  # the next of its earlier jobs to look at; -1 once placed
         placed = 0

@@ -1,6 +1,5 @@
 """The quadratic assignment problem."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.kernel import vector_kernel
-from genepool.engine.landscape import Landscape
+from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.rng import draw_units
 from genepool.engine.sequencing.landscapes import Explorable
 from genepool.engine.sequencing.tabu import Layout, descend_by_swaps, relink, tabu_search
@@ -40,7 +39,7 @@ class Assignments(Explorable):
         return _costs(self.flows, self.distances, values)
 
     @property
-    def kernel(self) -> Callable[[Genes], Floats]:
+    def kernel(self) -> Evaluate:
         return partial(_costs, self.flows, self.distances)
 
     def rows_at_once(self) -> int:

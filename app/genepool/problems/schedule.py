@@ -1,7 +1,8 @@
 """Jobs on one machine, with due dates, set-up times and precedences."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,8 @@ from pydantic import AliasChoices, Field
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import Label
-from genepool.engine.landscape import Landscape
+from genepool.engine.kernel import kernel
+from genepool.engine.landscape import Evaluate, Landscape, repair_then_evaluate
 from genepool.engine.parts import FieldError, Settings, within
 from genepool.engine.sequencing.job_orders import JobOrders
 from genepool.engine.sequencing.tardiness import Machine
@@ -44,7 +46,8 @@ class Timetables(JobOrders):
     @cached_property
     def plant(self) -> Machine:
         # Every objective is a weighted lateness plus the last job's end, with suitable terms.
-        durations, dues, weights = self._columns
+        columns = np.array([(job.duration, job.due, job.weight) for job in self.jobs], float)
+        durations, dues, weights = columns.T.copy()
         if self.objective == "tardiness":
             weights = np.where(np.isnan(dues), 0.0, weights)
         dues = np.nan_to_num(dues) * (self.objective == "tardiness")
@@ -64,10 +67,11 @@ class Timetables(JobOrders):
         return 0.1 * cost / len(self.jobs)
 
     def evaluate(self, values: Genes) -> Floats:
-        _, dues, weights, end_weight, _, _ = self.plant
-        ends = self._ends(values)
-        lateness = np.maximum(ends - dues[values], 0.0)
-        return (weights[values] * lateness).sum(axis=1) + end_weight * ends[:, -1]
+        return self._costs(values)
+
+    @property
+    def kernel(self) -> Evaluate:
+        return partial(repair_then_evaluate, self.precedences.restore, self._costs)
 
     def rows_at_once(self) -> int:
         return 5_000_000 // len(self.jobs)
@@ -81,9 +85,12 @@ class Timetables(JobOrders):
         return genes
 
     def report(self, values: Genes) -> dict[str, Any]:
-        order, ends = values[0], self._ends(values)[0].tolist()
+        order = values[0]
         setups = [0.0, *self.setup[order[:-1], order[1:]].tolist()]
         jobs = [self.jobs[job] for job in order.tolist()]
+        ends = list(
+            accumulate(job.duration + setup for job, setup in zip(jobs, setups, strict=True))
+        )
         timetable = [
             {
                 "job": job.name,
@@ -100,17 +107,13 @@ class Timetables(JobOrders):
         return {"makespan": ends[-1], "late": late, "timetable": timetable}
 
     @cached_property
-    def _columns(self) -> Floats:
-        return np.array([(job.duration, job.due, job.weight) for job in self.jobs], float).T.copy()
+    def _costs(self) -> Evaluate:
+        durations, dues, weights, end_weight, setup, _ = self.plant
+        return partial(_order_costs, durations, dues, weights, end_weight, setup)
 
     @cached_property
     def _has_setups(self) -> bool:
         return bool(self.setup.any())
-
-    def _ends(self, orders: Genes) -> Floats:
-        steps = self._columns[0][orders]
-        steps[:, 1:] += self.setup[orders[:, :-1], orders[:, 1:]]
-        return steps.cumsum(axis=1)
 
 
 class Schedule(Problem):
@@ -149,3 +152,22 @@ class Schedule(Problem):
                     raise FieldError(f"There is no job {name!r:.80}. {hint}", index, side)
         pairs = [[index_of[name] for name in pair] for pair in self.precedences]
         return Precedences(names, np.array(pairs, np.int64).reshape(-1, 2))
+
+
+@kernel
+def _order_costs(
+    durations: Floats,
+    dues: Floats,
+    weights: Floats,
+    end_weight: float,
+    setup: Floats,
+    orders: Genes,
+) -> Floats:
+    costs = np.empty(len(orders))
+    for row in range(len(orders)):
+        end = cost = 0.0
+        for place, job in enumerate(orders[row]):
+            end += durations[job] + (setup[orders[row, place - 1], job] if place else 0.0)
+            cost += weights[job] * max(end - dues[job], 0.0)
+        costs[row] = cost + end_weight * end
+    return costs

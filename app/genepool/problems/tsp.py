@@ -1,8 +1,7 @@
 """The travelling salesman problem."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
@@ -12,7 +11,9 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import MAX_ITEMS, Label
-from genepool.engine.landscape import Landscape
+from genepool.engine.kernel import lean_kernel
+from genepool.engine.landscape import Evaluate, Landscape, repair_then_evaluate
+from genepool.engine.loci import rotate_segment
 from genepool.engine.parts import FieldError
 from genepool.engine.sequencing.landscapes import Tours
 from genepool.engine.sequencing.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
@@ -35,7 +36,7 @@ class Routes(Tours):
     """A point for each city, as east and north."""
 
     @property
-    def kernel(self) -> Callable[[Genes], Floats] | None:
+    def kernel(self) -> Evaluate:
         return self.metric.bind_tour_lengths(self.closed)
 
     def report(self, values: Genes) -> dict[str, Any]:
@@ -61,7 +62,10 @@ class RoutesFrom(Routes):
     """Routes that begin in one city."""
 
     start: int
-    kernel = None  # a route has to be turned to its start
+
+    @property
+    def kernel(self) -> Evaluate:
+        return partial(repair_then_evaluate, partial(_turn_to, self.start), super().kernel)
 
     @cached_property
     def roads(self) -> Roads:
@@ -75,9 +79,7 @@ class RoutesFrom(Routes):
         return build_roads(Metric(MATRIX, matrix), closed=True)
 
     def repair(self, genes: Genes, rng: Rng) -> None:
-        shifts = (genes == self.start).argmax(axis=1)
-        positions = (shifts[:, None] + np.arange(genes.shape[1])) % genes.shape[1]
-        genes[:] = np.take_along_axis(genes, positions, axis=1)
+        _turn_to(self.start, genes)
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
         outcome = super().improve(row, moves, rng)
@@ -144,3 +146,13 @@ class Tsp(PlaceColumns, TableInput, Problem):
             return self.read_places(source if isinstance(source, Table) else self.table(datasets))
         self.refuse_columns()
         return places
+
+
+@lean_kernel
+def _turn_to(start: int, routes: Genes) -> None:
+    for row in range(len(routes)):
+        place = 0
+        while routes[row, place] != start:
+            place += 1
+        if place:
+            rotate_segment(routes, row, 0, place, routes.shape[1])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from genepool.engine.algorithms.survival import bind_elite, move_in
+from genepool.engine.extremes import NOBODY
 from genepool.engine.genomes import Bits
 from genepool.engine.loci import pack_bits
 from genepool.engine.operators import Removal, Selection
-from genepool.engine.partition import NOBODY
 from genepool.engine.parts import members
 from genepool.engine.population import Population
 from genepool.engine.rng import new_rng

@@ -5,11 +5,11 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
+from genepool.engine.extremes import all_but
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.loci import gene_distance
 from genepool.engine.operators import Choose, MakeRoom, Removal
-from genepool.engine.partition import all_but
 from genepool.engine.population import is_better
 from genepool.engine.rng import draw_index
 

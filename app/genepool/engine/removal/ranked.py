@@ -6,10 +6,10 @@ import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
 from genepool.engine.elementary import quick_log
+from genepool.engine.extremes import all_but, highest
 from genepool.engine.genomes import Genome
 from genepool.engine.kernel import glue, kernel
 from genepool.engine.operators import Choose, MakeRoom, Removal
-from genepool.engine.partition import all_but, highest, partition
 from genepool.engine.population import COST, TICKET, VIOLATION
 from genepool.engine.rng import draw_index, draw_units
 from genepool.engine.selection.proportional import scaled_fitness
@@ -90,21 +90,13 @@ def _pair_off(
 ) -> Indices:
     """Give each newcomer one of the worst members, so that contests keep the better half."""
     count = len(new_genes)
-    places, both = np.empty(count, np.int64), np.empty(2 * count, np.int64)
     leaving = highest(scores[VIOLATION], scores[COST], count, spared)
-    violations, costs = np.empty(2 * count), np.empty(2 * count)
+    both, places = np.empty((2, 2 * count)), np.empty(count, np.int64)
     for old, member in enumerate(leaving):
-        new = count + old
-        both[old], both[new] = old, new
-        violations[old], violations[new] = scores[VIOLATION, member], new_scores[VIOLATION, old]
-        costs[old], costs[new] = scores[COST, member], new_scores[COST, old]
-    partition(violations, costs, both, count)
-    # From the front come the members that lose, and from the back the arrivals that win.
-    front = 0
-    for back in range(2 * count - 1, -1, -1):
-        if both[back] >= count:
-            while both[front] >= count:
-                front += 1
-            places[both[back] - count] = leaving[both[front]]
-            front += 1
+        both[0, old], both[0, count + old] = scores[VIOLATION, member], new_scores[VIOLATION, old]
+        both[1, old], both[1, count + old] = scores[COST, member], new_scores[COST, old]
+    losers = highest(both[0], both[1], count, spared[:0])
+    # Both lists have their members first, so from opposite ends a member always meets a newcomer.
+    for index, winner in enumerate(all_but(losers, 2 * count)[::-1]):
+        places[max(winner, losers[index]) - count] = leaving[min(winner, losers[index])]
     return places

@@ -7,9 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from genepool.engine.arrays import Floats, Indices, Rng, Scores
+from genepool.engine.extremes import LARGEST, cost_range, nth_highest
 from genepool.engine.kernel import glue, kernel
 from genepool.engine.operators import Select, Selection
-from genepool.engine.partition import partition
 from genepool.engine.population import COST, VIOLATION, exact_scale
 from genepool.engine.rng import draw_indices, draw_unit, shuffle
 
@@ -133,36 +133,25 @@ def _spin(weights: Floats, evenly_spaced: bool, count: int, rng: Rng) -> Indices
 @kernel
 def scaled_fitness(scores: Scores) -> Floats:
     """Return the weights that `Roulette` describes. At least one is positive."""
-    weights = np.empty(scores.shape[1])
-    violations, eligible, count = scores[VIOLATION], np.empty(len(weights), np.int64), 0
-    any_feasible = False
-    for member in range(len(weights)):
-        any_feasible |= violations[member] == 0.0
-    costs, best, worst = scores[COST if any_feasible else VIOLATION], math.inf, -math.inf
-    for member in range(len(weights)):
-        if violations[member] == 0.0 if any_feasible else violations[member] < math.inf:
-            eligible[count], count = member, count + 1
-            best, worst = min(best, costs[member]), max(worst, costs[member])
-    for member in range(len(weights)):
-        weights[member] = 0.0 if count else 1.0
+    violations, weights = scores[VIOLATION], np.ones(scores.shape[1])
+    costs, tolerated = scores[COST], 0.0
+    best, worst = cost_range(costs, violations, tolerated)
+    if best > worst:
+        costs, tolerated = violations, LARGEST
+        best, worst = cost_range(costs, violations, tolerated)
+    if best > worst:
+        return weights
+    is_fitness, apart = worst <= 0.0 and best < 0.0, 0
     scale = exact_scale(best, worst)  # or sums could overflow
-    is_fitness = worst <= 0.0 and best < 0.0
-    for member in eligible[:count]:
+    for member in range(len(weights)):
         cost = costs[member] * scale
-        weights[member] = 0.0 - cost if is_fitness else cost - best * scale
+        weight = 0.0 - cost if is_fitness else cost - best * scale
+        weights[member] = weight if violations[member] <= tolerated else 0.0
+        apart += weights[member] > 0.0
     if not is_fitness:
-        _weigh_closeness(weights, eligible[:count])
+        # Measured from the worst member, one outlier would make all the others look alike.
+        median = nth_highest(weights, apart // 2 + 1, np.empty(len(weights))) if apart else 1.0
+        for member in range(len(weights)):
+            closeness = median / (median + weights[member])
+            weights[member] = closeness if violations[member] <= tolerated else 0.0
     return weights
-
-
-@kernel
-def _weigh_closeness(distances: Floats, eligible: Indices) -> None:
-    # Measured from the worst member, one outlier would make all the others look alike.
-    apart, count = np.empty(len(eligible), np.int64), 0
-    for member in eligible:
-        apart[count] = member
-        count += distances[member] > 0.0
-    partition(distances, distances, apart[:count], count // 2 + 1)
-    median = distances[apart[count // 2]] if count else 1.0
-    for member in eligible:
-        distances[member] = median / (median + distances[member])

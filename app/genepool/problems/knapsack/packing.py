@@ -19,7 +19,7 @@ _WEIGHT, _VALUE, _SIZE = 0, 1, 2
 
 
 @kernel
-def totals(masks: Genes, amounts: Floats) -> Floats:
+def totals(amounts: Floats, masks: Genes) -> Floats:
     sums = np.empty(len(masks))
     for row in range(len(masks)):
         total = 0.0
@@ -33,9 +33,9 @@ def totals(masks: Genes, amounts: Floats) -> Floats:
 
 
 @kernel
-def unload(masks: Genes, weights: Floats, capacity: float, by_worth: Indices, fewest: int) -> None:
+def unload(weights: Floats, capacity: float, by_worth: Indices, fewest: int, masks: Genes) -> None:
     """Pack each overweight row again from its best item down, leaving out what does not fit."""
-    loads = totals(masks, weights)
+    loads = totals(weights, masks)
     for row in range(len(masks)):
         if loads[row] > capacity:
             room, size = capacity, count_items(masks, row)
@@ -68,12 +68,12 @@ def repack(
     number of items is limited, a change competes only with those that alter it equally.
     """
     # The greedy packing is a far shorter way to the optimum than a worse one.
-    is_behind = totals(mask, values)[0] < totals(relaxed, values)[0]
+    is_behind = totals(values, mask)[0] < totals(values, relaxed)[0]
     if is_behind and fewest <= count_items(relaxed, 0) <= most:
         copy_into(mask[0], relaxed[0])
     gains = np.empty((2, 2 * _MOST_CHANGES, 3))
     flips = np.empty((2, 2 * _MOST_CHANGES), np.uint64)
-    room, size = capacity - totals(mask, weights)[0], count_items(mask, 0)
+    room, size = capacity - totals(weights, mask)[0], count_items(mask, 0)
     is_sized = fewest > 0 or most < len(values)
     tried = failures = 0
     while tried < moves and failures < _PATIENCE:

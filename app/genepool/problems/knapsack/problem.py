@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -12,7 +12,8 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.encoding import Encoding
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.encodings.subset import Subset
-from genepool.engine.landscape import Improvable, Landscape
+from genepool.engine.genomes import Bits, Repair
+from genepool.engine.landscape import Evaluate, Improvable, Landscape, repair_then_evaluate
 from genepool.engine.loci import pack_bits, unpack_bits
 from genepool.engine.parts import FieldError
 from genepool.engine.stop import Stop
@@ -34,16 +35,21 @@ class Packings(Improvable):
     """What the user's weights were multiplied by, to make whole numbers that add up exactly."""
 
     def evaluate(self, values: Genes) -> Floats:
-        return totals(values, self.values)
+        return totals(self.values, values)
+
+    @property
+    def kernel(self) -> Evaluate | None:
+        if type(self.encoding.genome) is not Bits:  # with a least size, a packing may never fit
+            return None
+        return partial(repair_then_evaluate, self._unload, partial(totals, self.values))
 
     def constraints(self, values: Genes) -> Floats:
-        return (totals(values, self.weights)[:, None] - self.capacity) / self.scale
+        return (totals(self.weights, values)[:, None] - self.capacity) / self.scale
 
     def repair(self, genes: Genes, rng: Rng) -> None:
         self.encoding.repair(genes, rng)
-        _, smallest, _ = subset_limits(self.encoding.genome)
         for masks in editable_masks(genes, self.encoding.genome):
-            unload(masks, self.weights, self.capacity, self._relaxation.by_worth, smallest)
+            self._unload(masks)
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
         genes, relaxation = row.reshape(1, -1), self._relaxation
@@ -70,6 +76,11 @@ class Packings(Improvable):
 
     def default_stop(self) -> Stop:
         return Stop(evaluations=500_000, stall_generations=100)
+
+    @cached_property
+    def _unload(self) -> Repair:
+        _, smallest, _ = subset_limits(self.encoding.genome)
+        return partial(unload, self.weights, self.capacity, self._relaxation.by_worth, smallest)
 
     @cached_property
     def _relaxation(self) -> Relaxation:
