@@ -24,7 +24,7 @@ no two-point crossover or permutations: its OneMax is a Python function with one
 
 The second table checks that speed does not cost quality. It gives the median best of {seeds} seeds
 after the same number of generations, or for ZDT1 the hypervolume against (1.1, 1.1).
-pymoo draws its tournaments without replacement, and the other two with it.
+genoxide draws the members of a tournament independently, and the other two from a shuffle.
 """
 
 Contender = Callable[[Workload, int, int], Timing | None]

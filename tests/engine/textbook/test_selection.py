@@ -43,6 +43,12 @@ def test_stochastic_universal_gives_the_expected_copies_in_random_order():
     assert_distribution(spins[:, 0].tolist(), {0: 169, 1: 576, 2: 64, 3: 361})
 
 
+def test_every_member_enters_a_tournament_equally_often():
+    scores = scores_of(np.arange(9.0))
+    assert np.bincount(SELECTIONS["tournament"](size=1).select(scores, 27, new_rng(1))).min() == 3
+    assert (SELECTIONS["tournament"]().select(scores, 9, new_rng(1)) == 0).sum() in (1, 2)
+
+
 def test_the_worked_example_of_above_mean():
     fitness = np.array([20.21, 5.76, 0.5, 1.33, 1.0])
     assert fitness.mean() == pytest.approx(5.76)

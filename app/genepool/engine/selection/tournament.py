@@ -7,14 +7,18 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Indices, Rng, Scores
-from genepool.engine.kernel import kernel
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.operators import Select, Selection
 from genepool.engine.population import VIOLATION, is_better
 from genepool.engine.rng import reserve, to_index, to_unit, word_at
 
 
 class Tournament(Selection):
-    """Each parent is the best of a few members drawn at random, with replacement."""
+    """Each parent is the best of a few random members.
+
+    Each seat is dealt from the shuffled population, so that all members compete equally often and
+    fewer good genes are lost by chance. A member can meet itself.
+    """
 
     type: Literal["tournament"] = "tournament"
     size: int = Field(2, ge=1, le=1000)
@@ -46,16 +50,31 @@ class Rank(Selection):
 
 @kernel
 def _compete(size: int, scores: Scores, count: int, rng: Rng) -> Indices:
-    members, winners = scores.shape[1], np.empty(count, np.int64)
-    block = reserve(rng, count)
-    for place in range(count):
-        winners[place] = to_index(word_at(block, place), members)
+    deck = np.empty(scores.shape[1], np.int64)
+    for member in range(len(deck)):
+        deck[member] = member
+    winners, rivals = np.empty(count, np.int64), np.empty(count, np.int64)
+    _deal(deck, winners, rng)
     for _ in range(size - 1):
-        block = reserve(rng, count)
+        _deal(deck, rivals, rng)
         for place in range(count):
-            holder, rival = winners[place], to_index(word_at(block, place), members)
+            holder, rival = winners[place], rivals[place]
             winners[place] = holder + (rival - holder) * is_better(scores, rival, holder)
     return winners
+
+
+@lean_kernel
+def _deal(deck: Indices, seats: Indices, rng: Rng) -> None:
+    """Fill the seats from the deck, which is shuffled again whenever it runs out."""
+    for first in range(0, len(seats), len(deck)):
+        hand = seats[first : first + len(deck)]
+        block = reserve(rng, len(hand))
+        for top in range(len(hand)):  # apart from the swaps, the draws vectorize
+            hand[top] = top + to_index(word_at(block, top), len(deck) - top)
+        for top in range(len(hand)):
+            drawn = np.uint64(hand[top])
+            hand[top] = card = deck[drawn]
+            deck[drawn], deck[top] = deck[top], card
 
 
 @kernel
