@@ -70,8 +70,7 @@ async def serve_endpoint(port: int) -> None:
     await asyncio.Event().wait()
 
 
-def serve_bare_status(port: int, database_url: str) -> None:
-    url = database_url.replace("postgresql:", "postgresql+psycopg:")
+def serve_bare_status(port: int, url: str) -> None:
     app, engine = FastAPI(), create_engine(url, pool_size=16, isolation_level="AUTOCOMMIT")
     query = select(*(jobs.c[name] for name in Status.model_fields)).where(
         jobs.c.id == bindparam("id")

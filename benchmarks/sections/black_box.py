@@ -8,6 +8,7 @@ import optuna
 import urllib3
 
 from benchmarks.bench import Bench, Section, Table
+from benchmarks.caller import ask_and_tell, black_box_job
 from benchmarks.servers import started
 from tests.support.api import Api, eventually
 
@@ -21,7 +22,6 @@ Optuna runs in this process on a SQLite file, with its default sampler and with 
 random one. The ratio is to the faster of the two. A slot is busy while the endpoint has its call.
 """
 
-SPACE = {"goal": "minimize", "encoding": {"type": "real", "length": 10, "low": -5, "high": 5}}
 DEFAULT, STEADY = {"type": "auto"}, {"type": "steady_state"}
 
 
@@ -81,29 +81,16 @@ def _optuna(sampler: optuna.samplers.BaseSampler, trials: int = 200) -> float:
         return trials / (time.perf_counter() - started_at)
 
 
-def _job(fitness: dict, algorithm: dict, evaluations: int) -> dict:
-    return SPACE | {
-        "fitness": fitness,
-        "algorithm": algorithm,
-        "stop": {"evaluations": evaluations},
-    }
-
-
 def _ask_and_tell(api: Api, algorithm: dict, count: int, evaluations: int) -> float:
     started_at = time.perf_counter()
-    job = api.submit(_job({"type": "external"}, algorithm, evaluations))
-    while (asked := job.post("ask", {"count": count}))["status"] == "running":
-        results = [
-            {"id": c["id"], "fitness": sum(v * v for v in c["x"])} for c in asked["candidates"]
-        ]
-        job.post("tell", {"results": results})
-    return job.wait()["evaluations"] / (time.perf_counter() - started_at)
+    job = ask_and_tell(api, algorithm, count, evaluations)
+    return job.last["evaluations"] / (time.perf_counter() - started_at)
 
 
 def _throughput(api: Api, url: str, algorithm: dict, evaluations: int, **settings: Any) -> int:
     started_at = time.perf_counter()
     job = api.run(
-        _job({"type": "http", "url": f"{url}/instant"} | settings, algorithm, evaluations)
+        black_box_job({"type": "http", "url": f"{url}/instant"} | settings, algorithm, evaluations)
     )
     return round(job.last["evaluations"] / (time.perf_counter() - started_at))
 
@@ -111,7 +98,9 @@ def _throughput(api: Api, url: str, algorithm: dict, evaluations: int, **setting
 def _busy(api: Api, url: str, latency: str, evaluations: int, **settings: Any) -> str:
     urllib3.request("GET", f"{url}/busy")
     started_at = time.perf_counter()
-    api.run(_job({"type": "http", "url": f"{url}/{latency}"} | settings, DEFAULT, evaluations))
+    api.run(
+        black_box_job({"type": "http", "url": f"{url}/{latency}"} | settings, DEFAULT, evaluations)
+    )
     slot_seconds = (time.perf_counter() - started_at) * settings.get("concurrency", 4)
     return f"{urllib3.request('GET', f'{url}/busy').json() / slot_seconds:.0%}"
 
@@ -122,7 +111,8 @@ def _crowd(api: Api, url: str) -> str:
     for _ in range(4):
         api.run(built_in)
     jobs = [
-        api.submit(_job({"type": "http", "url": f"{url}/slow"}, DEFAULT, 1000)) for _ in range(50)
+        api.submit(black_box_job({"type": "http", "url": f"{url}/slow"}, DEFAULT, 1000))
+        for _ in range(50)
     ]
     eventually(lambda: jobs[0].status()["evaluations"])
     before = [job.status()["evaluations"] for job in jobs]

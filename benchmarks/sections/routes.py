@@ -1,17 +1,17 @@
 """Every route, the client and the command line, at one size and at ten times that size."""
 
 import json
-import statistics
 import subprocess
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.bench import Bench, Section, Table
+from benchmarks.caller import BOX, ask_and_tell, seconds
 from genepool.client import Client
-from tests.support.api import Api, JobHandle
+from tests.support.api import JobHandle
 from tests.support.deployment import GENEPOOL, Deployment
 
 METHOD = """
@@ -20,7 +20,6 @@ or lines, as the action has them. Each is the median of three, and includes the 
 """
 
 Action = Callable[[], Any]
-BOX = {"type": "real", "length": 10, "low": -5, "high": 5}
 
 
 def measure(bench: Bench) -> Section:
@@ -29,7 +28,7 @@ def measure(bench: Bench) -> Section:
         service = bench.deploy(on_celery=on_celery)
         for rows in (1000, 10_000):
             for name, action in _actions(service, rows):
-                figures.setdefault(name, []).append(round(_milliseconds(action), 1))
+                figures.setdefault(name, []).append(round(1000 * seconds(action, 3), 1))
         service.__exit__()
     columns = [
         f"{store}, {rows}" for store in ("SQLite", "PostgreSQL") for rows in ("1,000", "10,000")
@@ -39,29 +38,10 @@ def measure(bench: Bench) -> Section:
     return Section("Routes, client and command line", METHOD, [table])
 
 
-def _milliseconds(action: Action) -> float:
-    times = []
-    for _ in range(3):
-        started_at = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - started_at)
-    return 1000 * statistics.median(times)
-
-
 def _sphere(population: int, generations: int) -> dict:
     algorithm = {"type": "generational", "population_size": population}
     fitness = {"type": "sphere", "dimensions": 10}
     return {"fitness": fitness, "algorithm": algorithm, "stop": {"generations": generations}}
-
-
-def _asked_and_told(api: Api, rows: int) -> JobHandle:
-    settings = {"goal": "minimize", "encoding": BOX, "fitness": {"type": "external"}}
-    job = api.submit(
-        settings | {"algorithm": {"type": "generational"}, "stop": {"evaluations": rows}}
-    )
-    while candidates := job.post("ask", {"count": 1000})["candidates"]:
-        job.post("tell", {"results": [{"id": c["id"], "fitness": c["x"][0]} for c in candidates]})
-    return job
 
 
 def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
@@ -73,7 +53,8 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
     cities = "\n".join(f"{n} {a} {b}" for n, (a, b) in enumerate(points, 1))
     tsplib = f"DIMENSION: {rows}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{cities}".encode()
     routed, long, wide = (api.run(job) for job in (tour, _sphere(10, rows - 1), _sphere(rows, 1)))
-    paid = _asked_and_told(api, rows)
+    asked_and_told = partial(ask_and_tell, api, {"type": "generational"}, 1000, rows)
+    paid = asked_and_told()
     job_file = service.folder / "job.json"
     job_file.write_text(json.dumps(_sphere(10, rows - 1)))
 
@@ -105,7 +86,7 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
     yield "Population", get(wide, "population?limit=10000")
     yield "Evaluations", get(paid, "evaluations?limit=10000")
     yield "Evaluations as CSV", get(paid, "evaluations?format=csv")
-    yield "A whole job by ask and tell, 1,000 at a time", lambda: _asked_and_told(api, rows)
+    yield "A whole job by ask and tell, 1,000 at a time", asked_and_told
     yield "Catalogue", lambda: api.get("/v1/catalog")
     yield "Metrics", lambda: api.request("GET", "/metrics")
     yield "Client: history", lambda: list(client.job(long.id).history())

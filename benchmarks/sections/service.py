@@ -14,9 +14,9 @@ import uvloop
 from sqlalchemy import select
 
 from benchmarks.bench import Bench, Section, Table
+from benchmarks.caller import seconds
 from benchmarks.servers import started
 from benchmarks.workloads import WORKLOADS
-from genepool.store.database import Database
 from genepool.store.tables import jobs
 from tests.support.api import Api
 from tests.support.deployment import Deployment
@@ -55,20 +55,8 @@ def measure(bench: Bench) -> Section:
     )
 
 
-def _seconds(action: Callable[[], Any]) -> float:
-    started_at = time.perf_counter()
-    action()
-    return time.perf_counter() - started_at
-
-
 def _latency(action: Callable[[], Any], repeats: int = 9) -> str:
-    return f"{1000 * statistics.median(_seconds(action) for _ in range(repeats)):.1f} ms"
-
-
-def _database_url(service: Deployment) -> str:
-    return service.environment.get(
-        "GENEPOOL_DATABASE_URL", f"sqlite:///{service.folder}/genepool.db"
-    )
+    return f"{1000 * seconds(action, repeats):.1f} ms"
 
 
 async def _poll(url: str, count: int, per_second: float | None = None) -> list[float]:
@@ -91,10 +79,10 @@ async def _poll(url: str, count: int, per_second: float | None = None) -> list[f
 def _polls(service: Deployment) -> dict[str, str]:
     api = service.api
     path = api.run(TINY).path
-    with started("status", _database_url(service)) as bare:
+    with started("status", str(service.database.engine.url)) as bare:
         rounds = [
             [
-                4000 / _seconds(lambda url=url: uvloop.run(_poll(url + path, 4000)))
+                4000 / seconds(lambda url=url: uvloop.run(_poll(url + path, 4000)))
                 for url in (api.url, bare)
             ]
             for _ in range(3)
@@ -115,16 +103,16 @@ def _tiny_jobs(service: Deployment) -> dict[str, str]:
     api = service.api
     latency = _latency(lambda: api.run(TINY).result(), 51)
     with ThreadPoolExecutor(8) as pool:
-        seconds = _seconds(lambda: list(pool.map(lambda _: api.run(TINY).result(), range(500))))
+        spent = seconds(lambda: list(pool.map(lambda _: api.run(TINY).result(), range(500))))
     return {
         "A tiny job, from submission to result": latency,
-        "Tiny jobs a second, from 8 clients": f"{500 / seconds:.0f}",
+        "Tiny jobs a second, from 8 clients": f"{500 / spent:.0f}",
     }
 
 
 def _scaling(service: Deployment) -> dict[str, str]:
     api, long = service.api, BUSY | {"stop": {"generations": 150_000}}
-    one, two = (_seconds(lambda runs=runs: api.run(long | {"runs": runs})) for runs in (1, 2))
+    one, two = (seconds(lambda runs=runs: api.run(long | {"runs": runs})) for runs in (1, 2))
     jobs = [api.submit(BUSY | {"stop": {"seconds": 60}}) for _ in range(2)]
     jobs[1].until(lambda status: status["generation"] > 50_000)
     for job in jobs:
@@ -145,7 +133,7 @@ def _scaling(service: Deployment) -> dict[str, str]:
 def _large_store(service: Deployment) -> dict[str, str]:
     api = service.api
     long = api.run(TINY | {"stop": {"generations": 1_000_000}})
-    with Database(_database_url(service)).write() as connection:
+    with service.database.write() as connection:
         row = dict(connection.execute(select(jobs).where(jobs.c.id == long.id)).one()._mapping)
         del row["number"]
         connection.execute(jobs.insert(), [row | {"id": f"copy{n}"} for n in range(100_000)])

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.bench import Bench, Section, Table
+from benchmarks.caller import ask_and_tell, black_box_job
 from benchmarks.servers import started
 from genepool.store.database import Database
 from tests.support.api import Api
-from tests.support.jobs import sphere
 
 _COUNTERS = """SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
     pg_current_wal_insert_lsn() - '0/0', pg_database_size(current_database())"""
 _GA = {"seed": 1, "algorithm": {"type": "generational", "population_size": 100}}
-_BOX = {"goal": "minimize", "encoding": {"type": "real", "length": 10, "low": -5, "high": 5}}
 
 METHOD = """Each workload runs alone on Celery and PostgreSQL with default settings, as a
 generational algorithm with 100 members. The figures are the growth of the server's count of
@@ -24,6 +23,7 @@ def measure(bench: Bench) -> Section:
     service = bench.deploy(on_celery=True, workers=1)
     api, url = service.api, bench.stack.enter_context(started("endpoint"))
     http = partial(_called, api, f"{url}/instant")
+    asked = partial(ask_and_tell, api, _GA["algorithm"])
     workloads: list[tuple[str, str, Callable[[int], object], int]] = [
         ("Tiny built-in jobs", "job", partial(_tiny, api), 200),
         ("Rastrigin, 30 variables", "second", partial(_timed, api, 30), 10),
@@ -31,8 +31,8 @@ def measure(bench: Bench) -> Section:
         ("HTTP, 10 variables, one call at a time", "evaluation", partial(http, 1, 1), 1000),
         ("HTTP, 32 calls at a time", "evaluation", partial(http, 32, 1), 3000),
         ("HTTP, batches of 100", "evaluation", partial(http, 1, 100), 10_000),
-        ("Ask and tell, one at a time", "evaluation", partial(_asked, api, 1), 500),
-        ("Ask and tell, 100 at a time", "evaluation", partial(_asked, api, 100), 5000),
+        ("Ask and tell, one at a time", "evaluation", partial(asked, 1), 500),
+        ("Ask and tell, 100 at a time", "evaluation", partial(asked, 100), 5000),
     ]
     rows: list[list[str | int | float]] = []
     for name, unit, work, count in workloads:
@@ -62,12 +62,4 @@ def _timed(api: Api, dimensions: int, seconds: int) -> None:
 
 def _called(api: Api, url: str, concurrency: int, batch_size: int, evaluations: int) -> None:
     fitness = {"type": "http", "url": url, "concurrency": concurrency, "batch_size": batch_size}
-    api.run(_GA | _BOX | {"fitness": fitness, "stop": {"evaluations": evaluations}})
-
-
-def _asked(api: Api, count: int, evaluations: int) -> None:
-    fitness = {"type": "external", "concurrency": count}
-    job = api.submit(_GA | _BOX | {"fitness": fitness, "stop": {"evaluations": evaluations}})
-    while candidates := job.post("ask", {"count": count, "wait": 60})["candidates"]:
-        results = [{"id": each["id"], "fitness": sphere(each["x"])} for each in candidates]
-        job.post("tell", {"results": results})
+    api.run(black_box_job(fitness, _GA["algorithm"], evaluations))
