@@ -4,6 +4,8 @@ import moocore
 import numpy as np
 import pytest
 
+from genepool.engine.algorithms import pareto_breeding
+from genepool.engine.algorithms.nsga import Nsga2
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts
 from genepool.engine.pareto.hypervolume import hypervolume
@@ -191,6 +193,18 @@ def test_a_black_box_front_is_that_of_all_feasible_scores(algorithm, asynchronou
     assert done.calls.count([0.5, 0, 0]) == 1
     assert sorted(front_of(done).tolist()) == sorted(expected.tolist())
     assert len(expected) > 20
+
+
+@pytest.mark.parametrize("brood", [7, 20])
+def test_a_huge_brood_is_bred_in_litters_and_competes_whole(monkeypatch, brood):
+    monkeypatch.setattr(pareto_breeding, "litter_size", lambda task: 4)
+    pools, survivors = [], Nsga2.survivors
+    monkeypatch.setattr(
+        Nsga2, "survivors", lambda *args: pools.append(args[1].shape[1]) or survivors(*args)
+    )
+    algorithm = {"type": "nsga2", "population_size": 20, "brood_size": brood}
+    optimize({"fitness": {"type": "zdt1"}, "algorithm": algorithm, "stop": {"generations": 1}})
+    assert pools == ([20, 27, 27, 26] if brood == 7 else [20, 40])
 
 
 def test_the_reference_point_is_in_the_users_signs():

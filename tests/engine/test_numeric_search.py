@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest
 
+from genepool.engine.explorers import shade
 from genepool.engine.explorers.gaussian import SearchDistribution
 from genepool.engine.explorers.normals import draw_normals
 from genepool.engine.parts import FieldError
@@ -204,6 +205,19 @@ def test_every_method_of_the_portfolio_survives_a_checkpoint():
     whole, sliced = optimize(definition), optimize(definition, reload=True)
     assert {"wide", "narrow", "differential", "genetic"} <= set(whole.run.state.search.methods)
     assert whole.timeless_history() == sliced.timeless_history()
+
+
+def test_a_huge_generation_of_differential_evolution_comes_in_parts(monkeypatch):
+    monkeypatch.setattr(shade, "_GENES_AT_ONCE", 40)
+    definition = {
+        "fitness": {"type": "sphere", "dimensions": 4},
+        "algorithm": {"type": "differential_evolution", "population_size": 35},
+        "stop": {"evaluations": 3000},
+    }
+    whole, sliced = optimize(definition), optimize(definition, reload=True)
+    assert whole.timeless_history() == sliced.timeless_history()
+    assert whole.column("evaluations")[:2].tolist() == [35, 75]
+    assert whole.best["fitness"] < 1e-9
 
 
 def test_the_portfolio_finds_the_right_branch_of_a_mixed_space():

@@ -56,7 +56,7 @@ class CmaRestarts(Batched):
         """Search the whole box, with twice as many samples as the last time."""
         assert self.samples is not None
         earlier, mean = state.count_stages("wide"), _draw_mean(space, 0.4, rng)
-        if task.noisy and state.last_centre is not None:
+        if state.last_centre is not None:
             mean = space.points(state.last_centre)[0]  # more samples can take it further
         elif state.leader == GIVEN and not earlier:
             mean = space.points(state.record.genes)[0]

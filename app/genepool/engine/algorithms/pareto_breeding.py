@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION
-from genepool.engine.algorithms.breeding import Breeding
+from genepool.engine.algorithms.breeding import Breeding, litter_size
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import copy_block
@@ -86,10 +86,10 @@ class ParetoBreeding(Breeding[ParetoState]):
         return ParetoState(task.nobody(), None if point is None else task.signs * point)
 
     def ask(self, state: ParetoState, task: Task, rng: Rng, count: int | None) -> Genes:
+        count = count or min(self.size - state.born, litter_size(task), self._lacking(state))
         if not state.is_founded:
-            return task.encoding.sample(count or self.size, rng)
-        parents = Population(state.members.genes, self._standings)
-        return self.breed(parents, count or min(self.brood, self.size - state.born), task, rng)
+            return task.encoding.sample(count, rng)
+        return self.breed(Population(state.members.genes, self._standings), count, task, rng)
 
     def tell(self, state: ParetoState, task: Task, rng: Rng, scored: Population) -> bool:
         children = scored if state.nursery is None else state.nursery.join(scored)
@@ -133,6 +133,10 @@ class ParetoBreeding(Breeding[ParetoState]):
         if len(population) != self.size:
             return None
         return super().selection_probabilities(Population(population.genes, self._standings))
+
+    def _lacking(self, state: ParetoState) -> int:
+        """Return how many children the brood under way still needs."""
+        return self.brood - len(state.nursery or ()) if state.is_founded else self.size
 
     @cached_property
     def _standings(self) -> Floats:

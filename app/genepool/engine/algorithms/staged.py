@@ -43,8 +43,9 @@ class StagedState(State):
     """The best of what was given, and of the populations of earlier stages."""
     latest: Population
     """The results of the last complete generation."""
-    nursery: Population
     is_noisy: bool
+    nursery: Population | None = None
+    """Those of the generation under way."""
     asked: int = 0
     methods: list[str] = field(default_factory=list)
     stages: list[int] = field(default_factory=list)
@@ -56,6 +57,7 @@ class StagedState(State):
     favourite: str = ""
     """The method that a schedule is rewarding for that."""
     last_centre: Genes | None = None
+    """Under noise, where the latest stage that has ended put the optimum."""
 
     def count_stages(self, method: str) -> int:
         return self.stages[self.methods.index(method)] if method in self.methods else 0
@@ -83,7 +85,7 @@ class Staged(Algorithm[StagedState]):
     def start(self, task: Task, rng: Rng) -> StagedState:
         nobody = task.nobody()
         opening = SearchStage(GIVEN, Survey(len(task.initial), nobody))
-        return StagedState(opening, no_champion(nobody), nobody, nobody, nobody, task.noisy)
+        return StagedState(opening, no_champion(nobody), nobody, nobody, task.noisy)
 
     @np.errstate(all="ignore")  # costs may be infinite or overflow, and the explorers check
     def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
@@ -103,13 +105,13 @@ class Staged(Algorithm[StagedState]):
             state.leader = stage.method
         if task.asynchronous and scored.scores[TICKET].min() < stage.first_ticket:
             own = scored.take(np.flatnonzero(scored.tickets >= stage.first_ticket))
-        if len(own):
-            stage.told += len(own)
+        if told := len(own.genes):
+            stage.told += told
             stage.explorer.learn(task, rng, own)
-        state.nursery = state.nursery.join(scored) if len(state.nursery) else scored
-        if len(state.nursery) < self.generation_size(state):
+        state.nursery = scored if state.nursery is None else state.nursery.join(scored)
+        if len(state.nursery.genes) < self.generation_size(state):
             return False
-        state.latest, state.nursery = state.nursery, task.nobody()
+        state.latest, state.nursery = state.nursery, None
         return True
 
     def adopt(self, state: StagedState, task: Task, rng: Rng, strangers: Population) -> None:
@@ -122,7 +124,7 @@ class Staged(Algorithm[StagedState]):
     def population(self, state: StagedState) -> Population:
         # Under noise, survivors' scores are partly luck and would meet a target too soon.
         kept = None if state.is_noisy else state.stage.explorer.population()
-        return kept if kept and state.latest and len(kept) > 3 else state.latest
+        return kept if kept is not None and len(kept) > 3 and state.latest else state.latest
 
     def recommend(self, state: StagedState, task: Task) -> Genes | None:
         centres = [state.stage.explorer.centre(), state.last_centre]
@@ -138,7 +140,7 @@ class Staged(Algorithm[StagedState]):
         state.spent[state.methods.index(stage.method)] += stage.told
         if found := stage.explorer.population():
             self._keep(state, found)
-        if (centre := stage.explorer.centre()) is not None:
+        if state.is_noisy and (centre := stage.explorer.centre()) is not None:
             state.last_centre = centre
 
     def _keep(self, state: StagedState, found: Population) -> None:

@@ -82,7 +82,8 @@ class Descents(Explorer):
         assert isinstance(landscape, Regression)
         values, shape = task.encoding.values(probes.genes), (len(active), len(self.space) + 1)
         residuals = landscape.residuals(values).reshape(*shape, -1)
-        residuals = residuals * np.sqrt(landscape.reweigh(residuals[:, 0]))[:, None]
+        if ((weights := landscape.reweigh(residuals[:, 0])) != 1).any():
+            residuals = residuals * np.sqrt(weights)[:, None]
         excess = task.constraints(values)
         points = self.space.points(probes.genes).reshape(*shape, -1)
         offsets = (points[:, 1:] - points[:, :1]).diagonal(axis1=1, axis2=2)

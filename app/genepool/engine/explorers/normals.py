@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from genepool.engine.arrays import Floats, Rng
+from genepool.engine.elementary import quick_log
 from genepool.engine.kernel import kernel
 from genepool.engine.rng import draw_word
 
@@ -18,11 +19,11 @@ def draw_normals(rng: Rng, rows: int, columns: int) -> Floats:
         word = draw_word(rng)
         x, y = (np.int32(word) + 0.5) * 2.0**-31, (np.int32(word >> np.uint64(32)) + 0.5) * 2.0**-31
         across[np.uint64(found)], along[np.uint64(found)] = x, y
-        found += x * x + y * y < 1.0
+        found += int(x * x + y * y < 1.0)
     # With the rejections out of the way, this loop takes vector instructions.
     for pair in range(pairs):
         square = across[pair] * across[pair] + along[pair] * along[pair]
-        stretch = math.sqrt(-2.0 * math.log(square) / square)
+        stretch = math.sqrt(-2.0 * quick_log(square) / square)
         across[pair] *= stretch
         along[pair] *= stretch
     return normals[: rows * columns].reshape(rows, columns)

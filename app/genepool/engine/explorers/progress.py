@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from genepool.engine.arrays import Floats
-from genepool.engine.population import COST, VIOLATION, Population, ranking
+from genepool.engine.arrays import Floats, Scores
+from genepool.engine.extremes import best_members
+from genepool.engine.kernel import kernel
+from genepool.engine.population import COST, VIOLATION, Population, best_member, is_better
 from genepool.engine.state import State
 
 RESOLUTION = 1e-13
@@ -34,10 +36,8 @@ class ScoreTrend(State):
         if scores.shape[1] < self.window:
             self.waiting = scores.copy()
             return
-        self.waiting, order = None, ranking(scores)
-        first, lower = order.item(0), order.item(max(len(order) // 4, 1))
-        best = [scores.item(VIOLATION, first), scores.item(COST, first)]
-        quartile = [scores.item(VIOLATION, lower), scores.item(COST, lower)]
+        self.waiting, marks = None, list(_best_and_quartile(scores))
+        best, quartile = marks[:2], marks[2:]
         improved = _gains(best, self.best) or _gains(quartile, self.best_quartile)
         self.fruitless = 0 if improved else self.fruitless + 1
         self.best, self.best_quartile = min(best, self.best), min(quartile, self.best_quartile)
@@ -54,6 +54,16 @@ class ScoreTrend(State):
         if max(self.quartiles[-3:]) - cost <= RESOLUTION * abs(cost):
             return True
         return 100 * (max(self.quartiles) - cost) < cost - record.scores.item(COST, 0)
+
+
+@kernel
+def _best_and_quartile(scores: Scores) -> tuple[float, float, float, float]:
+    """Return the violation and the cost of each."""
+    violations, costs = scores[VIOLATION], scores[COST]
+    best = quartile = best_member(scores)
+    for member in best_members(max(len(costs) // 4, 1) + 1, scores):
+        quartile = member if is_better(scores, quartile, member) else quartile
+    return violations[best], costs[best], violations[quartile], costs[quartile]
 
 
 def _gains(score: list[float], over: list[float]) -> bool:

@@ -1,32 +1,24 @@
 """One run of Tanabe and Fukunaga's L-SHADE, in which each trial is judged as it comes back."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.explorers import shade_trials
 from genepool.engine.explorers.explorer import Explorer, numbers
 from genepool.engine.explorers.progress import ScoreTrend
-from genepool.engine.genomes import draw_number
-from genepool.engine.kernel import inline_kernel, kernel
-from genepool.engine.population import (
-    COST,
-    TICKET,
-    VIOLATION,
-    Population,
-    beats,
-    copy_member,
-    ranking,
-)
-from genepool.engine.rng import draw_index, draw_normal, draw_unit, reserve, to_unit, word_at
+from genepool.engine.explorers.shade_trials import NO_TRIALS
+from genepool.engine.extremes import all_but, best_members
+from genepool.engine.kernel import kernel
+from genepool.engine.loci import copy_block
+from genepool.engine.population import TICKET, Population, copy_member
 from genepool.engine.task import Task
 
 SMALLEST = 4
 _MEMORY = 6
-_ELITE_SHARE = 0.11
-_TARGET, _SCALE, _RATE = 1, 2, 3
-"""The rows of `trials`, after their tickets."""
+_GENES_AT_ONCE = 4_000_000
+"""A larger generation comes in parts, so that a job can be stopped in between."""
 
 
 def shade_size(n: int, budget: int) -> int:
@@ -42,30 +34,20 @@ class ShadeRun(Explorer):
     members: Population
     replaced: Genes
     """For each place in the population, the member that last lost it: they add diversity."""
-    memory: Floats
-    """Scales and crossover rates that have succeeded, the newest last."""
-    successes: Floats
-    """The sums for this generation's weighted Lehmer means of both."""
-    trials: Floats
     trend: ScoreTrend
+    memory: Floats = field(default_factory=lambda: np.full((_MEMORY, 2), 0.5))
+    successes: Floats = field(default_factory=lambda: np.zeros((2, 2)))
+    trials: Floats = field(default_factory=NO_TRIALS.copy)
+    """Those that are under way."""
     told: int = 0
     turn: int = 0
     in_generation: int = 0
 
     @classmethod
     def start(cls, task: Task, size: int, horizon: int, known: Population) -> "ShadeRun":
-        trend = ScoreTrend(2, 20, 100 + 2 * task.genome.length)
-        memory, members = np.full((_MEMORY, 2), 0.5), known.fittest(size)
-        return cls(
-            size,
-            horizon,
-            members,
-            members.genes.copy(),
-            memory,
-            np.zeros((2, 2)),
-            np.empty((4, 0)),
-            trend,
-        )
+        members = known.fittest(size)
+        trend = ScoreTrend(window=2, memory=20, patience=100 + 2 * task.genome.length)
+        return cls(size, horizon, members, members.genes.copy(), trend)
 
     @property
     def size(self) -> int:
@@ -73,56 +55,42 @@ class ShadeRun(Explorer):
         return min(SMALLEST + round((self.first_size - SMALLEST) * left), self.first_size)
 
     def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
-        members, genome = self.members, numbers(task)
-        if len(members) < self.size:
-            return task.encoding.sample(count or self.size - len(members), rng)
-        trials = np.empty((4, count or len(members)))
-        elite = ranking(members.scores)[: max(round(_ELITE_SHARE * len(members)), 2)]
-        _plan(trials, ticket, self.turn, len(members), self.memory, rng)
-        children = _breed(members.genes, self.replaced, elite, trials, genome.low, genome.high, rng)
-        if genome.whole.any():
-            _mend_whole(
-                children,
-                members.genes,
-                trials,
-                genome.low,
-                genome.high,
-                genome.whole,
-                genome.nominal,
-                rng,
-            )
-        self.turn = (self.turn + len(children)) % len(members)
+        genes, genome = self.members.genes, numbers(task)
+        size, bounds = len(genes), (genome.low, genome.high)
+        most = _GENES_AT_ONCE // genome.length
+        if (missing := self.size - size) > 0:
+            return task.encoding.sample(count or min(missing, most), rng)
+        count = count or min(size, most)
+        trials = shade_trials.plan(count, ticket, self.turn, size, self.memory, rng)
+        children = shade_trials.breed(
+            genes, self.members.scores, self.replaced, trials, *bounds, rng
+        )
+        if genome.kind != "real" and genome.whole.any():
+            kinds = genome.whole, genome.nominal
+            shade_trials.mend_whole(children, genes, trials, *bounds, *kinds, rng)
+        self.turn = (self.turn + count) % size
         self.trials = np.concatenate((self.trials, trials), axis=1) if self.trials.size else trials
         return children
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
-        members = self.members
-        if not self.trials.size or scored.scores[TICKET].min() < self.trials[TICKET, 0]:
-            is_trial = np.isin(scored.scores[TICKET], self.trials[TICKET])
-            self.adopt(task, scored.take(np.flatnonzero(~is_trial)))
-            members, scored = self.members, scored.take(np.flatnonzero(is_trial))
-        columns = self.trials[TICKET].searchsorted(scored.scores[TICKET])
-        _select(
-            members.genes,
-            members.scores,
-            self.replaced,
-            scored.genes,
-            scored.scores,
-            self.trials,
-            columns,
-            self.successes,
-        )
-        is_last = len(columns) == self.trials.shape[1]
-        self.trials = np.empty((4, 0)) if is_last else np.delete(self.trials, columns, axis=1)
-        self.told += len(scored)
-        self.in_generation += len(scored)
-        if self.in_generation >= len(members) > 1:
-            self._close_generation()
+        trials = self.trials
+        if not trials.size or (task.asynchronous and scored.tickets.min() < trials[TICKET, 0]):
+            scored = self._adopt_founders(task, scored)
+        columns = trials[TICKET].searchsorted(scored.scores[TICKET])
+        own, told = (self.members.genes, self.members.scores, self.replaced), len(columns)
+        shade_trials.select(*own, scored.genes, scored.scores, trials, columns, self.successes)
+        self.trials = NO_TRIALS if told == trials.shape[1] else np.delete(trials, columns, axis=1)
+        self.told += told
+        self.in_generation += told
+        if self.in_generation >= len(self.replaced) > 1:
+            shade_trials.remember(self.successes, self.memory)
+            self.in_generation = 0
+            self.trend.note(self.members.scores)
+            self._shrink()
 
     def adopt(self, task: Task, strangers: Population) -> None:
-        joined = self.members.join(strangers)
+        self.members = self.members.join(strangers)
         self.replaced = np.concatenate((self.replaced, strangers.genes))
-        self.members = joined
         self._shrink()
 
     def is_done(self, record: Population) -> bool:
@@ -134,129 +102,27 @@ class ShadeRun(Explorer):
     def centre(self) -> Genes | None:
         return np.median(self.members.genes, axis=0)[None] if len(self.members) else None
 
-    def _close_generation(self) -> None:
-        sums, squares = self.successes.tolist()
-        if 0 < sums[0] < math.inf:
-            self.memory[:-1] = self.memory[1:]
-            self.memory[-1] = squares[0] / sums[0], squares[1] / sums[1] if sums[1] else 0
-        self.successes[:], self.in_generation = 0, 0
-        self.trend.note(self.members.scores)
-        self._shrink()
+    def _adopt_founders(self, task: Task, scored: Population) -> Population:
+        """Take in the results that are no trials, and return the others."""
+        is_trial = np.isin(scored.scores[TICKET], self.trials[TICKET])
+        self.adopt(task, scored.take(np.flatnonzero(~is_trial)))
+        return scored.take(np.flatnonzero(is_trial))
 
     def _shrink(self) -> None:
-        """Drop the worst. The last members fill their places, so most trials keep their target."""
-        if len(self.members) > self.size:
-            kept, places = ranking(self.members.scores)[: self.size], np.arange(self.size)
-            dropped = np.ones(len(self.members), bool)
-            dropped[kept] = False
-            places[dropped[: self.size]] = kept[kept >= self.size]
-            self.members, self.replaced = self.members.take(places), self.replaced[places]
+        genes, scores, size = self.members.genes, self.members.scores, self.size
+        if len(genes) > size:
+            _gather_best(genes, scores, self.replaced, size)
+            self.members = Population(genes[:size], scores[:, :size].copy())
+            self.replaced = self.replaced[:size]
 
 
 @kernel
-def _plan(trials: Floats, ticket: int, turn: int, size: int, memory: Floats, rng: Rng) -> None:
-    for trial in range(trials.shape[1]):
-        recalled, scale = draw_index(rng, len(memory)), 0.0
-        while scale <= 0:
-            scale = memory[recalled, 0] + 0.1 * math.tan(math.pi * (draw_unit(rng) - 0.5))
-        trials[TICKET, trial], trials[_TARGET, trial] = ticket + trial, (turn + trial) % size
-        trials[_SCALE, trial] = min(scale, 1.0)
-        trials[_RATE, trial] = min(max(memory[recalled, 1] + 0.1 * draw_normal(rng), 0.0), 1.0)
-
-
-@inline_kernel
-def _other_than(rng: Rng, member: int, size: int) -> int:
-    other = draw_index(rng, size - 1)
-    return other + (other >= member)
-
-
-@kernel
-def _breed(
-    genes: Genes,
-    replaced: Genes,
-    elite: Indices,
-    trials: Floats,
-    low: Floats,
-    high: Floats,
-    rng: Rng,
-) -> Genes:
-    """Move each target towards one of the elite and along a difference, in some of its loci."""
-    size, length = genes.shape
-    children = np.empty((trials.shape[1], length))
-    for trial in range(len(children)):
-        target, scale, rate = (
-            int(trials[_TARGET, trial]),
-            trials[_SCALE, trial],
-            trials[_RATE, trial],
-        )
-        leader, first = elite[draw_index(rng, len(elite))], _other_than(rng, target, size)
-        second = (replaced if draw_unit(rng) < 0.5 else genes)[_other_than(rng, first, size)]
-        certain, block = draw_index(rng, length), reserve(rng, length)
-        for locus in range(length):
-            own = genes[target, locus]
-            gene = own + scale * (genes[leader, locus] - own + genes[first, locus] - second[locus])
-            bounded = min(max(gene, low[locus]), high[locus])
-            # Stopping halfway to a bound keeps diversity, but the last step must get there.
-            is_far = abs(own - bounded) > 1e-4 * (high[locus] - low[locus])
-            gene = (own + bounded) / 2 if (gene != bounded) & is_far else bounded
-            crosses = (to_unit(word_at(block, locus)) < rate) | (locus == certain)
-            children[trial, locus] = gene if crosses else own
-    return children
-
-
-@kernel
-def _mend_whole(
-    children: Genes,
-    genes: Genes,
-    trials: Floats,
-    low: Floats,
-    high: Floats,
-    whole: Flags,
-    nominal: Flags,
-    rng: Rng,
-) -> None:
-    """Give a moved category another member's value, and keep lost whole numbers within reach."""
-    for trial in range(len(children)):
-        for locus in range(len(low)):
-            if (
-                nominal[locus]
-                and children[trial, locus] != genes[int(trials[_TARGET, trial]), locus]
-            ):
-                children[trial, locus] = genes[draw_index(rng, len(genes)), locus]
-        locus = draw_index(rng, len(low))
-        if whole[locus] and draw_unit(rng) < 0.1:
-            step = children[trial, locus] + 2 * draw_index(rng, 2) - 1
-            children[trial, locus] = (
-                draw_number(rng, low[locus], high[locus], True) if nominal[locus] else step
-            )
-
-
-@kernel
-def _select(
-    genes: Genes,
-    scores: Floats,
-    replaced: Genes,
-    new_genes: Genes,
-    new_scores: Floats,
-    trials: Floats,
-    columns: Indices,
-    successes: Floats,
-) -> None:
-    for child in range(len(columns)):
-        target = int(trials[_TARGET, columns[child]]) % len(genes)
-        violation, cost = scores[VIOLATION, target], scores[COST, target]
-        if beats(violation, cost, new_scores[VIOLATION, child], new_scores[COST, child]):
-            continue
-        gain = (
-            violation - new_scores[VIOLATION, child]
-            if violation
-            else cost - new_scores[COST, child]
-        )
-        if 0 < gain < math.inf:
-            for setting in range(2):
-                value = trials[_SCALE + setting, columns[child]]
-                successes[0, setting] += gain * value
-                successes[1, setting] += gain * value * value
-        for locus in range(genes.shape[1]):
-            replaced[target, locus] = genes[target, locus]
-        copy_member(new_genes, new_scores, child, genes, scores, target)
+def _gather_best(genes: Genes, scores: Scores, replaced: Genes, size: int) -> None:
+    """The last of the best fill the places of the others, so most trials keep their target."""
+    kept = best_members(size, scores)
+    dropped = all_but(kept, len(genes))
+    for moved in range(min(len(kept), len(dropped))):
+        member, place = kept[-1 - moved], dropped[moved]
+        if place < size:
+            copy_member(genes, scores, member, genes, scores, place)
+            copy_block(replaced[place], replaced[member])
