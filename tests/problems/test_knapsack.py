@@ -7,6 +7,7 @@ from scipy.optimize import milp
 from genepool.engine.parts import FieldError
 from genepool.engine.rng import new_rng
 from genepool.problems.knapsack.problem import Knapsack
+from genepool.spec.tasks import build_task
 from tests.support.offline import optimize, spec_of
 from tests.support.shared_data import DATA, needs_data
 
@@ -120,3 +121,19 @@ def test_pisinger(name):
     rows = np.loadtxt(DATA / "knapsack" / name, max_rows=10_001)
     job = {"fitness": knapsack(*rows[1:].T, rows[0, 1]), "stop": {"evaluations": 200}}
     assert known * 0.9995 <= optimize(job).best["fitness"] <= known
+
+
+@pytest.mark.parametrize("heaviest", [50, 1e40])
+def test_repair_packs_from_the_best_item_down(heaviest):
+    values, weights = np.random.default_rng(3).integers(1, 50, (2, 200)).astype(float)
+    weights[::17] = heaviest
+    task = build_task(spec_of({"fitness": knapsack(values, weights, 1500)}), {}.get)
+    genes = task.encoding.sample(30, new_rng(1))
+    offered = task.decode(genes)
+    task.repair(genes, new_rng(1))
+    scores = task.landscape.evaluate(genes)
+    for items, packed, score in zip(offered, task.decode(genes), scores, strict=True):
+        kept = []
+        for item in sorted(items, key=lambda item: -values[item] / weights[item]):
+            kept += [item] * int(weights[[*kept, item]].sum() <= 1500)
+        assert packed == sorted(kept) and score == values[kept].sum()

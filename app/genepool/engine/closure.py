@@ -1,7 +1,8 @@
 """Lets a kernel call a `partial` of another kernel, which numba alone cannot do.
 
 The call goes through a pointer. So a kernel that takes closures is compiled once for each layout
-of genes, and not once more for each choice of operators.
+of genes, and not once more for each choice of operators. Arrays are only lent to the kernel that is
+called, so what it returns must be an array of its own.
 """
 
 import inspect
@@ -144,7 +145,17 @@ def _read_address(kind: _ClosureType, closure: Any, unboxer: Any) -> Any:
 def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     convention, kinds = context.call_conv, (signature.return_type, signature.args)
     entry = _load(builder, values[0], 0, convention.get_function_type(*kinds).as_pointer())
-    status, result = convention.call_function(builder, entry, *kinds, values)
+    lent = [_lend(context, builder, *each) for each in zip(signature.args, values, strict=True)]
+    status, result = convention.call_function(builder, entry, *kinds, lent)
     with cgutils.if_unlikely(builder, status.is_error):
         convention.return_status_propagate(builder, status)
     return result
+
+
+def _lend(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Pass an array without its owner, since counting references would cost as much as the work."""
+    if not isinstance(kind, types.Array):
+        return value
+    array = context.make_array(kind)(context, builder, value)
+    array.meminfo = cgutils.get_null_value(array.meminfo.type)
+    return array._getvalue()

@@ -3,8 +3,8 @@
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
-from genepool.engine.kernel import inline_kernel, kernel
-from genepool.engine.loci import ONE, copy_into, flip_bit, get_gene
+from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
+from genepool.engine.loci import ONE, copy_into, count_ones, flip_bit, get_gene
 from genepool.engine.population import beats
 from genepool.engine.rng import draw_unit
 from genepool.engine.subset_genomes import count_items, draw_item, lowest_one
@@ -15,16 +15,24 @@ _MOST_CHANGES = 512
 _PATIENCE = 4
 """How many rounds in a row must fail before a packing counts as a local optimum."""
 
+_SPARSE = 12
+"""Up to so many items in a word are quicker to add one by one."""
+
 _WEIGHT, _VALUE, _SIZE = 0, 1, 2
 
 
-@kernel
+@vector_kernel
 def totals(amounts: Floats, masks: Genes) -> Floats:
     sums = np.empty(len(masks))
     for row in range(len(masks)):
         total = 0.0
         for word in range(masks.shape[1]):
-            bits = masks[row, word]
+            bits, first = masks[row, word], np.uint64(64 * word)
+            if count_ones(bits) > _SPARSE and 64 * word + 64 <= len(amounts):
+                for bit in range(np.uint64(64)):  # all at once, in vector instructions
+                    amount = amounts[first + bit]
+                    total += amount if bits >> bit & ONE else 0.0
+                continue
             while bits:
                 total += amounts[64 * word + lowest_one(bits)]
                 bits &= bits - ONE
@@ -35,17 +43,23 @@ def totals(amounts: Floats, masks: Genes) -> Floats:
 @kernel
 def unload(weights: Floats, capacity: float, by_worth: Indices, fewest: int, masks: Genes) -> None:
     """Pack each overweight row again from its best item down, leaving out what does not fit."""
-    loads = totals(weights, masks)
+    loads, in_doubt = totals(weights, masks), np.empty(len(by_worth), np.int64)
     for row in range(len(masks)):
-        if loads[row] > capacity:
-            room, size = capacity, count_items(masks, row)
-            for item in by_worth:
-                if get_gene(masks, row, item):
-                    if weights[item] <= room or size <= fewest:
-                        room -= weights[item]
-                    else:
-                        flip_bit(masks, row, item)
-                        size -= 1
+        # The best items fit as they are, so only those from the worst end are taken out.
+        load, rank, count = loads[row], len(by_worth), 0
+        is_exact = load < 2.0**53
+        while rank and (load > capacity or not is_exact):
+            rank -= 1
+            if get_gene(masks, row, by_worth[rank]):
+                in_doubt[count] = by_worth[rank]
+                load, count = load - weights[by_worth[rank]], count + 1
+        room, size = capacity - load if is_exact else capacity, count_items(masks, row)
+        for item in in_doubt[:count][::-1]:
+            if weights[item] <= room or size <= fewest:
+                room -= weights[item]
+            else:
+                flip_bit(masks, row, item)
+                size -= 1
 
 
 @kernel
