@@ -53,6 +53,10 @@ def job_with(algorithm="generational", kind="real", **settings):
     return {"fitness": HOSTS[kind], "algorithm": algorithm}
 
 
+def front_job(algorithm="nsga2", **settings):
+    return job_with(algorithm, population_size=12, **settings) | {"fitness": {"type": "zdt1"}}
+
+
 @pytest.mark.parametrize(("field", "name", "kind"), VARIATIONS)
 def test_every_variation(compare, field, name, kind):
     compare(job_with(kind=kind, **{field: {"type": name, "probability": 0.7}}))
@@ -90,6 +94,20 @@ def test_a_burst_ends_where_the_run_does(compare, algorithm, stop, reason):
     assert compare(job_with(algorithm) | {"stop": stop}).run.stop_reason() == reason
 
 
+@pytest.mark.parametrize("name", ["zdt1", "zdt4", "dtlz2"])
+@pytest.mark.parametrize("settings", [{}, {"pruning": "hypervolume", "brood_size": 3}])
+@pytest.mark.parametrize("reload", [False, True])
+def test_two_objectives(compare, name, settings, reload):
+    fitness = {"type": name} | ({"objectives": 2} if name == "dtlz2" else {})
+    compare(front_job(**settings) | {"fitness": fitness}, reload=reload)
+
+
+def test_a_front_stalls_where_its_hypervolume_does(compare):
+    stop = {"stall_generations": 4, "generations": 10_000}
+    job = front_job() | {"stop": stop, "initial": [[0.5] + [0.0] * 29]}
+    assert compare(job).run.stop_reason() == "stall"
+
+
 def test_failures_are_counted(compare):
     encoding = {"type": "real", "length": 2, "low": -1e100, "high": 1e100}
     job = job_with(selection={"type": "random"}) | {"fitness": {"type": "rosenbrock"}}
@@ -100,12 +118,15 @@ def test_failures_are_counted(compare):
     "job",
     [
         job_with() | {"constraints": ["x[0] >= 1"]},
-        job_with() | {"fitness": HOSTS["permutation"] | {"start": 3}},
         job_with() | {"encoding": {"type": "integer", "low": [0] * 7, "high": 9, "code": "gray"}},
         job_with(kind="bits", schemata=[{"pattern": "1" + "*" * 69}]),
         job_with(resizing={}),
         job_with(local_search={}),
         job_with("steady_state", duplicates=False),
+        front_job(brood_size=5),
+        front_job("nsga3"),
+        front_job() | {"fitness": {"type": "dtlz2"}},
+        front_job() | {"goal": ["maximize", "minimize"]},
     ],
 )
 def test_a_step_that_needs_python_has_no_bursts(compare, job):

@@ -4,8 +4,7 @@ import moocore
 import numpy as np
 import pytest
 
-from genepool.engine.algorithms import pareto_breeding
-from genepool.engine.algorithms.nsga import Nsga2
+from genepool.engine.algorithms import nsga, pareto_breeding
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts
 from genepool.engine.pareto.hypervolume import hypervolume
@@ -86,7 +85,7 @@ def test_the_first_of_equals_dominates_the_others(objectives):
 def test_a_long_chain_of_fronts_keeps_its_order(count):
     values = np.random.default_rng(0).permutation(count)
     scores = table(np.column_stack([values] * 3))
-    survivors = least_crowded(scores, *sort_into_fronts(scores, 150), 150, False)
+    survivors = least_crowded(False, scores, *sort_into_fronts(scores, 150), 150)
     assert values[survivors].tolist() == [*range(150)]
 
 
@@ -107,7 +106,7 @@ def test_thinning_by_area_removes_the_least_contributor_each_time():
         worth = moocore.hv_contributions(costs[expected], ref=[1e9, 1e9])
         expected = np.delete(expected, worth.argmin())
     scores = table(costs)
-    assert set(least_crowded(scores, *sort_into_fronts(scores, 17), 17, True)) == set(expected)
+    assert set(least_crowded(True, scores, *sort_into_fronts(scores, 17), 17)) == set(expected)
 
 
 @pytest.mark.parametrize(("objectives", "error"), [(2, 1e-12), (3, 1e-12), (4, 0.01), (6, 0.03)])
@@ -198,9 +197,9 @@ def test_a_black_box_front_is_that_of_all_feasible_scores(algorithm, asynchronou
 @pytest.mark.parametrize("brood", [7, 20])
 def test_a_huge_brood_is_bred_in_litters_and_competes_whole(monkeypatch, brood):
     monkeypatch.setattr(pareto_breeding, "litter_size", lambda task: 4)
-    pools, survivors = [], Nsga2.survivors
+    pools, sweep = [], nsga.sweep_into_fronts
     monkeypatch.setattr(
-        Nsga2, "survivors", lambda *args: pools.append(args[1].shape[1]) or survivors(*args)
+        nsga, "sweep_into_fronts", lambda *args: pools.append(args[0].shape[1]) or sweep(*args)
     )
     algorithm = {"type": "nsga2", "population_size": 20, "brood_size": brood}
     optimize({"fitness": {"type": "zdt1"}, "algorithm": algorithm, "stop": {"generations": 1}})

@@ -32,6 +32,8 @@ class Cycle(NamedTuple):
     """How many children one step has."""
     births_per_row: int
     """How many make a generation. It is no fewer than a brood."""
+    hypervolume: Callable[[Scores], float] | None = None
+    """With several objectives, measures the members for the search's one column of history."""
 
 
 class Search(ABC, Generic[SearchState]):

@@ -1,12 +1,12 @@
 """A row of statistics for every generation, gathered in blocks."""
 
 import math
-import sys
 
 import numpy as np
 
 from genepool.engine.arrays import Floats, Scores
-from genepool.engine.kernel import lean_kernel, nan_free_kernel, vector_kernel
+from genepool.engine.extremes import LARGEST, cost_range
+from genepool.engine.kernel import lean_kernel, vector_kernel
 from genepool.engine.population import COST, VIOLATION, exact_scale
 
 COLUMNS = (
@@ -21,8 +21,9 @@ COLUMNS = (
     "diversity",
 )
 EVALUATIONS, SECONDS = COLUMNS.index("evaluations"), COLUMNS.index("seconds")
+HYPERVOLUME = len(COLUMNS)
+"""The column after them, with several objectives."""
 BLOCK_ROWS = 4096
-_LARGEST = sys.float_info.max
 
 
 class History:
@@ -72,25 +73,14 @@ def write_row(
     for member in range(len(costs)):
         feasible += violations[member] == 0.0
         scored += violations[member] < math.inf
-    count, tolerated = (feasible, 0.0) if feasible else (scored, _LARGEST)
+    count, tolerated = (feasible, 0.0) if feasible else (scored, LARGEST)
     if count:
-        best, worst = _extremes(costs, violations, tolerated)
+        best, worst = cost_range(costs, violations, tolerated)
         scale = exact_scale(best, worst)  # keeps squares finite
         mean, deviation = _moments(costs, violations, tolerated, float(count), scale)
         out[3], out[5] = sign * best + 0.0, sign * worst + 0.0
         out[4] = sign * min(max(mean / scale, best), worst) + 0.0
         out[6] = deviation / scale if best < worst else 0.0
-
-
-@nan_free_kernel
-def _extremes(costs: Floats, violations: Floats, tolerated: float) -> tuple[float, float]:
-    low, high = math.inf, -math.inf
-    for member in range(len(costs)):
-        cost, counts = costs[member], violations[member] <= tolerated
-        lower, higher = cost if counts else math.inf, cost if counts else -math.inf
-        low = lower if lower < low else low
-        high = higher if higher > high else high
-    return low, high
 
 
 @vector_kernel

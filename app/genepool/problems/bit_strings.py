@@ -14,9 +14,9 @@ from genepool.engine.kernel import kernel
 from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.loci import ALL_ONES, ONE, count_ones
 from genepool.engine.parts import FieldError
-from genepool.problems.continuous import FunctionLandscape
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
+from genepool.problems.functions import FunctionLandscape
 
 
 class BitFunction(Problem):

@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -16,22 +15,11 @@ from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.parts import FieldError
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
+from genepool.problems.functions import FunctionLandscape
 
 _SINE_SERIES = tuple(
     (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11)
 )
-
-
-@dataclass(eq=False)
-class FunctionLandscape(Landscape):
-    function: Evaluate
-
-    def evaluate(self, values: Genes) -> Floats:
-        return self.function(values)
-
-    @property
-    def kernel(self) -> Evaluate | None:
-        return None if getattr(self.encoding, "code", None) else self.function
 
 
 class ContinuousFunction(Problem):

@@ -3,22 +3,24 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.arrays import Floats
+from genepool.engine.arrays import Floats, Genes
 from genepool.engine.encoding import MAX_LENGTH, Encoding
 from genepool.engine.encodings.numbers import Real
-from genepool.engine.kernel import kernel, vector_kernel
-from genepool.engine.landscape import Landscape
+from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
+from genepool.engine.landscape import Evaluate, Landscape
 from genepool.engine.pareto.hypervolume import KnownFront
 from genepool.engine.parts import FieldError
 from genepool.engine.stop import Stop
-from genepool.problems.continuous import FunctionLandscape, half_wave, sum_squares
+from genepool.problems.continuous import sine_of_half_turns
 from genepool.problems.dataset import Datasets
 from genepool.problems.fitness import Problem, fitting_encoding
+from genepool.problems.functions import FunctionLandscape
 
 
 @dataclass(eq=False)
@@ -32,7 +34,8 @@ class TradeOff(Problem):
     """The number of variables. By default the encoding's, or else the problem's usual number."""
 
     @abstractmethod
-    def function(self, x: Floats) -> Floats: ...
+    def bind(self) -> Evaluate:
+        """Return the function from rows to their costs. A kernel is quickest."""
 
     @abstractmethod
     def usual_dimensions(self) -> int: ...
@@ -52,7 +55,7 @@ class TradeOff(Problem):
         if dimensions < len(point):
             raise FieldError(f"{len(point)} objectives need at least as many", "dimensions")
         fitting = fitting_encoding(encoding, self.box(dimensions))
-        return TradeOffLandscape(fitting, ["minimize"] * len(point), self.function, point)
+        return TradeOffLandscape(fitting, ["minimize"] * len(point), self.bind(), point)
 
 
 class Zdt(TradeOff):
@@ -70,8 +73,8 @@ class Zdt1(Zdt):
 
     type: Literal["zdt1"] = "zdt1"
 
-    def function(self, x: Floats) -> Floats:
-        return _convex(x)
+    def bind(self) -> Evaluate:
+        return _zdt1
 
 
 class Zdt2(Zdt):
@@ -79,8 +82,8 @@ class Zdt2(Zdt):
 
     type: Literal["zdt2"] = "zdt2"
 
-    def function(self, x: Floats) -> Floats:
-        return _concave(x[:, 0], 1.0 + 9.0 * _mean_of_rest(x))
+    def bind(self) -> Evaluate:
+        return _zdt2
 
 
 class Zdt3(Zdt):
@@ -88,10 +91,8 @@ class Zdt3(Zdt):
 
     type: Literal["zdt3"] = "zdt3"
 
-    def function(self, x: Floats) -> Floats:
-        costs = _convex(x)
-        costs[:, 1] -= x[:, 0] * np.sin(10.0 * math.pi * x[:, 0])
-        return costs
+    def bind(self) -> Evaluate:
+        return _zdt3
 
 
 class Zdt4(Zdt):
@@ -104,10 +105,8 @@ class Zdt4(Zdt):
         rest = dimensions - 1
         return Real(low=[0.0] + [-5.0] * rest, high=[1.0] + [5.0] * rest)
 
-    def function(self, x: Floats) -> Floats:
-        first, rest = x[:, 0], 2.0 * x[:, 1:]
-        distance = 1.0 + 0.25 * sum_squares(rest) + 20.0 * sum_squares(half_wave(rest))
-        return np.column_stack((first, distance - np.sqrt(first * distance)))
+    def bind(self) -> Evaluate:
+        return _zdt4
 
 
 class Zdt6(Zdt):
@@ -116,10 +115,8 @@ class Zdt6(Zdt):
     type: Literal["zdt6"] = "zdt6"
     variables: ClassVar[int] = 10
 
-    def function(self, x: Floats) -> Floats:
-        ripple = np.sin(6.0 * math.pi * x[:, 0]) ** 2
-        first = 1.0 - np.exp(-4.0 * x[:, 0]) * ripple * ripple * ripple
-        return _concave(first, 1.0 + 9.0 * np.sqrt(np.sqrt(_mean_of_rest(x))))
+    def bind(self) -> Evaluate:
+        return _zdt6
 
 
 class Dtlz(TradeOff):
@@ -139,10 +136,8 @@ class Dtlz1(Dtlz):
     def reference_point(self) -> list[float]:
         return [0.55] * self.objectives
 
-    def function(self, x: Floats) -> Floats:
-        position, rest = x[:, : self.objectives - 1], x[:, self.objectives - 1 :] - 0.5
-        distance = 100.0 * (sum_squares(rest) + 2.0 * sum_squares(half_wave(10.0 * rest)))
-        return _fan_out(0.5 * (1.0 + distance), position, 1.0 - position)
+    def bind(self) -> Evaluate:
+        return partial(_dtlz1, self.objectives)
 
 
 class Dtlz2(Dtlz):
@@ -156,47 +151,103 @@ class Dtlz2(Dtlz):
     def reference_point(self) -> list[float]:
         return [1.1] * self.objectives
 
-    def function(self, x: Floats) -> Floats:
-        position, rest = x[:, : self.objectives - 1], x[:, self.objectives - 1 :] - 0.5
-        # The cosine as a sine is exactly 0 at the bound, where 6e-17 would escape domination.
-        cosines, sines = half_wave(0.5 - 0.5 * position), half_wave(0.5 * position)
-        return _fan_out(1.0 + sum_squares(rest), cosines, sines)
+    def bind(self) -> Evaluate:
+        return partial(_dtlz2, self.objectives)
+
+
+@kernel
+def _zdt1(x: Genes) -> Floats:
+    costs = np.empty((len(x), 2))
+    for row in range(len(x)):
+        _convex(costs[row], x[row, 0], 1.0 + 9.0 * _mean(x[row, 1:]))
+    return costs
+
+
+@kernel
+def _zdt2(x: Genes) -> Floats:
+    costs = np.empty((len(x), 2))
+    for row in range(len(x)):
+        _concave(costs[row], x[row, 0], 1.0 + 9.0 * _mean(x[row, 1:]))
+    return costs
+
+
+@kernel
+def _zdt3(x: Genes) -> Floats:
+    costs = _zdt1(x)
+    for row in range(len(x)):
+        costs[row, 1] -= x[row, 0] * sine_of_half_turns(10.0 * x[row, 0])
+    return costs
+
+
+@kernel
+def _zdt4(x: Genes) -> Floats:
+    costs = np.empty((len(x), 2))
+    for row in range(len(x)):
+        _convex(costs[row], x[row, 0], 1.0 + _bowl(x[row, 1:], 0.0, 20.0, 2.0))
+    return costs
+
+
+@kernel
+def _zdt6(x: Genes) -> Floats:
+    costs = np.empty((len(x), 2))
+    for row in range(len(x)):
+        first = 1.0 - math.exp(-4.0 * x[row, 0]) * sine_of_half_turns(6.0 * x[row, 0]) ** 6
+        _concave(costs[row], first, 1.0 + 9.0 * math.sqrt(math.sqrt(_mean(x[row, 1:]))))
+    return costs
+
+
+@kernel
+def _dtlz1(objectives: int, x: Genes) -> Floats:
+    """Objective i multiplies the first M - i variables, and one less the next."""
+    costs, last = np.empty((len(x), objectives)), objectives - 1
+    for row in range(len(x)):
+        product = 0.5 + 50.0 * _bowl(x[row, last:], 0.5, 2.0, 10.0)
+        for factor in range(last):
+            costs[row, last - factor] = product * (1.0 - x[row, factor])
+            product *= x[row, factor]
+        costs[row, 0] = product
+    return costs
+
+
+@kernel
+def _dtlz2(objectives: int, x: Genes) -> Floats:
+    """Objective i multiplies the cosines of the first M - i angles, and the sine of the next."""
+    costs, last = np.empty((len(x), objectives)), objectives - 1
+    for row in range(len(x)):
+        product = 1.0 + _bowl(x[row, last:], 0.5, 0.0, 0.0)
+        for factor in range(last):
+            costs[row, last - factor] = product * sine_of_half_turns(0.5 * x[row, factor])
+            # The cosine as a sine is exactly 0 at the bound, where 6e-17 would escape domination.
+            product *= sine_of_half_turns(0.5 - 0.5 * x[row, factor])
+        costs[row, 0] = product
+    return costs
+
+
+@inline_kernel
+def _convex(costs: Floats, first: float, distance: float) -> None:
+    costs[0], costs[1] = first, distance - np.sqrt(first * distance)
+
+
+@inline_kernel
+def _concave(costs: Floats, first: float, distance: float) -> None:
+    costs[0], costs[1] = first, distance - first * first / distance
 
 
 @vector_kernel
-def _mean_of_rest(x: Floats) -> Floats:
-    """Return the mean of every variable but the first."""
-    means = np.empty(len(x))
-    for row in range(len(x)):
-        total = 0.0
-        for column in range(1, x.shape[1]):
-            total += x[row, column]
-        means[row] = total / (x.shape[1] - 1)
-    return means
+def _mean(values: Floats) -> float:
+    total = 0.0
+    for index in range(len(values)):
+        total += values[index]
+    return total / len(values)
 
 
-@kernel
-def _convex(x: Floats) -> Floats:
-    costs, means = np.empty((len(x), 2)), _mean_of_rest(x)
-    for row in range(len(x)):
-        distance = 1.0 + 9.0 * means[row]
-        costs[row, 0], costs[row, 1] = x[row, 0], distance - np.sqrt(x[row, 0] * distance)
-    return costs
-
-
-def _concave(first: Floats, distance: Floats) -> Floats:
-    return np.column_stack((first, distance - first**2 / distance))
-
-
-@kernel
-def _fan_out(radius: Floats, carried: Floats, closing: Floats) -> Floats:
-    """Objective i multiplies the first M - i carried factors and the next closing one."""
-    last = carried.shape[1]
-    costs = np.empty((len(radius), last + 1))
-    for row in range(len(radius)):
-        product = radius[row]
-        for factor in range(last):
-            costs[row, last - factor] = product * closing[row, factor]
-            product *= carried[row, factor]
-        costs[row, 0] = product
-    return costs
+@vector_kernel
+def _bowl(values: Floats, centre: float, ripple: float, frequency: float) -> float:
+    """Return the squared distance from the centre, with ripples of this height laid over it."""
+    total = 0.0
+    for index in range(len(values)):
+        offset = values[index] - centre
+        total += offset * offset
+        if ripple:
+            total += ripple * sine_of_half_turns(frequency * offset) ** 2
+    return total

@@ -1,16 +1,18 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
-from genepool.engine.arrays import Floats, Indices, Rng
+from genepool.engine.algorithms.pareto_breeding import ParetoBreeding, Survivors
+from genepool.engine.arrays import Indices, Rng, Scores
 from genepool.engine.crossover.arithmetic import Sbx
+from genepool.engine.kernel import glue
 from genepool.engine.mutation.numeric import Polynomial
 from genepool.engine.pareto.crowding import least_crowded
-from genepool.engine.pareto.fronts import sort_into_fronts
+from genepool.engine.pareto.fronts import sort_into_fronts, sweep_into_fronts
 from genepool.engine.pareto.hypervolume import MOST_THINNED, greatest_contributors
 from genepool.engine.pareto.niching import fill_niches
-from genepool.engine.population import COST
 from genepool.engine.rng import draw_units
 from genepool.engine.task import Task
 
@@ -38,16 +40,12 @@ class Nsga2(ParetoBreeding):
         # Good children become parents sooner, in batches that still fill every slot.
         return min(-(-self.size // (5 * task.concurrency)) * task.concurrency, self.size)
 
-    def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
-        order, ends = sort_into_fronts(scores, size)
-        by_volume, is_plane = self.pruning == "hypervolume", len(scores) == COST + 2
-        if by_volume and not is_plane:
-            start, end = _last_front(ends)
-            if size < end <= start + MOST_THINNED:
-                front = order[start:end]
-                order[start:size] = greatest_contributors(scores, front, size - start)
-                ends[-1] = size
-        return least_crowded(scores, order, ends, size, by_volume and is_plane)
+    def bind_survivors(self, objectives: int) -> Survivors:
+        by_volume = self.pruning == "hypervolume"
+        if objectives == 2:
+            return partial(_sort_and_thin, sweep_into_fronts, partial(least_crowded, by_volume))
+        sort = _fronts_cut_by_volume if by_volume else sort_into_fronts
+        return partial(_sort_and_thin, sort, partial(least_crowded, False))
 
 
 class Nsga3(ParetoBreeding):
@@ -56,14 +54,39 @@ class Nsga3(ParetoBreeding):
 
     type: Literal["nsga3"] = "nsga3"
 
-    def survivors(self, scores: Floats, size: int, rng: Rng) -> Indices:
-        order, ends = sort_into_fronts(scores, size)
-        start, end = _last_front(ends)
-        if end > size:
-            order[start:size] = fill_niches(scores, order[:end], start, size, rng)
-        # Within a front no member is preferred as a parent.
-        fronts = ends.searchsorted(np.arange(size), "right")
-        return order[(fronts + draw_units(rng, size)).argsort()]
+    def bind_survivors(self, objectives: int) -> Survivors:
+        return _spread_over_directions
+
+
+@glue
+def _sort_and_thin(
+    sort: Callable[[Scores, int], tuple[Indices, Indices]],
+    thin: Callable[[Scores, Indices, Indices, int], Indices],
+    scores: Scores,
+    size: int,
+    rng: Rng,
+) -> Indices:
+    order, ends = sort(scores, size)
+    return thin(scores, order, ends, size)
+
+
+def _fronts_cut_by_volume(scores: Scores, size: int) -> tuple[Indices, Indices]:
+    order, ends = sort_into_fronts(scores, size)
+    start, end = _last_front(ends)
+    if size < end <= start + MOST_THINNED:
+        order[start:size] = greatest_contributors(scores, order[start:end], size - start)
+        ends[-1] = size
+    return order, ends
+
+
+def _spread_over_directions(scores: Scores, size: int, rng: Rng) -> Indices:
+    order, ends = sort_into_fronts(scores, size)
+    start, end = _last_front(ends)
+    if end > size:
+        order[start:size] = fill_niches(scores, order[:end], start, size, rng)
+    # Within a front no member is preferred as a parent.
+    fronts = ends.searchsorted(np.arange(size), "right")
+    return order[(fronts + draw_units(rng, size)).argsort()]
 
 
 def _real_operators(length: int) -> dict[str, Any]:

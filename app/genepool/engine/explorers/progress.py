@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Scores
-from genepool.engine.extremes import best_members
-from genepool.engine.kernel import kernel
-from genepool.engine.population import COST, VIOLATION, Population, best_member, is_better
+from genepool.engine.arrays import Scores
+from genepool.engine.population import COST, VIOLATION, Population, ranking
 from genepool.engine.state import State
 
 RESOLUTION = 1e-13
@@ -24,20 +22,22 @@ class ScoreTrend(State):
     """How many windows are remembered."""
     patience: int
     """How many windows may pass in which neither improves."""
-    waiting: Floats | None = None
+    waiting: Scores | None = None
     best: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     best_quartile: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     quartiles: list[float] = field(default_factory=list)
     fruitless: int = 0
 
-    def note(self, scores: Floats) -> None:
+    def note(self, scores: Scores) -> None:
         if self.waiting is not None:
             scores = np.concatenate((self.waiting, scores), axis=1)
         if scores.shape[1] < self.window:
             self.waiting = scores.copy()
             return
-        self.waiting, marks = None, list(_best_and_quartile(scores))
-        best, quartile = marks[:2], marks[2:]
+        self.waiting, order = None, ranking(scores, stable=False)
+        first, lower = order.item(0), order.item(max(len(order) // 4, 1))
+        best = [scores.item(VIOLATION, first), scores.item(COST, first)]
+        quartile = [scores.item(VIOLATION, lower), scores.item(COST, lower)]
         improved = _gains(best, self.best) or _gains(quartile, self.best_quartile)
         self.fruitless = 0 if improved else self.fruitless + 1
         self.best, self.best_quartile = min(best, self.best), min(quartile, self.best_quartile)
@@ -54,16 +54,6 @@ class ScoreTrend(State):
         if max(self.quartiles[-3:]) - cost <= RESOLUTION * abs(cost):
             return True
         return 100 * (max(self.quartiles) - cost) < cost - record.scores.item(COST, 0)
-
-
-@kernel
-def _best_and_quartile(scores: Scores) -> tuple[float, float, float, float]:
-    """Return the violation and the cost of each."""
-    violations, costs = scores[VIOLATION], scores[COST]
-    best = quartile = best_member(scores)
-    for member in best_members(max(len(costs) // 4, 1) + 1, scores):
-        quartile = member if is_better(scores, quartile, member) else quartile
-    return violations[best], costs[best], violations[quartile], costs[quartile]
 
 
 def _gains(score: list[float], over: list[float]) -> bool:

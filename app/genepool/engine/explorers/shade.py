@@ -4,19 +4,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
 from genepool.engine.explorers import shade_trials
 from genepool.engine.explorers.explorer import Explorer, numbers
 from genepool.engine.explorers.progress import ScoreTrend
 from genepool.engine.explorers.shade_trials import NO_TRIALS
-from genepool.engine.extremes import all_but, best_members
-from genepool.engine.kernel import kernel
+from genepool.engine.extremes import best_members
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.loci import copy_block
 from genepool.engine.population import TICKET, Population, copy_member
 from genepool.engine.task import Task
 
 SMALLEST = 4
 _MEMORY = 6
+_ELITE_SHARE = 0.11
 _GENES_AT_ONCE = 4_000_000
 """A larger generation comes in parts, so that a job can be stopped in between."""
 
@@ -62,9 +63,8 @@ class ShadeRun(Explorer):
             return task.encoding.sample(count or min(missing, most), rng)
         count = count or min(size, most)
         trials = shade_trials.plan(count, ticket, self.turn, size, self.memory, rng)
-        children = shade_trials.breed(
-            genes, self.members.scores, self.replaced, trials, *bounds, rng
-        )
+        elite = best_members(max(round(_ELITE_SHARE * size), 2), self.members.scores)
+        children = shade_trials.breed(genes, self.replaced, elite, trials, *bounds, rng)
         if genome.kind != "real" and genome.whole.any():
             kinds = genome.whole, genome.nominal
             shade_trials.mend_whole(children, genes, trials, *bounds, *kinds, rng)
@@ -111,18 +111,19 @@ class ShadeRun(Explorer):
     def _shrink(self) -> None:
         genes, scores, size = self.members.genes, self.members.scores, self.size
         if len(genes) > size:
-            _gather_best(genes, scores, self.replaced, size)
+            _close_ranks(genes, scores, self.replaced, best_members(size, scores))
             self.members = Population(genes[:size], scores[:, :size].copy())
             self.replaced = self.replaced[:size]
 
 
-@kernel
-def _gather_best(genes: Genes, scores: Scores, replaced: Genes, size: int) -> None:
-    """The last of the best fill the places of the others, so most trials keep their target."""
-    kept = best_members(size, scores)
-    dropped = all_but(kept, len(genes))
-    for moved in range(min(len(kept), len(dropped))):
-        member, place = kept[-1 - moved], dropped[moved]
-        if place < size:
-            copy_member(genes, scores, member, genes, scores, place)
-            copy_block(replaced[place], replaced[member])
+@lean_kernel
+def _close_ranks(genes: Genes, scores: Scores, replaced: Genes, kept: Indices) -> None:
+    """The last of the kept fill the places of the others, so most trials keep their target."""
+    first, last = 0, len(kept) - 1
+    for place in range(len(kept)):
+        if kept[first] == place:
+            first += 1
+        else:
+            copy_member(genes, scores, kept[last], genes, scores, place)
+            copy_block(replaced[place], replaced[kept[last]])
+            last -= 1

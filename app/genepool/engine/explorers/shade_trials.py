@@ -10,7 +10,6 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng, Scores
 from genepool.engine.explorers.normals import draw_normals
-from genepool.engine.extremes import best_members
 from genepool.engine.genomes import draw_number
 from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 from genepool.engine.loci import copy_block
@@ -21,7 +20,6 @@ _TARGET, _SCALE, _RATE = 1, 2, 3
 """The rows of a table of trials, after their tickets."""
 
 NO_TRIALS = np.empty((_RATE + 1, 0))
-_ELITE_SHARE = 0.11
 
 
 @kernel
@@ -42,8 +40,8 @@ def plan(count: int, ticket: int, turn: int, size: int, memory: Floats, rng: Rng
 @kernel
 def breed(
     genes: Genes,
-    scores: Scores,
     replaced: Genes,
+    elite: Indices,
     trials: Floats,
     low: Floats,
     high: Floats,
@@ -51,7 +49,6 @@ def breed(
 ) -> Genes:
     """Move each target towards one of the elite and along a difference, in some of its loci."""
     size, length = genes.shape
-    elite = best_members(max(round(_ELITE_SHARE * size), 2), scores)
     children = np.empty((trials.shape[1], length))
     for trial in range(len(children)):
         target = int(trials[_TARGET, trial])

@@ -5,7 +5,7 @@ Removing all at once, by the distances of the full front, tears gaps where membe
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Indices
+from genepool.engine.arrays import Floats, Indices, Scores
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST
@@ -17,7 +17,7 @@ _BELOW, _ABOVE = 0, 1
 
 @kernel
 def least_crowded(
-    scores: Floats, order: Indices, ends: Indices, size: int, by_area: bool
+    by_area: bool, scores: Scores, order: Indices, ends: Indices, size: int
 ) -> Indices:
     """Return `size` members by front and then by room, thinning the last front to fit.
 

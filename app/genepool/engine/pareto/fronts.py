@@ -7,7 +7,7 @@ Infeasible members follow the feasible ones, least violation first, each as a fr
 import moocore
 import numpy as np
 
-from genepool.engine.arrays import Floats, Indices
+from genepool.engine.arrays import Floats, Indices, Scores
 from genepool.engine.kernel import inline_kernel, kernel
 from genepool.engine.pareto.sorting import sort_order
 from genepool.engine.population import COST, VIOLATION
@@ -17,13 +17,13 @@ _MOST_COMPARED = 2000
 """Beyond two objectives the sweep compares all pairs. For more members, peeling is quicker."""
 
 
-def sort_into_fronts(scores: Floats, needed: int) -> tuple[Indices, Indices]:
+def sort_into_fronts(scores: Scores, needed: int) -> tuple[Indices, Indices]:
     """Return the members front by front, and where each front ends, until `needed` are covered.
 
     With two objectives each front is in the order of the first.
     """
     if len(scores) == COST + 2 or scores.shape[1] <= _MOST_COMPARED:
-        return _sweep(scores, needed)
+        return sweep_into_fronts(scores, needed)
     return _peel(scores, needed)
 
 
@@ -59,7 +59,8 @@ def _peel(scores: Floats, needed: int) -> tuple[Indices, Indices]:
 
 
 @kernel
-def _sweep(scores: Floats, needed: int) -> tuple[Indices, Indices]:
+def sweep_into_fronts(scores: Scores, needed: int) -> tuple[Indices, Indices]:
+    """Sort two objectives, or a few members with more."""
     count, violation = scores.shape[1], scores[VIOLATION]
     first, second, feasible = np.empty(count), np.empty(count), 0
     for member in range(count):

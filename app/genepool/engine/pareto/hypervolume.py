@@ -6,14 +6,14 @@ the fraction t, it covers t to the power of the number of objectives of that sha
 """
 
 import math
-import sys
 from dataclasses import dataclass
 from functools import lru_cache
 
 import moocore
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats, Genes, Indices
+from genepool.engine.arrays import Flags, Floats, Genes, Indices, Scores
+from genepool.engine.extremes import LARGEST
 from genepool.engine.kernel import inline_kernel, kernel, nan_free_kernel
 from genepool.engine.landscape import Landscape
 from genepool.engine.pareto.fronts import normalized
@@ -42,13 +42,13 @@ def reference_beyond(costs: Floats) -> Floats:
     best, worst = costs.min(axis=0), costs.max(axis=0)
     with np.errstate(over="ignore"):
         margin = np.where(worst > best, worst - best, np.where(worst == 0, 1.0, np.abs(worst)))
-        return np.minimum(worst + margin, sys.float_info.max)
+        return np.minimum(worst + margin, LARGEST)
 
 
 def hypervolume(scores: Floats, reference: Floats) -> float:
     """Measure the feasible members: exactly up to three objectives, and by estimate beyond."""
     if len(reference) == 2:
-        return min(sys.float_info.max, _area(scores, reference))
+        return dominated_area(reference, scores)
     gaps, box = _gaps(scores, reference)
     if not len(gaps):
         return 0.0
@@ -56,7 +56,7 @@ def hypervolume(scores: Floats, reference: Floats) -> float:
         share = moocore.hypervolume(-gaps, ref=np.zeros(3))
     else:
         share = _covered_share(gaps.astype(np.float32), _slopes(len(reference), _MEASURING_RAYS))
-    return min(sys.float_info.max, math.prod([share, *box.tolist(), 2 ** len(reference)]))
+    return min(LARGEST, math.prod([share, *box.tolist(), 2 ** len(reference)]))
 
 
 def greatest_contributors(scores: Floats, front: Indices, keep: int) -> Indices:
@@ -85,14 +85,14 @@ def _slopes(objectives: int, rays: range) -> Genes:
 
 
 @kernel
-def _area(scores: Floats, reference: Floats) -> float:
+def dominated_area(reference: Floats, scores: Scores) -> float:
     area, ceiling = 0.0, reference[1]
     for member in sort_order(scores[COST], scores[COST + 1]):
         first, second = scores[COST, member], scores[COST + 1, member]
         if scores[VIOLATION, member] == 0.0 and first < reference[0] and second < ceiling:
             area += (reference[0] - first) * (ceiling - second)
             ceiling = second
-    return area
+    return min(LARGEST, area)
 
 
 @kernel

@@ -15,8 +15,8 @@ from genepool.engine.arrays import Floats, Genes, Rng, Scores
 from genepool.engine.closure import Closure, is_compiled
 from genepool.engine.gate import fill_scores
 from genepool.engine.genomes import Diversity
-from genepool.engine.history import EVALUATIONS, SECONDS, write_row
-from genepool.engine.kernel import glue, kernel
+from genepool.engine.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
+from genepool.engine.kernel import glue, kernel, lean_kernel
 from genepool.engine.population import COST
 from genepool.engine.record import challenge, reaches
 from genepool.engine.runs.run import Run
@@ -36,16 +36,19 @@ class Bursts:
     def of(cls, run: Run) -> "Bursts | None":
         """Return the run's bursts, unless some part of a step needs Python."""
         task, landscape, cycle = run.task, run.task.landscape, run.search.cycle(run.task)
-        if not (cycle and landscape and landscape.kernel) or task.formulas or run.has_own_columns:
+        if not (cycle and landscape and landscape.kernel) or task.formulas:
             return None
-        fill = partial(fill_scores, task.signs, NO_CONSTRAINTS)
+        block, volume = run.history.block, cycle.hypervolume
+        if block.shape[1] > HYPERVOLUME + bool(volume):
+            return None
+        write = partial(write_row, block, float(task.signs[0]))
         calls: list[Callable[..., Any]] = [
             cycle.breed,
-            partial(_score, task.genome.repair, landscape.kernel, fill),
-            challenge,
+            partial(_score, task.genome.repair, landscape.kernel, task.signs, NO_CONSTRAINTS),
+            _no_champion if volume else challenge,
             cycle.admit,
             task.genome.diversity,
-            partial(write_row, run.history.block, float(task.signs[0])),
+            partial(_write_with_volume, write, volume, block) if volume else write,
         ]
         is_quick = cycle.brood <= landscape.rows_at_once() and all(map(is_compiled, calls))
         return cls(run, cycle, calls) if is_quick else None
@@ -75,6 +78,8 @@ class Bursts:
             written = history.block[history.filled : history.filled + rows]
             history.filled += rows
             written[:, SECONDS] = started + seconds / rows * np.arange(1, rows + 1)
+            if cycle.hypervolume:
+                run.note_volumes(written[:, HYPERVOLUME].tolist())
             state.generations += rows
             state.evaluations_in_history = int(written[-1, EVALUATIONS])
         return True
@@ -84,13 +89,36 @@ class Bursts:
 def _score(
     repair: Callable[[Genes], None],
     evaluate: Callable[[Genes], Floats],
-    fill: Callable[[Floats, int, Scores], int],
+    signs: Floats,
+    constraints: Floats,
     genes: Genes,
     first_ticket: int,
 ) -> tuple[Scores, int]:
     repair(genes)
-    scores = np.empty((COST + 1, len(genes)))
-    return scores, fill(evaluate(genes), first_ticket, scores)
+    scores = np.empty((COST + len(signs), len(genes)))
+    return scores, fill_scores(signs, constraints, evaluate(genes), first_ticket, scores)
+
+
+@lean_kernel
+def _no_champion(genes: Genes, scores: Scores, best_genes: Genes, best_scores: Scores) -> bool:
+    return False
+
+
+@glue
+def _write_with_volume(
+    write: Callable[..., None],
+    hypervolume: Callable[[Scores], float],
+    block: Floats,
+    row: int,
+    generation: int,
+    evaluations: int,
+    seconds: float,
+    scores: Scores,
+    record: Scores,
+    diversity: float,
+) -> None:
+    write(row, generation, evaluations, seconds, scores, record, diversity)
+    block[row, HYPERVOLUME] = hypervolume(scores)
 
 
 @kernel

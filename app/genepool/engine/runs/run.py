@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.gate import score_outcomes, to_fitness
-from genepool.engine.history import COLUMNS, History, write_row
+from genepool.engine.history import COLUMNS, HYPERVOLUME, History, write_row
 from genepool.engine.population import TICKET, Population
 from genepool.engine.record import challenge, leaders, no_champion, reaches, widen
 from genepool.engine.runs.pending import Pending
@@ -82,7 +82,7 @@ class Run(ABC):
         self._last_generation = MAX_GENERATIONS if stop.generations is None else stop.generations
         self._patience = stop.stall_generations or MAX_GENERATIONS + 1
         self._seconds = stop.seconds
-        self.has_own_columns = len(self.history.columns) > len(COLUMNS)
+        self._has_own_columns = len(self.history.columns) > len(COLUMNS)
         self._single = task.objectives == 1
         # A part's attributes are slow to look up, which shows in a generation of microseconds.
         search = self.search
@@ -176,6 +176,14 @@ class Run(ABC):
         elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
             state.improved_in = state.generations
 
+    def note_volumes(self, volumes: Iterable[float]) -> None:
+        """Look for progress in the hypervolumes of the generation under way and those after it."""
+        state = self.state
+        for generation, volume in enumerate(volumes, state.generations):
+            # A front that has yet to reach the reference point has not stalled.
+            if volume > state.best_hypervolume or volume == 0:
+                state.best_hypervolume, state.improved_in = volume, generation
+
     def tell(self, scored: Population) -> bool:
         """Pass scores on to the algorithm, and return whether they complete a generation."""
         state = self.state
@@ -183,10 +191,7 @@ class Run(ABC):
             return False
         row = self._write_row(self._members(state.search))
         if not self._single:
-            volume = float(self.history.block[row, len(COLUMNS)])
-            # A front that has yet to reach the reference point has not stalled.
-            if volume > state.best_hypervolume or volume == 0:
-                state.best_hypervolume, state.improved_in = volume, state.generations
+            self.note_volumes([self.history.block.item(row, HYPERVOLUME)])
         state.generations += 1
         state.evaluations_in_history = state.evaluations
         return True
@@ -210,6 +215,6 @@ class Run(ABC):
             self._diversity(members.genes),
         )
         history.filled += 1
-        if self.has_own_columns:
+        if self._has_own_columns:
             history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.task)
         return row
