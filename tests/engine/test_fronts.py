@@ -78,6 +78,7 @@ def test_the_first_of_equals_dominates_the_others(objectives):
     for front in np.split(order, ends[:-1]):
         leading = moocore.is_nondominated(costs[rest])
         assert sorted(costs[front].tolist()) == sorted(costs[rest[leading]].tolist())
+        assert objectives == 2 or front.tolist() == sorted(front)
         rest = rest[~leading]
 
 

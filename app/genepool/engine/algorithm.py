@@ -105,6 +105,11 @@ class Algorithm(Part, Search[SearchState]):
     population_size: int | None = Field(None, ge=2, le=MAX_POPULATION)
     """The number of members. The default depends on the problem and the budget."""
 
+    @property
+    def size(self) -> int:
+        assert self.population_size is not None
+        return self.population_size
+
     @classmethod
     def suits(cls, task: Task) -> bool:
         fitting = cls.fits is None or task.genome.kind in cls.fits

@@ -79,7 +79,7 @@ class Eax(Algorithm[EaxState]):
     def tell(self, state: EaxState, task: Task, rng: Rng, scored: Population) -> bool:
         if state.founders is not None:
             state.founders = state.founders.join(scored)
-            if len(state.founders) != self.population_size:
+            if len(state.founders) != self.size:
                 return False
             state.members, state.founders = state.founders, None
         else:
@@ -92,15 +92,14 @@ class Eax(Algorithm[EaxState]):
         return True
 
     def adopt(self, state: EaxState, task: Task, rng: Rng, strangers: Population) -> None:
-        assert self.population_size is not None
-        state.guests = state.guests.join(strangers).fittest(self.population_size // 2)
+        state.guests = state.guests.join(strangers).fittest(self.size // 2)
 
     def population(self, state: EaxState) -> Population:
         return state.members or state.founders or state.members
 
     def _found(self, state: EaxState, tours: Tours, rng: Rng) -> list[Genes]:
-        assert self.population_size is not None and state.founders is not None
-        cities, missing = len(tours.metric), self.population_size - len(state.founders)
+        assert state.founders is not None
+        cities, missing = len(tours.metric), self.size - len(state.founders)
         rows: list[Genes] = []
         moves = max(_MOVES_PER_CALL, 40 * cities)
         while moves > 0 and len(rows) < missing:

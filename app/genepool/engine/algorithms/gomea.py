@@ -67,11 +67,6 @@ class Gomea(Algorithm[GomeaState]):
             super().resolve(task).with_defaults(population_size=least + -least % task.concurrency)
         )
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def start(self, task: Task, rng: Rng) -> GomeaState:
         progress, trials = np.zeros((self.size, PLATEAU + 1), np.int64), np.empty((0, 3), np.int64)
         pyramid = Pyramid.empty(task.genome)

@@ -69,11 +69,6 @@ class GuidedAnnealing(Algorithm[AnnealingState]):
             cooling=min(stop.evaluations or ample // 4, by_generations, ample)
         )
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def start(self, task: Task, rng: Rng) -> AnnealingState:
         items, nobody = task.genome.length, task.nobody()
         remembered = min(max(_REMEMBERED_GENES // items, 2), 1000)

@@ -76,11 +76,6 @@ class Memetic(Algorithm[MemeticState]):
         sized = super().resolve(task).with_defaults(population_size=max(8, len(task.initial)))
         return sized.with_defaults(moves=_default_moves(task, sized.size))
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def start(self, task: Task, rng: Rng) -> MemeticState:
         return MemeticState(task.nobody())
 

@@ -79,11 +79,6 @@ class Messy(Algorithm[MessyState]):
             raise FieldError(message, "population_size")
         return resolved
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def start(self, task: Task, rng: Rng) -> MessyState:
         nobody, length = task.nobody(), task.genome.length
         none = blank_chromosomes(0, length)

@@ -4,11 +4,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from genepool.engine.algorithms.pareto_breeding import ParetoBreeding, Survivors
+from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
 from genepool.engine.arrays import Indices, Rng, Scores
 from genepool.engine.crossover.arithmetic import Sbx
 from genepool.engine.kernel import glue
 from genepool.engine.mutation.numeric import Polynomial
+from genepool.engine.pareto.competition import Survivors
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts, sweep_into_fronts
 from genepool.engine.pareto.hypervolume import MOST_THINNED, greatest_contributors

@@ -11,9 +11,9 @@ from pydantic import Field
 
 from genepool.engine.algorithm import MAX_POPULATION, Breed, Cycle
 from genepool.engine.algorithms.breeding import Breeding, litter_size
-from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
-from genepool.engine.kernel import glue, kernel
-from genepool.engine.loci import copy_block
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.kernel import glue
+from genepool.engine.pareto.competition import Survivors, compete, in_place
 from genepool.engine.pareto.hypervolume import (
     KnownFront,
     dominated_area,
@@ -24,9 +24,6 @@ from genepool.engine.parts import FieldError
 from genepool.engine.population import COST, Population
 from genepool.engine.state import State
 from genepool.engine.task import Task
-
-Survivors = Callable[[Scores, int, Rng], Indices]
-"""From `(scores, size, rng)` to that many members, from best to worst."""
 
 _MOST_MEMBERS, _MOST_BEYOND_THREE = {2: 500_000, 3: 100_000}, 10_000
 """By the number of objectives. Sorting more would hold up a cancel for over a second."""
@@ -118,14 +115,14 @@ class ParetoBreeding(Breeding[ParetoState]):
     def adopt(self, state: ParetoState, task: Task, rng: Rng, strangers: Population) -> None:
         members, survivors = state.members, self._survivors(task.objectives)
         own, new = (members.genes, members.scores), (strangers.genes, strangers.scores)
-        state.members = Population(*_compete(survivors, self.size, *own, *new, rng))
+        state.members = Population(*compete(survivors, self.size, *own, *new, rng))
 
     def cycle(self, task: Task) -> Cycle | None:
         is_regular = self.size % self.brood == 0 and self.brood <= litter_size(task)
         if task.objectives > 2 or self.reference_point is None or not is_regular:
             return None
         breed = partial(_breed_by_place, self.bind_breeding(task.genome), self._standings)
-        admit = partial(_in_place, partial(_compete, self.bind_survivors(2), self.size))
+        admit = partial(in_place, partial(compete, self.bind_survivors(2), self.size))
         volume = partial(dominated_area, task.signs * self.reference_point)
         return Cycle(breed, admit, self.brood, self.size, volume)
 
@@ -174,54 +171,3 @@ def _breed_by_place(
     breed: Breed, standings: Scores, genes: Genes, scores: Scores, count: int, rng: Rng
 ) -> Genes:
     return breed(genes, standings, count, rng)
-
-
-@glue
-def _compete(
-    survivors: Survivors,
-    size: int,
-    genes: Genes,
-    scores: Scores,
-    new_genes: Genes,
-    new_scores: Scores,
-    rng: Rng,
-) -> tuple[Genes, Scores]:
-    # Newcomers come first and so win ties, which lets the population cross a plateau.
-    pool = _side_by_side(new_scores, scores)
-    return _gather(new_genes, genes, pool, survivors(pool, min(size, pool.shape[1]), rng))
-
-
-@kernel
-def _in_place(
-    compete: Callable[..., tuple[Genes, Scores]],
-    genes: Genes,
-    scores: Scores,
-    new_genes: Genes,
-    new_scores: Scores,
-    rng: Rng,
-) -> None:
-    kept_genes, kept_scores = compete(genes, scores, new_genes, new_scores, rng)
-    copy_block(genes, kept_genes)
-    copy_block(scores, kept_scores)
-
-
-@kernel
-def _side_by_side(first: Scores, second: Scores) -> Scores:
-    joined = np.empty((len(first), first.shape[1] + second.shape[1]))
-    for row in range(len(joined)):
-        copy_block(joined[row, : first.shape[1]], first[row])
-        copy_block(joined[row, first.shape[1] :], second[row])
-    return joined
-
-
-@kernel
-def _gather(first: Genes, second: Genes, pool: Scores, kept: Indices) -> tuple[Genes, Scores]:
-    """Take genes as if from both arrays joined, which for long genomes would be most of a step."""
-    genes = np.empty((len(kept), first.shape[1]), first.dtype)
-    scores = np.empty((len(pool), len(kept)))
-    for place, member in enumerate(kept):
-        is_first = member < len(first)
-        copy_block(genes[place], first[member] if is_first else second[member - len(first)])
-        for row in range(len(pool)):
-            scores[row, place] = pool[row, member]
-    return genes, scores

@@ -74,11 +74,6 @@ class Staged(Algorithm[StagedState]):
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         """Choose what follows `state.stage`, which has ended."""
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def generation_size(self, state: StagedState) -> int:
         return self.size
 

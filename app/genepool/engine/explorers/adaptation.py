@@ -66,27 +66,26 @@ def adapt(
         for axis in range(n):
             steps[rank, axis] = (point[axis] - mean[axis]) / deviations[axis]
     z = _decorrelate(steps, inverse_root)
-    # One pass finds how far each sample pulls the mean, and how much it counts for the shape.
-    moves, counts, parents = np.zeros((2, n)), np.empty((2, count)), 0.0
+    move, white_move, square_weights = np.zeros(n), np.zeros(n), 0.0
+    counted, factors = np.empty(count), np.empty(count)
     for rank in range(count):
         weight, is_foreign = rates[STEP_SIZE, FROM_RANKS + rank], foreign[order[rank]]
         length = math.sqrt(_square(z[rank])) + 1e-100
         shrink = min((math.sqrt(n) + 2 * n / (n + 2)) / length, 1.0) if is_foreign else 1.0
         for axis in range(n if weight else 0):
-            moves[0, axis] += weight * shrink * steps[rank, axis]
-            moves[1, axis] += weight * shrink * z[rank, axis]
+            move[axis] += weight * shrink * steps[rank, axis]
+            white_move[axis] += weight * shrink * z[rank, axis]
+        square_weights += weight * weight
         # The worse half only ever shrinks the shape: by bounded steps, and not if foreign.
-        counts[0, rank] = weight > 0 or not is_foreign
-        counts[1, rank] = counts[0, rank] * (shrink**2 if weight > 0 else n / length**2)
-        parents += weight * weight
-    for axis in range(n):
-        mean[axis] += deviations[axis] * moves[0, axis]
-    growth = _extend_paths(paths, moves, rates, 1 / parents, path_variance)
-    white_paths = _decorrelate(paths, inverse_root)
+        counted[rank] = weight > 0 or not is_foreign
+        factors[rank] = counted[rank] * (shrink**2 if weight > 0 else n / length**2)
+    growth = _extend_paths(paths, move, white_move, rates, 1 / square_weights, path_variance)
+    white = _decorrelate(paths, inverse_root)
     if len(change):
-        _learn_correlations(change, z, white_paths[CORRELATIONS], rates[CORRELATIONS], counts)
-    exponents = _learn_scales(z, white_paths[SCALES], rates[SCALES], counts)
+        _learn_correlations(change, z, counted, factors, white[CORRELATIONS], rates[CORRELATIONS])
+    exponents = _learn_scales(z, counted, factors, white[SCALES], rates[SCALES])
     for axis in range(n):
+        mean[axis] += deviations[axis] * move[axis]
         stretch = math.exp(min(max(exponents[axis], -2.0), 2.0) / (2 * max(1.0, axis_ratio - 1)))
         rescale(deviations, paths, axis, stretch)
         deviations[axis] *= growth
@@ -102,17 +101,17 @@ def rescale(deviations: Floats, paths: Floats, axis: int, stretch: float) -> Non
 
 @vector_kernel
 def _extend_paths(
-    paths: Floats, moves: Floats, rates: Floats, parents: float, variance: float
+    paths: Floats, move: Floats, white_move: Floats, rates: Floats, parents: float, variance: float
 ) -> float:
     """Add the mean's move, plain and decorrelated, to the paths. Return the step size's growth."""
     n, square = paths.shape[1], 0.0
     for row in range(len(paths)):
-        decay, move = rates[row, DECAY], moves[int(row == STEP_SIZE)]
+        decay, step = rates[row, DECAY], white_move if row == STEP_SIZE else move
         # While the step size is far too small, the shape must not follow the long path.
         is_steady = square / variance < (2 + 4 / (n + 1)) * n
         pull = math.sqrt(decay * (2 - decay) * parents) * is_steady
         for axis in range(n):
-            paths[row, axis] = (1 - decay) * paths[row, axis] + pull * move[axis]
+            paths[row, axis] = (1 - decay) * paths[row, axis] + pull * step[axis]
         square = _square(paths[STEP_SIZE])
     expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
     excess = math.sqrt(square) / expected - math.sqrt(variance)
@@ -120,27 +119,33 @@ def _extend_paths(
 
 
 @vector_kernel
-def _learn_scales(z: Floats, path: Floats, rates: Floats, counts: Floats) -> Floats:
-    """Return the diagonal of the change that the samples and the path ask for."""
+def _learn_scales(
+    z: Floats, counted: Floats, factors: Floats, path: Floats, rates: Floats
+) -> Floats:
+    """Return the diagonal of the change that the samples and the path ask for.
+
+    A sample that is `counted` adds its square, times its factor, less the square that is expected.
+    """
     change = np.empty(len(path))
     for axis in range(len(path)):
         change[axis] = rates[FROM_PATH] * (path[axis] * path[axis] - 1)
     for rank in range(len(z)):
-        rate, usual, factor = rates[FROM_RANKS + rank], counts[0, rank], counts[1, rank]
+        rate, factor, expected = rates[FROM_RANKS + rank], factors[rank], counted[rank]
         for axis in range(len(path)):
-            change[axis] += rate * (factor * z[rank, axis] * z[rank, axis] - usual)
+            change[axis] += rate * (factor * z[rank, axis] * z[rank, axis] - expected)
     return change
 
 
 @vector_kernel
 def _learn_correlations(
-    change: Floats, z: Floats, path: Floats, rates: Floats, counts: Floats
+    change: Floats, z: Floats, counted: Floats, factors: Floats, path: Floats, rates: Floats
 ) -> None:
+    """Add the whole of that change."""
     n = len(path)
-    weighted, usual = np.empty((n, len(z))), rates[FROM_PATH]
+    weighted, expected = np.empty((n, len(z))), rates[FROM_PATH]
     for rank in range(len(z)):
-        usual += rates[FROM_RANKS + rank] * counts[0, rank]
-        factor = rates[FROM_RANKS + rank] * counts[1, rank]
+        expected += rates[FROM_RANKS + rank] * counted[rank]
+        factor = rates[FROM_RANKS + rank] * factors[rank]
         for axis in range(n):
             weighted[axis, rank] = factor * z[rank, axis]
     from_ranks = np.dot(weighted, z)
@@ -148,7 +153,7 @@ def _learn_correlations(
         pull = rates[FROM_PATH] * path[row]
         for column in range(n):
             change[row, column] += from_ranks[row, column] + pull * path[column]
-        change[row, row] -= usual
+        change[row, row] -= expected
 
 
 @vector_kernel

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.explorers.brood import Brood, Ranked
+from genepool.engine.explorers.confinement import confine, fined_ranks, least_deviation
 from genepool.engine.explorers.explorer import Explorer, Subspace, active_loci
 from genepool.engine.explorers.gaussian import MAX_AXIS_RATIO, SearchDistribution
 from genepool.engine.explorers.progress import ScoreTrend
 from genepool.engine.explorers.quadratic import CostArchive, Quadratic
 from genepool.engine.gate import free_violation
-from genepool.engine.kernel import inline_kernel, kernel, lean_kernel
 from genepool.engine.population import Population
 from genepool.engine.task import Task
 
@@ -49,7 +49,7 @@ class CmaRun(Explorer):
     ) -> "CmaRun":
         n = len(space)
         shape.deviations = np.maximum(
-            shape.deviations, 1.5 * _least_deviation(n) * space.whole + 1e-300
+            shape.deviations, 1.5 * least_deviation(n) * space.whole + 1e-300
         )
         trend = ScoreTrend(size, memory=3 + 5 * n // size, patience=15 + 30 * n // size)
         archive = CostArchive.empty(n, size) if surrogate else None
@@ -147,45 +147,7 @@ class CmaRun(Explorer):
 
     def _update(self, ranked: Ranked) -> None:
         shape, space, (points, order, foreign) = self.distribution, self.space, ranked
-        ranks = _fined_ranks(points, order, space.low, space.high, space.whole, shape.deviations)
+        ranks = fined_ranks(points, order, space.low, space.high, space.whole, shape.deviations)
         shape.update(points, order[ranks.argsort(kind="stable")] if len(ranks) else order, foreign)
-        can_move = _confine(shape.deviations, shape.mean, space.low, space.high, space.whole)
+        can_move = confine(shape.deviations, shape.mean, space.low, space.high, space.whole)
         self.has_collapsed = not can_move or shape.axis_ratio > MAX_AXIS_RATIO
-
-
-@kernel
-def _fined_ranks(
-    points: Floats, order: Indices, low: Floats, high: Floats, whole: Flags, deviations: Floats
-) -> Floats:
-    """A sample outside the box was scored on its surface, and loses rank for the distance.
-
-    Return the new rank for each old one, or nothing if their order stands.
-    """
-    ranks, is_upset = np.empty(len(order)), False
-    for rank in range(len(order)):
-        point, fine = points[order[rank]], 0.0
-        for axis in range(len(low)):
-            outside = max(low[axis] - point[axis], point[axis] - high[axis]) - whole[axis] / 2
-            if outside > 0.0:
-                fine += (outside / deviations[axis]) ** 2
-        ranks[rank] = rank + len(order) / len(low) * fine
-        is_upset |= rank > 0 and ranks[rank] < ranks[rank - 1]
-    return ranks[: len(order) * is_upset]
-
-
-@lean_kernel
-def _confine(deviations: Floats, mean: Floats, low: Floats, high: Floats, whole: Flags) -> bool:
-    """Bound the deviations, and return whether any is still above the resolution of its gene."""
-    can_move = False
-    for axis in range(len(mean)):
-        span = high[axis] - low[axis] + whole[axis] if low[axis] < high[axis] else 1.0
-        least = whole[axis] * _least_deviation(len(mean)) + 1e-17 * abs(mean[axis]) + 1e-300
-        deviations[axis] = max(min(deviations[axis], span / 2), least)
-        can_move |= deviations[axis] > 1e-15 * abs(mean[axis]) + 1e-20 * span
-    return can_move
-
-
-@inline_kernel
-def _least_deviation(n: int) -> float:
-    """A whole number must keep a chance to change."""
-    return min(0.2, 2 / n)

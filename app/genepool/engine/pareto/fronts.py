@@ -20,7 +20,8 @@ _MOST_COMPARED = 2000
 def sort_into_fronts(scores: Scores, needed: int) -> tuple[Indices, Indices]:
     """Return the members front by front, and where each front ends, until `needed` are covered.
 
-    With two objectives each front is in the order of the first.
+    With two objectives each front is in the order of the first. With more, its members keep their
+    order: sorting them would bias which of equal costs count as extremes, and worsen the spread.
     """
     if len(scores) == COST + 2 or scores.shape[1] <= _MOST_COMPARED:
         return sweep_into_fronts(scores, needed)
@@ -68,38 +69,40 @@ def sweep_into_fronts(scores: Scores, needed: int) -> tuple[Indices, Indices]:
         first[member] = scores[COST, member] if is_feasible else np.inf
         second[member] = scores[COST + 1, member] if is_feasible else violation[member]
         feasible += is_feasible
-    swept, front_of = sort_order(first, second), np.empty(count, np.int64)
-    if len(scores) == COST + 2:
-        _rank_in_plane(second, swept[:feasible], front_of)
+    swept, ranks = sort_order(first, second), np.empty(count, np.int64)
+    is_plane = len(scores) == COST + 2
+    if is_plane:
+        _rank_in_plane(second, swept[:feasible], ranks)
     else:
-        _rank_by_pairs(scores, swept[:feasible], front_of)
-    ends, fronts = np.zeros(count + 1, np.int64), 0
+        _rank_by_pairs(scores, swept[:feasible], ranks)
+    front_of, ends, fronts = np.empty(count, np.int64), np.zeros(count + 1, np.int64), 0
     for place in range(count):
-        front_of[place] = front_of[place] if place < feasible else fronts
-        fronts = max(fronts, front_of[place] + 1)
-        ends[front_of[place] + 1] += 1
+        front = front_of[swept[place]] = ranks[place] if place < feasible else fronts
+        fronts = max(fronts, front + 1)
+        ends[front + 1] += 1
     for front in range(fronts):
         ends[front + 1] += ends[front]
     order = np.empty(count, np.int64)
     for place in range(count):
-        order[ends[front_of[place]]] = swept[place]
-        ends[front_of[place]] += 1
+        member = swept[place] if is_plane else place
+        order[ends[front_of[member]]] = member
+        ends[front_of[member]] += 1
     while fronts > 1 and ends[fronts - 2] >= needed:
         fronts -= 1
     return order, ends[:fronts]
 
 
 @inline_kernel
-def _rank_in_plane(second: Floats, swept: Indices, front_of: Indices) -> None:
+def _rank_in_plane(second: Floats, swept: Indices, ranks: Indices) -> None:
     """A member joins the first front whose latest member is worse in the second objective."""
     lowest, fronts = np.empty(len(swept)), 0
     for place in range(len(swept)):
-        front = front_of[place] = _first_above(lowest, fronts, second[swept[place]])
+        front = ranks[place] = _first_above(lowest, fronts, second[swept[place]])
         lowest[front], fronts = second[swept[place]], max(fronts, front + 1)
 
 
 @kernel
-def _rank_by_pairs(scores: Floats, swept: Indices, front_of: Indices) -> None:
+def _rank_by_pairs(scores: Floats, swept: Indices, ranks: Indices) -> None:
     """A member joins the front after the last one that has a member as good in every objective."""
     for place in range(1, len(swept)):  # ties in the first two objectives are still to be sorted
         while place and _precedes(scores, swept[place], swept[place - 1]):
@@ -108,7 +111,7 @@ def _rank_by_pairs(scores: Floats, swept: Indices, front_of: Indices) -> None:
     costs, bars = np.empty((len(scores) - COST - 1, len(swept))), np.empty(len(swept), np.int64)
     for place in range(len(swept)):
         for earlier in range(place):
-            bars[earlier] = front_of[earlier] + 1
+            bars[earlier] = ranks[earlier] + 1
         for objective in range(len(costs)):
             row, cost = costs[objective], scores[COST + 1 + objective, swept[place]]
             for earlier in range(place):
@@ -117,7 +120,7 @@ def _rank_by_pairs(scores: Floats, swept: Indices, front_of: Indices) -> None:
         front = 0
         for earlier in range(place):
             front = max(front, bars[earlier])
-        front_of[place] = front
+        ranks[place] = front
 
 
 @inline_kernel
