@@ -94,7 +94,8 @@ def test_valid_results_count_whatever_the_others_are(api):
         {"id": "0-99", "fitness": 0},
         {"id": "nonsense", "fitness": 0},
     )
-    assert len(answer["rejected"]) == 5
+    reasons = sorted(each["reason"].partition(":")[0] for each in answer["rejected"])
+    assert reasons == ["No such candidate"] * 2 + ["Unreadable"] * 3
     job.until(lambda status: (status["evaluations"], status["failures"]) == (3, 2))
     assert job.items("evaluations")[0]["info"] == {"note": "fine"}
     assert job.result()["best"]["constraints"] == [-1]

@@ -37,9 +37,9 @@ def test_rows_come_back_as_written_however_they_are_split(database, monkeypatch)
         run = new_run(connection)
         ledger.issue(connection, run, texts)
         ledger.record(connection, run, {0: no_score(AWKWARD)} | replies)
-        ledger.record(connection, run, {1: no_score("too late")})
+        assert not ledger.record(connection, run, dict.fromkeys((1, 30), no_score("Not open")))
         assert ledger.finished(connection, run, range(40)) == {0: Outcome(None)} | outcomes
-        assert ledger.openness(connection, run, [19, 20, 30]) == {19: False, 20: True}
+        assert ledger.count_issued(connection, run) == 30
         assert ledger.count_finished(connection, run) == 20
         stored = ledger.list_finished(connection, run, -1, 2)
     assert [(each.x.encode(), each.info, each.error) for each in stored] == [
@@ -65,7 +65,6 @@ def test_an_old_open_candidate_does_not_make_a_step_read_the_whole_run(database)
 
     def step(number):
         before = connection.exec_driver_sql(rows_read).scalar()
-        ledger.openness(connection, run, [0, number])
         ledger.update_open(connection, run, ("expiries",), [(0, 1), (number, 1)])
         ledger.finished(connection, run, [0, number])
         return connection.exec_driver_sql(rows_read).scalar() - before

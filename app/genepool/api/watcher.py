@@ -49,7 +49,7 @@ class Watcher:
     async def _poll(self) -> None:
         while self._waiters:
             patience = (time.monotonic() - self._eager_since) / 5
-            await asyncio.sleep(min(_QUICKEST_POLL + patience, _SLOWEST_POLL))
+            await asyncio.sleep(min(max(patience, _QUICKEST_POLL), _SLOWEST_POLL))
             if waiters := list(self._waiters):
                 versions = await asyncio.to_thread(self._versions, {each.job for each in waiters})
                 for waiter in waiters:

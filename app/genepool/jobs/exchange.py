@@ -20,6 +20,8 @@ from genepool.store.status import JobRow
 MAX_BATCH = 10_000
 
 _CANDIDATE_ID = re.compile(ledger.ID_PATTERN)
+_UNKNOWN = "No such candidate"
+_TOLD_BEFORE = "It already has a result, and the first one stays"
 
 LeaseSeconds = Annotated[float, Field(gt=0, le=30 * 86_400, allow_inf_nan=False)]
 
@@ -88,7 +90,7 @@ def tell(
             if parts and int(parts[1]) < len(runs):
                 by_run[runs[int(parts[1])]].append((int(parts[2]), report))
             else:
-                rejected.append({"id": report.id, "reason": "No such candidate"})
+                rejected.append({"id": report.id, "reason": _UNKNOWN})
         for run, numbered in by_run.items():
             rejected += _settle(connection, job, run, numbered)
         is_news = len(rejected) < len(reports)
@@ -109,28 +111,30 @@ def _settle(
 ) -> list[dict[str, str]]:
     goal = orjson.loads(job.goal)
     objectives = len(goal) if isinstance(goal, list) else 1
-    is_open = ledger.openness(connection, run, [number for number, _ in reports])
     replies: dict[int, Reply] = {}
-    extensions, rejected = {}, []
-    for number, report in reports:
+    extensions, objections = {}, {}
+    for place, (number, report) in enumerate(reports):
         given = {name: getattr(report, name) for name in report.model_fields_set}
-        reason = None
-        if number not in is_open:
-            reason = "No such candidate"
-        elif not is_open[number] or number in replies:
-            reason = "It already has a result, and the first one stays"
+        if number in replies:
+            objections[place] = _TOLD_BEFORE
         elif report.lease_seconds and not given.keys() & {"fitness", "error"}:
             extensions[number] = report.lease_seconds
         else:
             try:
                 replies[number] = read_reply(given, objectives)
             except MissingFitnessError as error:
-                reason = f"Unreadable: {error}"
-        if reason:
-            rejected.append({"id": report.id, "reason": reason})
-    ledger.record(connection, run, replies)
-    loans.extend(connection, run, extensions)
-    return rejected
+                objections[place] = f"Unreadable: {error}"
+    taken = loans.extend(connection, run, extensions) | ledger.record(connection, run, replies)
+    refused = [
+        (number, report.id, objections.get(place, _TOLD_BEFORE))
+        for place, (number, report) in enumerate(reports)
+        if place in objections or number not in taken
+    ]
+    issued = ledger.count_issued(connection, run) if refused else 0
+    return [
+        {"id": name, "reason": reason if number < issued else _UNKNOWN}
+        for number, name, reason in refused
+    ]
 
 
 def _require_external(job: JobRow) -> None:

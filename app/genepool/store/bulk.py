@@ -1,10 +1,10 @@
 """Many values in one parameter, since a parameter or a statement for each costs far more."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import orjson
-from sqlalchemy import JSON, ColumnElement, Dialect, Text, bindparam, cast, column
+from sqlalchemy import JSON, ColumnElement, Dialect, Table, Text, bindparam, cast, column
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -18,10 +18,10 @@ def among(integer: ColumnElement[Any], parameter: str) -> ColumnElement[Any]:
     return _Among(integer, bindparam(parameter, type_=_Integers())).as_comparison(1, 2)
 
 
-def listed(like: Sequence[ColumnElement[Any]]) -> list[ColumnElement[Any]]:
-    """Return columns like these, read from the parameter `rows`, which `parts` fills."""
+def listed(table: Table, *names: str) -> list[ColumnElement[Any]]:
+    """Return columns like a table's, read from the parameter `rows`, which `parts` fills."""
     row = _Elements(bindparam("rows", type_=Text)).table_valued(column("value", JSON)).c.value
-    return [cast(row[index].as_string(), each.type) for index, each in enumerate(like)]
+    return [cast(row[index].as_string(), table.c[name].type) for index, name in enumerate(names)]
 
 
 def parts(rows: Iterable[tuple[Any, ...]]) -> Iterator[str]:

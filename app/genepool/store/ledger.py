@@ -26,6 +26,7 @@ from sqlalchemy import (
     text,
     true,
 )
+from sqlalchemy.sql.dml import ReturningInsert
 
 from genepool.engine.task import Outcome
 from genepool.problems.replies import Reply
@@ -41,14 +42,6 @@ ID_PATTERN = "^([0-9]{1,3})-([0-9]{1,15})$"
 _RUN = bindparam("of_run", type_=BigInteger)
 OF_RUN = evaluations.c.run == _RUN
 IS_OPEN = evaluations.c.finished_at.is_(None)
-
-
-def _for_each_number(value: Any, *conditions: Any) -> Select[*tuple[Any, ...]]:
-    [number] = listed([evaluations.c.number])
-    found = select(value).where(OF_RUN, evaluations.c.number == number, *conditions)
-    return select(number, found.scalar_subquery())
-
-
 _IS_FINISHED = evaluations.c.finished_at.is_not(None)
 _OUTCOME = (
     "["
@@ -58,19 +51,23 @@ _OUTCOME = (
     + "]"
 )
 _RESULT = ("fitness", "constraints", "info", "error", "poll_url", "finished_at")
-_FINISHED = _for_each_number(_OUTCOME, _IS_FINISHED)
-_OPENNESS = _for_each_number(IS_OPEN)
+[_NUMBER] = listed(evaluations, "number")
+_ITS_OUTCOME = select(_OUTCOME).where(OF_RUN, evaluations.c.number == _NUMBER, _IS_FINISHED)
+_FINISHED = select(_NUMBER, _ITS_OUTCOME.scalar_subquery())
 _RECALL = select(evaluations.c.run, evaluations.c.x, _OUTCOME).where(
     among(evaluations.c.digest, "digests"), text(IS_CACHED)
 )
 _OPEN = select(evaluations).where(OF_RUN, IS_OPEN).order_by(evaluations.c.number)
-_COUNT_OPEN = select(func.count()).where(OF_RUN, IS_OPEN).correlate(None).scalar_subquery()
-_COUNT_FINISHED = (
-    select(evaluations.c.number + 1 - _COUNT_OPEN)
+_COUNT_OPEN = select(func.count()).where(OF_RUN, IS_OPEN).scalar_subquery()
+_LAST_NUMBER = (
+    select(evaluations.c.number)
     .where(OF_RUN)
     .order_by(evaluations.c.number.desc())
     .limit(1)
+    .scalar_subquery()
 )
+_COUNT_ISSUED = select(_LAST_NUMBER + 1)
+_COUNT_FINISHED = select(_LAST_NUMBER + 1 - _COUNT_OPEN)
 
 
 def candidate_id(position: int, number: int) -> str:
@@ -83,23 +80,39 @@ def issue(connection: Connection, run: int, candidates: Mapping[int, bytes]) -> 
         connection.execute(_issuing(connection.dialect.name), {"of_run": run, "rows": part})
 
 
-def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> None:
-    """Store results. The first one for a candidate stays."""
+def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> set[int]:
+    """Store results, and return their numbers. The first one for a candidate stays."""
     now, rows = time.time(), []
     for number, reply in replies.items():
         fitness, constraints = _dump(reply.outcome.fitness), _dump(reply.outcome.constraints)
         rows.append((number, fitness, constraints, reply.info, reply.error, None, now))
-    update_open(connection, run, _RESULT, rows)
+    return update_open(connection, run, _RESULT, rows)
 
 
 def update_open(
     connection: Connection, run: int, columns: tuple[str, ...], rows: Sequence[tuple[Any, ...]]
-) -> None:
-    """Set columns where there is no result yet. Each row begins with an issued number."""
-    for part in parts(rows):
-        connection.execute(
-            _updating(connection.dialect.name, columns), {"of_run": run, "rows": part}
-        )
+) -> set[int]:
+    """Set columns where there is no result yet, and return those numbers. A row begins with one."""
+    update = _updating(connection.dialect.name, columns)
+    return {number for (number,) in _execute(connection, update, run, rows)}
+
+
+def update_from(
+    dialect: str, columns: tuple[str, ...], rows: Select[*tuple[Any, ...]]
+) -> ReturningInsert[*tuple[Any, ...]]:
+    """Return an update of open entries, from a query of issued numbers and these columns.
+
+    It is an insert in which every row conflicts, which is how to update many by their keys.
+    """
+    whole = rows.add_columns(_RUN, literal(0), literal(""))
+    new = insert(dialect, evaluations).from_select(
+        ["number", *columns, "run", "digest", "x"], whole
+    )
+    changes = {name: new.excluded[name] for name in columns}
+    update = new.on_conflict_do_update(
+        index_elements=("run", "number"), set_=changes, where=IS_OPEN
+    )
+    return update.returning(evaluations.c.number)
 
 
 def recall(connection: Connection, run: int, texts: list[bytes]) -> dict[bytes, Outcome]:
@@ -108,18 +121,16 @@ def recall(connection: Connection, run: int, texts: list[bytes]) -> dict[bytes, 
 
 
 def finished(connection: Connection, run: int, numbers: Collection[int]) -> dict[int, Outcome]:
-    rows = _look_up(connection, _FINISHED, run, numbers)
+    rows = _execute(connection, _FINISHED, run, zip(numbers))
     return {number: Outcome(*orjson.loads(outcome)) for number, outcome in rows if outcome}
-
-
-def openness(connection: Connection, run: int, numbers: Collection[int]) -> dict[int, bool]:
-    """Say of each of these candidates that exists whether it still lacks a result."""
-    rows = _look_up(connection, _OPENNESS, run, numbers)
-    return {number: is_open for number, is_open in rows if is_open is not None}
 
 
 def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
     return connection.execute(_OPEN, {"of_run": run}).all()
+
+
+def count_issued(connection: Connection, run: int) -> int:
+    return connection.execute(_COUNT_ISSUED, {"of_run": run}).scalar() or 0
 
 
 def count_finished(connection: Connection, run: int) -> int:
@@ -149,30 +160,24 @@ def commonest_error(connection: Connection, job: int) -> str | None:
 
 @cache
 def _issuing(dialect: str) -> Insert:
+    # Without a WHERE, SQLite takes the ON of ON CONFLICT for a join's.
+    rows = select(*listed(evaluations, "number", "digest", "x"), _RUN).where(true())
+    new = insert(dialect, evaluations).from_select(["number", "digest", "x", "run"], rows)
     # A commit that seemed to fail, and is repeated, may have gone through.
-    return _inserting(dialect, ("digest", "x")).on_conflict_do_nothing()
+    return new.on_conflict_do_nothing()
 
 
 @cache
-def _updating(dialect: str, columns: tuple[str, ...]) -> Insert:
-    """Return an insert in which every row conflicts, which is how to update many by their keys."""
-    rows = _inserting(dialect, columns, digest=literal(0), x=literal("null"))
-    changes = {name: rows.excluded[name] for name in columns}
-    return rows.on_conflict_do_update(index_elements=("run", "number"), set_=changes, where=IS_OPEN)
+def _updating(dialect: str, columns: tuple[str, ...]) -> ReturningInsert[*tuple[Any, ...]]:
+    number, *values = listed(evaluations, "number", *columns)
+    return update_from(dialect, columns, select(number, *values).where(number <= _LAST_NUMBER))
 
 
-def _inserting(dialect: str, columns: tuple[str, ...], **constants: Any) -> Insert:
-    own = listed([evaluations.c[name] for name in ("number", *columns)])
-    # Without a WHERE, SQLite takes the ON of ON CONFLICT for a join's.
-    rows = select(_RUN, *own, *constants.values()).where(true())
-    return insert(dialect, evaluations).from_select(["run", "number", *columns, *constants], rows)
-
-
-def _look_up(
-    connection: Connection, query: Any, run: int, numbers: Iterable[int]
+def _execute(
+    connection: Connection, statement: Any, run: int, rows: Iterable[tuple[Any, ...]]
 ) -> Iterator[Entry]:
-    for part in parts(zip(numbers)):
-        yield from connection.execute(query, {"of_run": run, "rows": part}).all()
+    for part in parts(rows):
+        yield from connection.execute(statement, {"of_run": run, "rows": part}).all()
 
 
 def _digest(run: int, x: bytes) -> int:

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, or_, select
+from sqlalchemy import Connection, Double, Row, bindparam, case, func, or_, select
+from sqlalchemy.sql.dml import ReturningInsert
 
 from genepool.problems.replies import no_score
 from genepool.store import ledger
@@ -16,7 +18,11 @@ MAX_EXPIRIES = 3
 
 _UNTIL = evaluations.c.leased_until
 _AVAILABLE = (
-    select(evaluations.c.number, evaluations.c.x, evaluations.c.expiries, _UNTIL)
+    select(
+        evaluations.c.number,
+        bindparam("until", type_=Double),
+        evaluations.c.expiries + case((_UNTIL.is_(None), 0), else_=1),
+    )
     .where(OF_RUN, IS_OPEN, or_(_UNTIL.is_(None), bindparam("now") >= _UNTIL))
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
@@ -46,20 +52,24 @@ def lenders(connection: Connection, job: int) -> Sequence[Row[*tuple[Any, ...]]]
 
 def lend(connection: Connection, run: int, count: int, seconds: float) -> Loan:
     now = time.time()
-    available = connection.execute(_AVAILABLE, {"of_run": run, "now": now, "most": count}).all()
-    lent, terms, lost = {}, [], {}
-    for number, x, expiries, leased_until in available:
-        expiries += leased_until is not None
+    wanted = {"of_run": run, "most": count, "now": now, "until": now + seconds}
+    lent, lost = {}, {}
+    for number, x, expiries in connection.execute(_lending(connection.dialect.name), wanted).all():
         if expiries < MAX_EXPIRIES:
             lent[number] = x
-            terms.append((number, now + seconds, expiries))
         else:
             lost[number] = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
-    ledger.update_open(connection, run, ("leased_until", "expiries"), terms)
     ledger.record(connection, run, lost)
-    return Loan(lent, bool(lost))
+    return Loan(dict(sorted(lent.items())), bool(lost))
 
 
-def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, float]) -> None:
+def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, float]) -> set[int]:
+    """Set new ends to loans, and return the numbers of those that were open."""
     terms = [(number, time.time() + seconds) for number, seconds in seconds_by_number.items()]
-    ledger.update_open(connection, run, ("leased_until",), terms)
+    return ledger.update_open(connection, run, ("leased_until",), terms)
+
+
+@cache
+def _lending(dialect: str) -> ReturningInsert[*tuple[Any, ...]]:
+    update = ledger.update_from(dialect, ("leased_until", "expiries"), _AVAILABLE)
+    return update.returning(evaluations.c.x, evaluations.c.expiries)

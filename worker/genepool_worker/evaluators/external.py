@@ -57,7 +57,9 @@ class ExternalEvaluator:
         """Return how long to let results gather: longer with candidates in stock, or no news."""
         asks_in_stock = self._run.outstanding // (self._demand or self.capacity())
         silence = time.monotonic() - self._active_at
-        return min(_QUICKEST_POLL * max(asks_in_stock, 1), _UNHURRIED_POLL) + silence / 10
+        return max(
+            _QUICKEST_POLL, min(_QUICKEST_POLL * asks_in_stock, _UNHURRIED_POLL), silence / 10
+        )
 
     def _look(self, connection: Connection) -> dict[int, Outcome] | None:
         nudges, demand = leases.news(connection, self._lease)
