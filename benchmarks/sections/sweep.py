@@ -16,7 +16,8 @@ subsets and sequences. Costs are nanoseconds per candidate and per gene, or per 
 The first table has the costliest at their large size. These are the algorithms that fit a model or
 run a local search for each candidate. The second has every case whose cost grew at least {steep}
 times as much as its work, which is the square of the length for `qap`, for the covariance matrix
-and for local searches. The third has every case in which a peer was faster, of {comparisons}
+and for local searches. (`screening` fits its model to up to 250 scores, and a small population
+starts with fewer.) The third has every case in which a peer was faster, of {comparisons}
 comparisons with genoxide's and pymoo's own problems, algorithms and operators. Where Genepool
 prunes by hypervolume they run SMS-EMOA. Neither peer removes duplicates or keeps a history, and
 genoxide does not score a child that equals its parent. pymoo's algorithms, and genoxide's on tours,
