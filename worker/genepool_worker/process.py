@@ -52,10 +52,13 @@ def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int
 
 
 def tune_interpreter() -> None:
-    """Prepare a process that has done its imports for answering quickly."""
+    """Prepare a process that has done its imports to work without stalls."""
     gc.freeze()  # a full collection of all that was imported would stall it
     # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
     sys.setswitchinterval(0.0005)
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise a large
+    # population's arrays go back to the kernel at every step.
+    bytes(2**25 - 2**16)
 
 
 def _stop_when_orphaned() -> None:
