@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+import zstandard
 from sqlalchemy import Connection, Row, bindparam, func, select
 
 from genepool.engine.arrays import Flags, Floats
@@ -25,7 +26,7 @@ _BLOCK_END = select(func.min(history.c.last_generation)).where(*_LATER)
 def _blocks(content: Any) -> Any:
     within = history.c.last_generation <= bindparam("until")
     return (
-        select(history.c["columns"], content)
+        select(history.c["columns"], content, history.c.outline.is_not(None))
         .where(*_LATER, within)
         .order_by(history.c.last_generation)
     )
@@ -104,19 +105,28 @@ def _milestones(columns: list[str], rows: Floats) -> Flags:
 
 
 def _block_columns(columns: list[str], block: Floats) -> dict[str, Any]:
-    outline = None
-    if len(block) > _OUTLINE_STRIDE:
-        kept = _milestones(columns, block)
-        kept[::_OUTLINE_STRIDE] = True
-        outline = None if kept.all() else block[kept].astype("<f8", copy=False).tobytes()
-    return {
-        "last_generation": int(block[-1, 0]),
-        "outline": outline,
-        "rows": block.astype("<f8", copy=False).tobytes(),
-    }
+    """A long block has an outline, and both are packed. A short one would gain nothing."""
+    last = {"last_generation": int(block[-1, 0])}
+    if len(block) <= _OUTLINE_STRIDE:
+        return last | {"outline": None, "rows": block.astype("<f8").tobytes()}
+    kept = _milestones(columns, block)
+    kept[::_OUTLINE_STRIDE] = True
+    return last | {"outline": _pack(block[kept]), "rows": _pack(block)}
 
 
-def _join(blocks: Sequence[Row[Any, Any]], after: int) -> Rows:
+def _pack(rows: Floats) -> bytes:
+    """Compress each column as the differences between its bit patterns, which loses nothing."""
+    steps = np.diff(rows.astype("<f8", copy=False).view("<i8"), axis=0, prepend=0)
+    return zstandard.compress(steps.T.tobytes(), level=1)
+
+
+def _unpack(packed: bytes, width: int) -> bytes:
+    steps = np.frombuffer(zstandard.decompress(packed), "<i8").reshape(width, -1)
+    return steps.cumsum(axis=1, dtype="<i8").T.tobytes()
+
+
+def _join(blocks: Sequence[Row[Any, Any, bool]], after: int) -> Rows:
     columns = orjson.loads(blocks[0][0]) if blocks else list(COLUMNS)
-    values = np.frombuffer(b"".join(block[1] for block in blocks), "<f8").reshape(-1, len(columns))
+    parts = (_unpack(rows, len(columns)) if is_packed else rows for _, rows, is_packed in blocks)
+    values = np.frombuffer(b"".join(parts), "<f8").reshape(-1, len(columns))
     return Rows(columns, values[values[:, 0].searchsorted(after, side="right") :])

@@ -68,11 +68,6 @@ class Breeding(Algorithm[SearchState]):
                 mutations.append(mutation.resolve(task.genome))
         return filled.replace(crossover=crossover, mutation=mutations)
 
-    @property
-    def size(self) -> int:
-        assert self.population_size is not None
-        return self.population_size
-
     def bind_breeding(self, genome: Genome) -> Breed:
         assert self.selection is not None and self.crossover is not None
         mutate = in_turn([mutation.bind_by_chance(genome) for mutation in self.mutation or ()])
