@@ -32,11 +32,14 @@ _VARIANTS = [
 ]
 _TINY_STEPS = {
     "cma_es": ("genes", (5, 10)),
+    "davis": ("members", (10, 30)),
     "differential_evolution": ("members", (10, 30)),
+    "generational": ("members", (10, 30)),
+    "steady_state": ("members", (10, 30)),
     "nsga2": ("members", (10, 30)),
     "nsga3": ("members", (10, 30)),
 }
-"""Further sizes, at which a step is so small that Python's share of it shows."""
+"""Further sizes, at which a step is so small that its fixed cost shows."""
 
 
 @dataclass

@@ -17,12 +17,13 @@ The first table has the costliest at their large size. These are the algorithms 
 run a local search for each candidate. The second has every case whose cost grew at least {steep}
 times as much as its work, which is the square of the length for `qap`, for the covariance matrix
 and for local searches. (`screening` fits its model to up to 250 scores, and a small population
-starts with fewer.) The third has every case in which a peer was faster, of {comparisons}
+starts with fewer. `holland` builds the whole wheel for each child.)
+The third has every case in which a peer was faster, of {comparisons}
 comparisons with genoxide's and pymoo's own problems, algorithms and operators. Where Genepool
 prunes by hypervolume they run SMS-EMOA. Neither peer removes duplicates or keeps a history, and
 genoxide does not score a child that equals its parent. pymoo's algorithms, and genoxide's on tours,
-call Genepool's compiled fitness. CMA-ES, differential evolution and NSGA are also timed at tiny
-sizes, where the microseconds of Python in each of their steps outweigh the work.
+call Genepool's compiled fitness. The algorithms that genoxide has are also timed at tiny sizes,
+where the fixed cost of a step outweighs its work.
 """
 
 COSTLIEST, STEEP = 8, 1.5

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from genepool.engine.arrays import Floats, Genes
-from genepool.engine.closure import Closure, is_compiled
-from genepool.engine.kernel import glue, kernel
+from genepool.engine.closure import Closure, glue, is_compiled
+from genepool.engine.kernel import kernel
 from genepool.engine.operators import Crossover, Mutation, Removal, Selection
 from genepool.engine.parts import members
 from genepool.engine.runs import built_in
@@ -154,6 +154,7 @@ def test_a_closure_carries_its_arguments_its_result_and_its_error():
     genes, inner = np.array([[1.0, 2.0]]), partial(weigh, 1.5, True, np.array([5.0]))
     outer = partial(first_of, inner)
     assert is_compiled(outer) and not is_compiled(partial(first_of, lambda *_: [0.0]))
+    assert not is_compiled(partial(inner, column=0)) and not is_compiled(call_from_kernel)
     assert call_from_kernel(Closure(outer, genes), genes, 1) == outer(genes, 1) == -15.0
     with pytest.raises(IndexError):
         call_from_kernel(Closure(outer, genes), genes, 2)

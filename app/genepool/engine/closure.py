@@ -28,6 +28,7 @@ from numba.extending import (
 )
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
+from genepool.engine.kernel import Function, kernel
 
 _WORD = ir.IntType(64)
 _ANNOTATED = {
@@ -40,10 +41,23 @@ _ANNOTATED = {
 }
 
 
+def glue(function: Function) -> Function:
+    """Leave in Python a function that only passes arrays between the calls that it is given.
+
+    It can then be given any Python function. In a `Closure` the same source runs compiled.
+    """
+    function.as_kernel = kernel(function)  # type: ignore[attr-defined]
+    return function
+
+
 def is_compiled(call: Callable[..., Any]) -> bool:
-    """Whether this is a kernel or `glue`, or a `partial` of one that binds no other function."""
-    kernel, bound = _take_apart(call)
-    return is_jitted(kernel) and all(is_compiled(each) for each in bound if callable(each))
+    """Whether a `Closure` can be made of a call, and of every call that it binds."""
+    function, bound = _take_apart(call)
+    return (
+        is_jitted(function)
+        and all(each == Genes or each in _ANNOTATED for each in _open_parameters(call))
+        and all(is_compiled(each) for each in bound if callable(each))
+    )
 
 
 class Closure:
@@ -53,16 +67,15 @@ class Closure:
     """
 
     def __init__(self, call: Callable[..., Any], genes: Genes) -> None:
-        kernel, bound = _take_apart(call)
+        function, bound = _take_apart(call)
         # The words point into these, so they are kept.
         self._bound = [Closure(each, genes) if callable(each) else each for each in bound]
         known = _ANNOTATED | {Genes: numba.typeof(genes)}
-        parameters = list(inspect.signature(kernel.py_func).parameters.values())
-        taken = [known[each.annotation] for each in parameters[len(bound) :]]
+        taken = [known[annotation] for annotation in _open_parameters(call)]
         arguments = (*map(numba.typeof, self._bound), *taken)
-        if arguments not in kernel.overloads:
-            kernel.compile(arguments)
-        compiled = kernel.overloads[arguments]
+        if arguments not in function.overloads:
+            function.compile(arguments)
+        compiled = function.overloads[arguments]
         address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
         words = [word for each in self._bound for word in _words(each)]
         self._row = np.array([_entry(compiled.signature, len(words)), address, *words], np.int64)
@@ -71,8 +84,17 @@ class Closure:
 
 
 def _take_apart(call: Callable[..., Any]) -> tuple[Any, tuple[Any, ...]]:
-    function, bound = (call.func, call.args) if isinstance(call, partial) else (call, ())
-    return getattr(function, "as_kernel", function), bound
+    bound: tuple[Any, ...] = ()
+    if isinstance(call, partial) and not call.keywords:
+        call, bound = call.func, call.args
+    return getattr(call, "as_kernel", call), bound
+
+
+def _open_parameters(call: Callable[..., Any]) -> list[Any]:
+    """Return the annotations of the parameters that are not bound."""
+    function, bound = _take_apart(call)
+    parameters = inspect.signature(function.py_func).parameters.values()
+    return [parameter.annotation for parameter in parameters][len(bound) :]
 
 
 def _words(value: Any) -> list[int]:
@@ -99,11 +121,11 @@ def _entry(signature: Any, words: int) -> int:
     entry_type = ir.FunctionType(kernel_type.return_type, [*results, _WORD, *taken])
     entry = ir.Function(module, entry_type, f"closure_entry_{_entry.cache_info().currsize}")
     builder = ir.IRBuilder(entry.append_basic_block())
-    kernel, *values = (
+    callee, *values = (
         _load(builder, entry.args[2], place, kind)
         for place, kind in enumerate([kernel_type.as_pointer(), *bound], 1)
     )
-    builder.ret(builder.call(kernel, [*entry.args[:2], *values, *entry.args[3:]]))
+    builder.ret(builder.call(callee, [*entry.args[:2], *values, *entry.args[3:]]))
     library.add_ir_module(module)
     return int(library.get_pointer_to_function(entry.name))
 

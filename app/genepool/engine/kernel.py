@@ -46,15 +46,6 @@ def nan_free_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"nnan", "nsz"})
 
 
-def glue(function: Function) -> Function:
-    """Leave in Python a function that only passes arrays between the calls that it is given.
-
-    It can then be given any Python function. In a `Closure` the same source runs compiled.
-    """
-    function.as_kernel = _compile(function)  # type: ignore[attr-defined]
-    return function
-
-
 def _compile(function: Function, **options: Any) -> Function:
     # numba notices edits to a kernel's own file only, so the folder's name covers its callees.
     numba.config.CACHE_DIR = str(_CACHE / _source_digest(function.__module__))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.closure import glue
 from genepool.engine.encoding import Encoding
 from genepool.engine.genomes import Repair
-from genepool.engine.kernel import glue
 from genepool.engine.stop import Stop
 
 Direction = Literal["minimize", "maximize"]

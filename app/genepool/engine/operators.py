@@ -10,8 +10,9 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import glue, lean_kernel
+from genepool.engine.kernel import lean_kernel
 from genepool.engine.loci import put_rows, take_rows
 from genepool.engine.parts import Chance, FieldError, Part, members
 from genepool.engine.rng import draw_binomial, draw_sites

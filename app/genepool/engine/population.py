@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes, Indices
+from genepool.engine.arrays import Floats, Genes, Indices, Scores
 from genepool.engine.kernel import inline_kernel, nan_free_kernel
 from genepool.engine.state import State
 
@@ -23,7 +23,7 @@ FOREIGN = -1
 @dataclass(slots=True)
 class Population(State):
     genes: Genes
-    scores: Floats
+    scores: Scores
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -64,11 +64,21 @@ class Population(State):
         return self.take(ranking(self.scores)[:count])
 
 
-def ranking(scores: Floats, stable: bool = True) -> Indices:
+def ranking(scores: Scores, stable: bool = True) -> Indices:
     """Return the members from best to worst. If `stable`, ties keep their order."""
     if np.count_nonzero(scores[VIOLATION]):
         return np.lexsort((scores[COST], scores[VIOLATION]))
     return scores[COST, :].argsort(stable=stable)
+
+
+def mean_ranks(scores: Scores) -> Floats:
+    """Return each member's rank, from 0 for the best. Equal members share theirs."""
+    order, ranks = ranking(scores), np.empty(scores.shape[1])
+    ranked = scores[VIOLATION:].take(order, 1)
+    level = np.append(0, (ranked[:, 1:] != ranked[:, :-1]).any(axis=0).cumsum())
+    ties = np.bincount(level)
+    ranks[order] = (ties.cumsum() - (ties + 1) / 2)[level]
+    return ranks
 
 
 @inline_kernel
@@ -77,7 +87,7 @@ def beats(violation: float, cost: float, other_violation: float, other_cost: flo
 
 
 @inline_kernel
-def is_better(scores: Floats, member: int, other: int) -> bool:
+def is_better(scores: Scores, member: int, other: int) -> bool:
     first, second = np.uint64(member), np.uint64(other)  # unsigned indices skip a wrap-around test
     return beats(
         scores[VIOLATION, first],
@@ -88,7 +98,7 @@ def is_better(scores: Floats, member: int, other: int) -> bool:
 
 
 @nan_free_kernel
-def best_member(scores: Floats) -> int:
+def best_member(scores: Scores) -> int:
     """Return the first of the best members."""
     violations, costs = scores[VIOLATION], scores[COST]
     violation = cost = np.inf
@@ -112,7 +122,7 @@ def exact_scale(low: float, high: float) -> float:
 
 @inline_kernel
 def copy_member(
-    genes: Genes, scores: Floats, member: int, to_genes: Genes, to_scores: Floats, place: int
+    genes: Genes, scores: Scores, member: int, to_genes: Genes, to_scores: Scores, place: int
 ) -> None:
     for column in range(genes.shape[1]):
         to_genes[place, column] = genes[member, column]

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field
 
 from genepool.engine.algorithm import MAX_POPULATION_BYTES, Algorithm, Breed, SearchState
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.crossover import AnyCrossover
 from genepool.engine.default_operators import default_crossover, default_mutations
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import glue
 from genepool.engine.loci import take_rows
 from genepool.engine.mutation import AnyMutation
 from genepool.engine.operators import Select, Vary, in_turn

@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dpotrf
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.kernel import kernel
 from genepool.engine.loci import count_ones
-from genepool.engine.population import VIOLATION, ranking
+from genepool.engine.population import mean_ranks
 
 _REACH = 4.0
 """In mean distances. So long a reach makes the model nearly additive, as few scores demand."""
@@ -24,21 +24,12 @@ def hopeful_ranks(scores: Floats, known: Genes, new: Genes) -> Floats:
     covariance.flat[:: len(known) + 1] += _NUGGET
     # Transposed, the arrays are in LAPACK's order, so it works on them in place.
     factor = dpotrf(covariance.T, lower=True, clean=False, overwrite_a=True)[0]
-    targets = dtrsv(factor, _centred_ranks(scores), lower=True)
+    # Ranks are free of units, and give failures and broken constraints a place too.
+    targets = dtrsv(factor, mean_ranks(scores) - (scores.shape[1] - 1) / 2, lower=True)
     likeness = dtrsm(1.0, factor, likeness_at.take(apart).T, lower=True, overwrite_b=True)
     unexplained = np.maximum(1 - np.einsum("ij,ij->j", likeness, likeness), 0)
     variance = np.square(targets).mean() or 1.0  # on a plateau, the least known is the best bet
     return targets @ likeness - _OPTIMISM * np.sqrt(variance * unexplained)
-
-
-def _centred_ranks(scores: Floats) -> Floats:
-    """Ranks are free of units, and give failures and broken constraints a place too."""
-    order, ranks = ranking(scores), np.empty(scores.shape[1])
-    ranked = scores[VIOLATION:].take(order, 1)
-    level = np.append(0, (ranked[:, 1:] != ranked[:, :-1]).any(axis=0).cumsum())
-    ties = np.bincount(level)
-    ranks[order] = (ties.cumsum() - ties / 2)[level] - len(order) / 2
-    return ranks
 
 
 @kernel

@@ -6,8 +6,8 @@ import numpy as np
 
 from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
 from genepool.engine.arrays import Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.crossover.arithmetic import Sbx
-from genepool.engine.kernel import glue
 from genepool.engine.mutation.numeric import Polynomial
 from genepool.engine.pareto.competition import Survivors
 from genepool.engine.pareto.crowding import least_crowded

@@ -12,7 +12,7 @@ from pydantic import Field
 from genepool.engine.algorithm import MAX_POPULATION, Breed, Cycle
 from genepool.engine.algorithms.breeding import Breeding, litter_size
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
-from genepool.engine.kernel import glue
+from genepool.engine.closure import glue
 from genepool.engine.pareto.competition import Survivors, compete, in_place
 from genepool.engine.pareto.hypervolume import (
     KnownFront,

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.extremes import all_but, best_members
-from genepool.engine.kernel import glue, kernel, lean_kernel
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.loci import copy_block, copy_into
 from genepool.engine.operators import Choose, MakeRoom
 from genepool.engine.population import COST, VIOLATION, beats, best_member, copy_member

@@ -9,10 +9,9 @@ from genepool.engine.explorers import shade_trials
 from genepool.engine.explorers.explorer import Explorer, numbers
 from genepool.engine.explorers.progress import ScoreTrend
 from genepool.engine.explorers.shade_trials import NO_TRIALS
-from genepool.engine.extremes import best_members
 from genepool.engine.kernel import lean_kernel
 from genepool.engine.loci import copy_block
-from genepool.engine.population import TICKET, Population, copy_member
+from genepool.engine.population import TICKET, Population, copy_member, ranking
 from genepool.engine.task import Task
 
 SMALLEST = 4
@@ -63,7 +62,7 @@ class ShadeRun(Explorer):
             return task.encoding.sample(count or min(missing, most), rng)
         count = count or min(size, most)
         trials = shade_trials.plan(count, ticket, self.turn, size, self.memory, rng)
-        elite = best_members(max(round(_ELITE_SHARE * size), 2), self.members.scores)
+        elite = ranking(self.members.scores)[: max(round(_ELITE_SHARE * size), 2)]
         children = shade_trials.breed(genes, self.replaced, elite, trials, *bounds, rng)
         if genome.kind != "real" and genome.whole.any():
             kinds = genome.whole, genome.nominal
@@ -111,7 +110,7 @@ class ShadeRun(Explorer):
     def _shrink(self) -> None:
         genes, scores, size = self.members.genes, self.members.scores, self.size
         if len(genes) > size:
-            _close_ranks(genes, scores, self.replaced, best_members(size, scores))
+            _close_ranks(genes, scores, self.replaced, np.sort(ranking(scores)[:size]))
             self.members = Population(genes[:size], scores[:, :size].copy())
             self.replaced = self.replaced[:size]
 

@@ -10,9 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
+from genepool.engine.closure import glue
 from genepool.engine.elementary import quick_power
 from genepool.engine.genomes import NUMERIC, Numbers, Strand, draw_number
-from genepool.engine.kernel import glue, kernel, lean_kernel
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.loci import VACANT
 from genepool.engine.operators import GeneMutation, Vary
 from genepool.engine.rng import draw_index, draw_normal, draw_sites, reserve, to_unit, word_at

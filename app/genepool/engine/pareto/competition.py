@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
-from genepool.engine.kernel import glue, kernel
+from genepool.engine.closure import glue
+from genepool.engine.kernel import kernel
 from genepool.engine.loci import copy_block
 
 Survivors = Callable[[Scores, int, Rng], Indices]

@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.elementary import quick_log
 from genepool.engine.extremes import all_but, highest
 from genepool.engine.genomes import Genome
-from genepool.engine.kernel import glue, kernel
+from genepool.engine.kernel import kernel
 from genepool.engine.operators import Choose, MakeRoom, Removal
 from genepool.engine.population import COST, TICKET, VIOLATION
 from genepool.engine.rng import draw_index, draw_units

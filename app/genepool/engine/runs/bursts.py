@@ -12,11 +12,11 @@ import numpy as np
 
 from genepool.engine.algorithm import Admit, Breed, Cycle
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
-from genepool.engine.closure import Closure, is_compiled
+from genepool.engine.closure import Closure, glue, is_compiled
 from genepool.engine.gate import fill_scores
 from genepool.engine.genomes import Diversity
 from genepool.engine.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
-from genepool.engine.kernel import glue, kernel, lean_kernel
+from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.population import COST
 from genepool.engine.record import challenge, reaches
 from genepool.engine.runs.run import Run

@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from genepool.engine.arrays import Floats, Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.extremes import LARGEST, cost_range, nth_highest
-from genepool.engine.kernel import glue, kernel
+from genepool.engine.kernel import kernel
 from genepool.engine.operators import Select, Selection
 from genepool.engine.population import COST, VIOLATION, exact_scale
 from genepool.engine.rng import draw_indices, draw_unit, shuffle

@@ -9,7 +9,7 @@ from pydantic import Field
 from genepool.engine.arrays import Floats, Indices, Rng, Scores
 from genepool.engine.kernel import kernel, lean_kernel
 from genepool.engine.operators import Select, Selection
-from genepool.engine.population import VIOLATION, is_better
+from genepool.engine.population import is_better, mean_ranks
 from genepool.engine.rng import reserve, to_index, to_unit, word_at
 
 
@@ -40,10 +40,7 @@ class Rank(Selection):
         return partial(_duel, self.pressure / 2)
 
     def probabilities(self, scores: Scores) -> Floats:
-        _, level, equals = np.unique(
-            scores[VIOLATION:].T, axis=0, return_inverse=True, return_counts=True
-        )
-        ranks = (equals.cumsum() - (equals + 1) / 2)[level]
+        ranks = mean_ranks(scores)
         weights = self.pressure - 2 * (self.pressure - 1) * ranks / max(len(ranks) - 1, 1)
         return np.asarray(weights / weights.sum())
 

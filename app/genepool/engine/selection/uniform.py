@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from genepool.engine.arrays import Indices, Rng, Scores
+from genepool.engine.closure import glue
 from genepool.engine.extremes import best_members
-from genepool.engine.kernel import glue
 from genepool.engine.operators import Select, Selection
 from genepool.engine.rng import draw_indices
 
