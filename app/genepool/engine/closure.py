@@ -84,10 +84,9 @@ class Closure:
 
 
 def _take_apart(call: Callable[..., Any]) -> tuple[Any, tuple[Any, ...]]:
-    bound: tuple[Any, ...] = ()
     if isinstance(call, partial) and not call.keywords:
-        call, bound = call.func, call.args
-    return getattr(call, "as_kernel", call), bound
+        return _take_apart(call.func)[0], call.args
+    return getattr(call, "as_kernel", call), ()
 
 
 def _open_parameters(call: Callable[..., Any]) -> list[Any]:
