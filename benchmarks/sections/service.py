@@ -26,7 +26,7 @@ The service has two processes for built-in fitness, and shares the machine's cor
 database, its broker and this client. Latencies are medians unless they say otherwise. A tiny job is
 ten generations of 20 bit strings. The bare handler is FastAPI with one SQLAlchemy Core query of the
 same row, and both are polled over 16 connections. The 100,000 stored jobs are copies of one job's
-row. The start-up rows are for the embedded service; a fresh install has its packages and an
+row. The last four rows are for the embedded service; a fresh install has its packages and an
 empty kernel cache.
 """
 
@@ -49,7 +49,7 @@ def measure(bench: Bench) -> Section:
                 figures.setdefault(name, []).append(figure)
         service.__exit__()
     rows = [[name, *both] for name, both in figures.items()]
-    rows += [[name, figure, ""] for name, figure in _starting().items()]
+    rows += [[name, figure, ""] for name, figure in (_after_compiling() | _starting()).items()]
     return Section(
         "The service", METHOD, [Table(["What", "SQLite", "PostgreSQL and Celery"], rows)]
     )
@@ -111,7 +111,7 @@ def _tiny_jobs(service: Deployment) -> dict[str, str]:
 
 
 def _scaling(service: Deployment) -> dict[str, str]:
-    api, long = service.api, BUSY | {"stop": {"generations": 150_000}}
+    api, long = service.api, BUSY | {"stop": {"generations": 300_000}}
     one, two = (seconds(lambda runs=runs: api.run(long | {"runs": runs})) for runs in (1, 2))
     jobs = [api.submit(BUSY | {"stop": {"seconds": 60}}) for _ in range(2)]
     jobs[1].until(lambda status: status["generation"] > 50_000)
@@ -122,12 +122,28 @@ def _scaling(service: Deployment) -> dict[str, str]:
     before = sum(sum(each.cpu_times()[:2]) for each in workers)
     time.sleep(1)
     after_cancel = sum(sum(each.cpu_times()[:2]) for each in workers) - before
-    memory = max(each.memory_info().rss for each in workers) / 1e6
     return {
         "Two runs on two workers, as a multiple of one": f"{2 * one / two:.2f}",
         "Workers' CPU use from half a second after a cancel": f"{after_cancel:.0%}",
-        "The largest worker's memory after the engine workloads": f"{memory:.0f} MB",
+        "The largest worker's memory after the engine workloads": _memory(service),
     }
+
+
+def _memory(service: Deployment) -> str:
+    return f"{max(each.memory_info().rss for each in service.worker_processes()) / 1e6:.0f} MB"
+
+
+def _after_compiling() -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder, _fresh_install(folder, workers=1) as service:
+        for workload in WORKLOADS:
+            service.api.run(workload.definition() | {"stop": {"seconds": 1}})
+        return {"A worker's memory if it has had to compile all five workloads": _memory(service)}
+
+
+def _fresh_install(folder: str, workers: int = 2) -> Deployment:
+    service = Deployment(folder, workers=workers)
+    service.environment["NUMBA_CACHE_DIR"] = os.path.join(folder, "kernels")
+    return service
 
 
 def _large_store(service: Deployment) -> dict[str, str]:
@@ -157,8 +173,7 @@ def _starting() -> dict[str, str]:
         ).result()
 
     with tempfile.TemporaryDirectory() as folder:
-        service = Deployment(folder)
-        service.environment["NUMBA_CACHE_DIR"] = os.path.join(folder, "kernels")
+        service = _fresh_install(folder)
         started_at = time.perf_counter()
         with service:
             first_result(service.api)

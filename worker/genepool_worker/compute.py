@@ -14,6 +14,8 @@ _GLANCE_SECONDS = 0.1
 """How often the engine's loop is left, to look for a cancel or a shutdown."""
 _WORK_PER_OVERHEAD = 20
 _LONGEST_SLICE_SECONDS = 30
+_MOST_GENERATIONS_HELD = 100_000
+"""A slice ends early with this much history, which a small population makes in a blink."""
 
 
 class ComputeHost:
@@ -56,6 +58,7 @@ class ComputeHost:
                 runner.stop_reason()
                 or runner.is_at_migration
                 or runner.stopwatch.read() >= deadline
+                or len(runner.run.history) >= _MOST_GENERATIONS_HELD
             ):
                 return
             if not runner.lease.is_live or self.worker.is_stopping:

@@ -35,6 +35,9 @@ class History:
         self.filled = 0
         self._full: list[Floats] = []
 
+    def __len__(self) -> int:
+        return len(self._full) * BLOCK_ROWS + self.filled
+
     def make_room(self) -> int:
         """Return how many rows can be written from `filled` on, which is at least one."""
         if self.filled == BLOCK_ROWS:

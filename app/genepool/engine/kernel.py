@@ -10,12 +10,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import newpassmanagers as passes
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("genepool")) / version("genepool")
+
+# llvmlite's pass managers inherit an empty `_dispose`, which leaks a megabyte for each kernel.
+for _manager in passes.ModulePassManager, passes.FunctionPassManager:
+    _manager._dispose = passes.NewPassManager._dispose
 
 
 def kernel(function: Function) -> Function:
