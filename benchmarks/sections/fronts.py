@@ -94,7 +94,7 @@ def compare(bench: Bench, case: Case, seed: int) -> list[float]:
 
 
 def measure(bench: Bench) -> Section:
-    seeds = range(101, 112 if bench.thorough else 104)
+    seeds = range(101, 132 if bench.thorough else 112)
     rows: list[list[str | int | float]] = []
     for case in cases():
         means = np.mean([compare(bench, case, seed) for seed in seeds], axis=0)

@@ -8,7 +8,7 @@ from genepool.engine.algorithms.pareto_breeding import ParetoBreeding
 from genepool.engine.arrays import Indices, Rng, Scores
 from genepool.engine.closure import glue
 from genepool.engine.crossover.arithmetic import Sbx
-from genepool.engine.mutation.numeric import Polynomial
+from genepool.engine.mutation.numeric import Polynomial, Reset
 from genepool.engine.pareto.competition import Survivors
 from genepool.engine.pareto.crowding import least_crowded
 from genepool.engine.pareto.fronts import sort_into_fronts, sweep_into_fronts
@@ -17,7 +17,7 @@ from genepool.engine.pareto.niching import fill_niches
 from genepool.engine.rng import draw_units
 from genepool.engine.task import Task
 
-_FEW_VARIABLES = 6
+_FEW_VARIABLES, _FEWEST_VARIABLES = 6, 3
 
 
 class Nsga2(ParetoBreeding):
@@ -96,8 +96,13 @@ def _real_operators(length: int) -> dict[str, Any]:
     if length > _FEW_VARIABLES:
         return {"mutation": [Polynomial(rate=0.8 * rate), Polynomial(eta=2, rate=0.2 * rate)]}
     # Crossing half of so few genes would often give a copy, or a move along one axis only.
-    steps = [Polynomial(eta=eta, rate=0.3 * rate) for eta in (0, 20, 200)]
-    return {"crossover": Sbx(probability=1, rate=1), "mutation": steps}
+    steps = [Polynomial(eta=eta, rate=0.3 * rate) for eta in (20, 200)]
+    if length <= _FEWEST_VARIABLES:
+        leaps = Polynomial(eta=0, rate=0.3 * rate)
+        return {"crossover": Sbx(probability=1, rate=1), "mutation": [leaps, *steps]}
+    # An uncrossed child can take one gene far and keep the others on their constraints.
+    crossover = Sbx(probability=0.7, rate=1, eta=10)
+    return {"crossover": crossover, "mutation": [Reset(rate=0.3 * rate), *steps]}
 
 
 def _last_front(ends: Indices) -> tuple[int, int]:
