@@ -10,7 +10,6 @@ from genepool.engine.kernel import kernel, lean_kernel, nan_free_kernel
 from genepool.engine.population import COST, VIOLATION, beats
 from genepool.engine.rng import to_index, word_at
 
-NOBODY = np.empty(0, np.int64)
 LARGEST = sys.float_info.max
 _FEW = 4
 

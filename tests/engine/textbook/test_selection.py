@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from genepool.engine.algorithms.survival import bind_elite, move_in
-from genepool.engine.extremes import NOBODY
 from genepool.engine.genomes import Bits
 from genepool.engine.loci import pack_bits
 from genepool.engine.operators import Removal, Selection
@@ -12,6 +11,7 @@ from genepool.engine.rng import new_rng
 from tests.support.catalogue import scores_of
 from tests.support.outcomes import assert_distribution, bits
 
+NOBODY = np.empty(0, np.int64)
 SELECTIONS, REMOVALS = members(Selection), members(Removal)
 WORKED = scores_of([-169, -576, -64, -361])
 CHROMOSOMES = pack_bits(np.array([bits(text) for text in ("01101", "11000", "01000", "10011")]))

@@ -11,9 +11,9 @@ from genepool.engine.algorithms.breeding import litter_size
 from genepool.engine.algorithms.genetic import Genetic
 from genepool.engine.algorithms.resizing import Resizing
 from genepool.engine.algorithms.survival import (
-    Survivors,
+    Thin,
     bind_elite,
-    bind_survivors,
+    bind_thinning,
     join_and_thin,
     succeed,
 )
@@ -137,14 +137,14 @@ class Generational(Genetic[GenerationalState]):
         return size if self.survival == "plus" else size - self.elitism
 
     def _thin(self, pool: Population, size: int, task: Task, rng: Rng) -> Population:
-        return pool.take(self._bind_survivors(task.genome)(pool.genes, pool.scores, size, rng))
+        return pool.take(self._bind_thinning(task.genome)(pool.genes, pool.scores, size, rng))
 
-    def _bind_survivors(self, genome: Genome) -> Survivors:
-        return bind_survivors(self.removal.bind(genome), bind_elite(self.elitism))
+    def _bind_thinning(self, genome: Genome) -> Thin:
+        return bind_thinning(self.removal.bind(genome), bind_elite(self.elitism))
 
     def _bind_admission(self, genome: Genome) -> Admit:
         if self.survival == "plus":
-            return partial(join_and_thin, self._bind_survivors(genome))
+            return partial(join_and_thin, self._bind_thinning(genome))
         return partial(succeed, bind_elite(self.elitism))
 
     @cached_property

@@ -14,7 +14,7 @@ from genepool.engine.operators import Choose, MakeRoom
 from genepool.engine.population import COST, VIOLATION, beats, best_member, copy_member
 
 Elite = Callable[[Scores], Indices]
-Survivors = Callable[[Genes, Scores, int, Rng], Indices]
+Thin = Callable[[Genes, Scores, int, Rng], Indices]
 
 
 def bind_elite(count: int) -> Elite:
@@ -22,7 +22,7 @@ def bind_elite(count: int) -> Elite:
     return partial(_best_if_any if count < 2 else best_members, count)
 
 
-def bind_survivors(choose: Choose, elite: Elite) -> Survivors:
+def bind_thinning(choose: Choose, elite: Elite) -> Thin:
     """Return the call from `(genes, scores, size, rng)` to the members that a removal leaves."""
     return partial(_survivors, choose, elite)
 
@@ -38,7 +38,7 @@ def succeed(
 
 @glue
 def join_and_thin(
-    survivors: Survivors,
+    thin: Thin,
     genes: Genes,
     scores: Scores,
     new_genes: Genes,
@@ -52,7 +52,7 @@ def join_and_thin(
     # Of equals the earlier one counts as the worse, so children can cross a plateau.
     _write(genes, scores, all_genes, all_scores, 0)
     _write(new_genes, new_scores, all_genes, all_scores, len(genes))
-    _keep(all_genes, all_scores, survivors(all_genes, all_scores, len(genes), rng), genes, scores)
+    _keep(all_genes, all_scores, thin(all_genes, all_scores, len(genes), rng), genes, scores)
 
 
 @glue
