@@ -57,7 +57,7 @@ class Makespans(JobOrders):
         return 0.035 * float(self.times.mean())
 
     def evaluate(self, values: Genes) -> Floats:
-        return _makespans(self.times, values)
+        return self.kernel(values)
 
     @property
     def kernel(self) -> Evaluate:

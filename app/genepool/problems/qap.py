@@ -36,7 +36,7 @@ class Assignments(Explorable):
         return 10 * len(self.flows) ** 3
 
     def evaluate(self, values: Genes) -> Floats:
-        return _costs(self.flows, self.distances, values)
+        return self.kernel(values)
 
     @property
     def kernel(self) -> Evaluate:

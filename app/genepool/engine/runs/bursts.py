@@ -17,6 +17,7 @@ from genepool.engine.gate import fill_scores
 from genepool.engine.genomes import Diversity
 from genepool.engine.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
 from genepool.engine.kernel import kernel, lean_kernel
+from genepool.engine.landscape import Evaluate, repair_then_evaluate
 from genepool.engine.population import COST
 from genepool.engine.record import challenge, reaches
 from genepool.engine.runs.run import Run
@@ -41,10 +42,11 @@ class Bursts:
         block, volume = run.history.block, cycle.hypervolume
         if block.shape[1] > HYPERVOLUME + bool(volume):
             return None
+        evaluate = partial(repair_then_evaluate, task.genome.repair, landscape.kernel)
         write = partial(write_row, block, float(task.signs[0]))
         calls: list[Callable[..., Any]] = [
             cycle.breed,
-            partial(_score, task.genome.repair, landscape.kernel, task.signs, NO_CONSTRAINTS),
+            partial(_score, evaluate, task.signs, NO_CONSTRAINTS),
             _no_champion if volume else challenge,
             cycle.admit,
             task.genome.diversity,
@@ -87,14 +89,8 @@ class Bursts:
 
 @glue
 def _score(
-    repair: Callable[[Genes], None],
-    evaluate: Callable[[Genes], Floats],
-    signs: Floats,
-    constraints: Floats,
-    genes: Genes,
-    first_ticket: int,
+    evaluate: Evaluate, signs: Floats, constraints: Floats, genes: Genes, first_ticket: int
 ) -> tuple[Scores, int]:
-    repair(genes)
     scores = np.empty((COST + len(signs), len(genes)))
     return scores, fill_scores(signs, constraints, evaluate(genes), first_ticket, scores)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.kernel import inline_kernel, kernel
@@ -96,8 +97,6 @@ def _search_rows(distances: Metric) -> tuple[Indices, Finder]:
 
 
 def _search_points(distances: Metric) -> tuple[Indices, Finder]:
-    from scipy.spatial import KDTree  # slow to import, and only a running tour needs it
-
     points, norm = distances.table, _NORMS.get(distances.kind, 2.0)
     if distances.kind == metric.TSPLIB_GLOBE:
         points = metric.on_sphere(points)
