@@ -15,8 +15,9 @@ from tests.support.api import JobHandle
 from tests.support.deployment import GENEPOOL, Deployment
 
 METHOD = """
-Milliseconds for each action on 1,000 and on 10,000 rows: cities, generations, members, evaluations
-or lines, as the action has them. Each is the median of three, and includes the caller's own work.
+Milliseconds for each action on 1,000 and on 10,000 rows: cities, generations, members, evaluations,
+bits or lines, as the action has them. Each is the median of three, and includes the caller's own
+work.
 """
 
 Action = Callable[[], Any]
@@ -55,6 +56,9 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
     routed, long, wide = (api.run(job) for job in (tour, _sphere(10, rows - 1), _sphere(rows, 1)))
     asked_and_told = partial(ask_and_tell, api, {"type": "generational"}, 1000, rows)
     paid = asked_and_told()
+    uploaded = api.upload(table, "table")
+    binary = {"type": "binary", "length": rows}
+    idle = api.submit({"goal": "maximize", "encoding": binary, "fitness": {"type": "external"}})
     job_file = service.folder / "job.json"
     job_file.write_text(json.dumps(_sphere(10, rows - 1)))
 
@@ -67,6 +71,10 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
             [GENEPOOL, *arguments], env=environment, capture_output=True, check=True
         )
 
+    def pause_and_resume() -> None:
+        idle.post("pause")
+        idle.post("resume")
+
     def minimize() -> None:
         client.minimize(sum, BOX, evaluations=rows // 10, algorithm={"type": "steady_state"})
 
@@ -76,6 +84,8 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
     yield "Submit a tour, and delete it", lambda: api.request("DELETE", api.submit(tour).path)
     yield "Upload a table", lambda: api.upload(table, "table")
     yield "Upload a TSPLIB file", lambda: api.upload(tsplib, "tsplib")
+    yield "A table's summary", lambda: api.get(f"/v1/datasets/{uploaded}")
+    yield "Pause and resume", pause_and_resume
     yield "Status", routed.status
     yield "Spec", get(routed, "spec")
     yield "Result, with a route", get(routed, "result")
@@ -89,6 +99,8 @@ def _actions(service: Deployment, rows: int) -> Iterator[tuple[str, Action]]:
     yield "A whole job by ask and tell, 1,000 at a time", asked_and_told
     yield "Catalogue", lambda: api.get("/v1/catalog")
     yield "Metrics", lambda: api.request("GET", "/metrics")
+    for path in "/healthz", "/readyz", "/openapi.json", "/docs", "/":
+        yield f"`{path}`", partial(api.request, "GET", path)
     yield "Client: history", lambda: list(client.job(long.id).history())
     yield "Client: evaluations", lambda: list(client.job(paid.id).evaluations())
     yield "Client: `minimize`, for a tenth as many evaluations", minimize
