@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from genepool.engine.parts import members
+from genepool.engine.core.parts import members
 from genepool.spec.catalog import FAMILIES, Entry, catalog
 from genepool.spec.definition import Job
 

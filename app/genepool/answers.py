@@ -43,6 +43,8 @@ class Status(Answer):
     """The time left at `updated_at`, at the pace until then."""
     error: str | None
     """Why the job failed, paused itself or cannot start."""
+    warnings: list[str]
+    """What was assumed or passed over, such as a file's notes and rows that were not used."""
     probing: bool
     """Whether the job has paused for an outage, and will go on by itself when that ends."""
     created_at: datetime

@@ -8,10 +8,10 @@ from typing import Any
 from benchmarks.parts import genoxide_rival, pymoo_rival
 from benchmarks.parts.instances import TABLES, Definition, instance
 from benchmarks.parts.timing import Cost, peer_rows, seconds_per_call, task_of, time_job
-from genepool.engine.algorithm import Algorithm
-from genepool.engine.operators import Crossover, Mutation, Removal, Selection
-from genepool.engine.parts import members
-from genepool.engine.rng import new_rng
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.operators import Crossover, Mutation, Removal, Selection
+from genepool.engine.core.parts import members
+from genepool.engine.jit.rng import new_rng
 from genepool.problems.fitness import Problem
 from tests.support.catalogue import encoding_of, encodings
 
@@ -76,11 +76,11 @@ def _scoring(name: str, size: int) -> Cost:
     task, rng = task_of(definition), new_rng(1)
     genes = task.encoding.sample(BATCH, rng)
     task.repair(genes, rng)
-    values, landscape = task.encoding.values(genes), task.landscape
+    values, problem = task.encoding.values(genes), task.instance
     rows = peer_rows(task, values)
     calls = {peer: rival.evaluator(definition["fitness"], rows) for peer, rival in _RIVALS.items()}
     return Cost(
-        seconds_per_call(lambda: (landscape.evaluate(values), task.constraints(values))) / BATCH,
+        seconds_per_call(lambda: (problem.evaluate(values), task.constraints(values))) / BATCH,
         {peer: seconds_per_call(call) / BATCH for peer, call in calls.items() if call},
     )
 

@@ -9,8 +9,8 @@ import genoxide as gx
 import numpy as np
 
 from benchmarks.parts.timing import SECONDS
+from genepool.engine.algorithms.multiobjective.niching import directions
 from genepool.engine.arrays import Genes
-from genepool.engine.pareto.niching import directions
 from genepool.engine.runs.run import Run
 
 _OPERATORS: dict[str, Callable[[Any], Any]] = {
@@ -69,7 +69,7 @@ def seconds_per_child(fitness: dict[str, Any], run: Run) -> float | None:
     ours, size, evaluations = run.algorithm, run.task.genome.length, run.state.evaluations
     native = _native_problem(fitness, size)
     # It has no problem on orders, so it borrows Genepool's compiled one.
-    function = native or (lambda orders: run.task.landscape.evaluate(orders.astype(np.uint16)))
+    function = native or (lambda orders: run.task.instance.evaluate(orders.astype(np.uint16)))
     settings: dict[str, Any] = {"seed": 1, "population_size": ours.population_size}
     if run.task.objectives > 1:
         settings["objectives"] = native.objectives

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.parts import members
+from genepool.engine.core.parts import members
 from genepool.problems.fitness import Problem
 from tests.support import sequencing
 

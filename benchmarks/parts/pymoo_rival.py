@@ -23,12 +23,12 @@ from pymoo.problems.single.knapsack import Knapsack
 from pymoo.problems.single.traveling_salesman import TravelingSalesman
 
 from benchmarks.parts.timing import SECONDS, peer_rows
+from genepool.engine.algorithms.multiobjective.niching import directions
 from genepool.engine.arrays import Genes
-from genepool.engine.loci import pack_bits
-from genepool.engine.pareto.niching import directions
-from genepool.engine.rng import new_rng
+from genepool.engine.core.task import Task
+from genepool.engine.jit.loci import pack_bits
+from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.run import Run
-from genepool.engine.task import Task
 
 _OPERATORS: dict[str, Callable[[Any], Any]] = {
     "random": lambda _: rnd.RandomSelection(),
@@ -89,7 +89,7 @@ class _Borrowed(Problem):
     def _evaluate(self, x: Genes, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         genome = self.task.genome
         genes = pack_bits(x) if genome.kind == "bits" else x.astype(genome.empty().dtype, "C")
-        out["F"] = self.task.landscape.evaluate(genes) * self.task.signs
+        out["F"] = self.task.instance.evaluate(genes) * self.task.signs
 
 
 def _algorithm(ours: Any, task: Task) -> Any:

@@ -10,11 +10,11 @@ from numba.core import event
 
 from benchmarks.parts.instances import Definition
 from genepool.engine.arrays import Genes
-from genepool.engine.loci import unpack_bits
-from genepool.engine.rng import new_rng
+from genepool.engine.core.task import Task
+from genepool.engine.jit.loci import unpack_bits
+from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.built_in import BuiltInRun
 from genepool.engine.runs.run import first_state
-from genepool.engine.task import Task
 from genepool.spec.tasks import build_task
 from tests.support.offline import spec_of
 

@@ -10,7 +10,7 @@ from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 
 from benchmarks.bench import Bench, Section, Table
-from genepool.engine.pareto.niching import directions
+from genepool.engine.algorithms.multiobjective.niching import directions
 
 MEMBERS = 100
 

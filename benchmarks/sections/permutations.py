@@ -36,8 +36,8 @@ developed on other instances of similar kinds.
 
 
 def black_box(fitness: Any) -> Cost:
-    landscape = sequencing.landscape_of(fitness)
-    return lambda x: float(landscape.evaluate(np.array([x], np.uint16))[0])
+    instance = sequencing.instance_of(fitness)
+    return lambda x: float(instance.evaluate(np.array([x], np.uint16))[0])
 
 
 def run_genepool(cost: Cost, seed: int) -> float:

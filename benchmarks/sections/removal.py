@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from benchmarks.bench import DOCS, Bench, Section, Table
-from genepool.engine.operators import Removal
-from genepool.engine.parts import members
+from genepool.engine.core.operators import Removal
+from genepool.engine.core.parts import members
 from tests.support.offline import optimize
 
 GENERATIONS = [0, 10, 30, 60]

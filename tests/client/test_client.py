@@ -84,14 +84,14 @@ def test_a_submission_whose_answer_is_lost_makes_one_job(client, serve):
 
 
 def test_the_environment_gives_the_address_and_the_key(serve, monkeypatch):
-    stranger = serve(lambda call: reply(200, "<html>"))
-    monkeypatch.setenv("GENEPOOL_URL", stranger.url + "/")
+    immigrant = serve(lambda call: reply(200, "<html>"))
+    monkeypatch.setenv("GENEPOOL_URL", immigrant.url + "/")
     monkeypatch.setenv("GENEPOOL_API_KEY", "secret\n")
     with pytest.raises(GenepoolError, match="not Genepool's"):
         Client().job("a").status()
-    [call] = stranger.calls
+    [call] = immigrant.calls
     assert call.request.path == "/score/v1/jobs/a"
     assert call.request.headers["Authorization"] == "Bearer secret"
-    stranger.stop()
+    immigrant.stop()
     with pytest.raises(UnavailableError, match="Cannot reach Genepool"):
         Client(retries=1).catalog()

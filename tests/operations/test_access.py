@@ -23,8 +23,8 @@ def keyed(tmp_path_factory):
 def caller(deployment, project, read_only=False):
     with deployment.database.write() as connection:
         key = keys.create_key(connection, "", project, read_only=read_only)
-    stranger, api = Api(deployment.api.url), Api(deployment.api.url, key)
-    eventually(lambda: stranger.request("GET", "/v1/jobs").status == 401)
+    immigrant, api = Api(deployment.api.url), Api(deployment.api.url, key)
+    eventually(lambda: immigrant.request("GET", "/v1/jobs").status == 401)
     eventually(lambda: api.request("GET", "/v1/jobs").status == 200)
     return api
 

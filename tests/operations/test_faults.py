@@ -15,7 +15,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from genepool.jobs.broker import CeleryBell
+from genepool.jobs.broker import CeleryNotifier
 from genepool.store.jobs import QUEUES
 from tests.support.api import eventually
 from tests.support.deployment import kill_group
@@ -82,7 +82,7 @@ def flush_redis(service, dice):
 
 def repeat_messages(service, dice):
     for queue in QUEUES:
-        CeleryBell(service.broker.url).ring(queue, dice.randint(10, 50))
+        CeleryNotifier(service.broker.url).notify(queue, dice.randint(10, 50))
 
 
 ANYWHERE = [kill_workers, freeze_workers, kill_the_api, kill_a_machine]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares, linprog, minimize_scalar
 
-from genepool.engine.parts import FieldError
+from genepool.engine.core.parts import FieldError
 from genepool.problems.fitting.curve_fit import CurveFit
 from genepool.problems.fitting.losses import Huber
 from genepool.problems.fitting.model import Model
@@ -57,8 +57,8 @@ def test_nist_fits_are_solved_from_bounds_alone(name):
 @pytest.mark.parametrize("name", [name for name in NIST if name != "Lanczos1"])
 def test_standard_errors_match_nist(name):
     # Lanczos1's residuals are smaller than the rounding of its certified parameters.
-    landscape = build_task(spec_of(nist_job(name)), {}.get).landscape
-    report = landscape.report(np.array([NIST[name]["certified_parameters"]]))
+    instance = build_task(spec_of(nist_job(name)), {}.get).instance
+    report = instance.report(np.array([NIST[name]["certified_parameters"]]))
     errors = list(report["standard_errors"].values())
     assert errors == pytest.approx(NIST[name]["certified_std_dev"], rel=1e-6, abs=0)
     assert report["warnings"] == []
@@ -160,7 +160,7 @@ def test_a_run_is_the_same_however_it_is_sliced(loss, monkeypatch):
     algorithm = {"type": "memetic_fit", "descents": 3, "population_size": 8}
     definition = job(fitness={"loss": loss}, algorithm=algorithm, constraints=["a <= 2.9"])
     whole = optimize(definition)
-    monkeypatch.setattr(type(whole.run.task.landscape), "rows_at_once", lambda self: 10)
+    monkeypatch.setattr(type(whole.run.task.instance), "rows_at_once", lambda self: 10)
     assert optimize(definition, reload=True).timeless_history() == whole.timeless_history()
     assert whole.run.state.search.count_stages("differential")
     assert spec_of(whole.spec.model_dump(mode="json")) == whole.spec
@@ -210,7 +210,7 @@ def test_a_large_table_is_scored_a_few_candidates_at_a_time():
     columns = {"t": t.tolist(), "y": (3 * np.exp(-0.7 * t) + 0.5).tolist()}
     finished = optimize(job(fitness={"columns": columns}, stop={"target": 1e-15}))
     assert finished.best["x"] == pytest.approx({"a": 3, "k": 0.7, "c": 0.5})
-    assert finished.run.task.landscape.rows_at_once() <= 20
+    assert finished.run.task.instance.rows_at_once() <= 20
 
 
 @pytest.mark.parametrize(

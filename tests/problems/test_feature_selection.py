@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from genepool.engine.parts import FieldError
+from genepool.data.readers.table import TableOptions, read_table
+from genepool.engine.core.parts import FieldError
 from genepool.problems.features import design
 from genepool.problems.features.selection import FeatureSelection
-from genepool.problems.readers.table import TableOptions, read_table
 from genepool.spec.definition import Job
 from genepool.spec.resolution import resolve
 from tests.support.offline import optimize, spec_of
@@ -32,8 +32,8 @@ def load(*arguments, **settings):
     return FeatureSelection.model_validate(fitness(*arguments, **settings)).load(None, {}.get)
 
 
-def masks(landscape, *subsets):
-    return np.concatenate([landscape.encode([f"x{i}" for i in each]) for each in subsets])
+def masks(instance, *subsets):
+    return np.concatenate([instance.encode([f"x{i}" for i in each]) for each in subsets])
 
 
 def select(*arguments, **settings):
@@ -75,8 +75,8 @@ def rms(values):
 def test_errors_equal_those_of_fitting_the_rows(settings, columns, stored, monkeypatch):
     monkeypatch.setattr(design, "_MOST_STORED_PRODUCTS", stored)
     x, y = planted(columns=columns, noise=2)
-    landscape, chosen = load(x, y, parsimony=0, **settings), [0, 1, 4, 8, 9]
-    report = landscape.report(masks(landscape, chosen))
+    instance, chosen = load(x, y, parsimony=0, **settings), [0, 1, 4, 8, 9]
+    report = instance.report(masks(instance, chosen))
     folds = np.array(report["folds"])
     seen = folds >= 0
     scales = x[seen].std(0) if settings.get("scale", True) else np.ones(columns)
@@ -91,7 +91,7 @@ def test_errors_equal_those_of_fitting_the_rows(settings, columns, stored, monke
         cv = rms(np.concatenate([errors(kept, folds == fold) for fold in range(5)]))
         assert report[name]["cv_rmse"] == pytest.approx(cv, rel=1e-4)
         assert report[name]["held_out_rmse"] == pytest.approx(rms(errors(kept, ~seen)), 1e-4)
-    assert landscape.evaluate(masks(landscape, chosen)) == pytest.approx(report["model"]["cv_rmse"])
+    assert instance.evaluate(masks(instance, chosen)) == pytest.approx(report["model"]["cv_rmse"])
     predicted = x[~seen][:, chosen] @ list(report["coefficients"].values()) + report["intercept"]
     assert [row["predicted"] for row in report["held_out"]] == pytest.approx(predicted)
     assert [each["mean"] for each in report["features"]] == pytest.approx(x.mean(0))
@@ -102,8 +102,8 @@ def test_rss_and_bic_use_every_row():
     x, y = planted()
     rss = np.linalg.lstsq(np.column_stack((x[:, :2], np.ones(80))), y)[1][0]
     for score, expected in (("rss", rss), ("bic", 80 * np.log(rss / 80) + 3 * np.log(80))):
-        landscape = load(x, y, score=score)
-        assert landscape.evaluate(masks(landscape, [0, 1])) == pytest.approx(expected)
+        instance = load(x, y, score=score)
+        assert instance.evaluate(masks(instance, [0, 1])) == pytest.approx(expected)
 
 
 @MODELS
@@ -115,18 +115,18 @@ def test_the_default_takes_the_useful_columns_and_no_others(model):
 
 @MODELS
 def test_a_score_does_not_depend_on_its_batch(model):
-    landscape = load(*planted(), model=model)
-    batch = masks(landscape, [3], [1, 2, 3], range(9), range(2, 7))
-    alone = [landscape.evaluate(row[None])[0] for row in batch]
-    assert landscape.evaluate(batch).tolist() == alone
+    instance = load(*planted(), model=model)
+    batch = masks(instance, [3], [1, 2, 3], range(9), range(2, 7))
+    alone = [instance.evaluate(row[None])[0] for row in batch]
+    assert instance.evaluate(batch).tolist() == alone
 
 
 @MODELS
 def test_repeated_and_constant_columns_change_no_fit(model):
     x, y = planted()
     x[:, 0], x[:, 2], x[:, 3] = 0.1, 3 * x[:, 1] + 1, x[:, 1] + x[:, 4]
-    landscape = load(x, y, model=model, parsimony=0)
-    plain, padded, nothing = landscape.evaluate(masks(landscape, [1, 4], range(5), [0]))
+    instance = load(x, y, model=model, parsimony=0)
+    plain, padded, nothing = instance.evaluate(masks(instance, [1, 4], range(5), [0]))
     assert padded == pytest.approx(plain, rel=0.02) and nothing == pytest.approx(y.std(), rel=0.1)
 
 
@@ -175,7 +175,7 @@ def test_forced_and_banned_columns():
     finished = optimize(definition)
     assert finished.best["x"] == ["x1", "x7", "x9"]
     assert optimize(definition, reload=True).timeless_history() == finished.timeless_history()
-    assert resolve(Job.model_validate(finished.spec.model_dump()), {}.get) == finished.spec
+    assert resolve(Job.model_validate(finished.spec.model_dump()), {}.get).spec == finished.spec
 
 
 def test_a_constraint_can_name_a_forced_column():
@@ -250,6 +250,6 @@ def test_diabetes_is_exact(size):
 def test_neighbouring_wavelengths_are_fitted_accurately():
     table = shared_table("tecator.csv")["table"]
     x, y = table.matrix(table.names[:100]), table.numbers("fat")
-    landscape = load(x, y, score="rss", size=10)
+    instance = load(x, y, score="rss", size=10)
     rss = np.linalg.lstsq(np.column_stack((x[:, 35:45], np.ones(len(x)))), y)[1]
-    assert landscape.evaluate(masks(landscape, range(35, 45))) == pytest.approx(rss, rel=0.01)
+    assert instance.evaluate(masks(instance, range(35, 45))) == pytest.approx(rss, rel=0.01)

@@ -1,7 +1,7 @@
 import pytest
 
-from genepool.engine.closure import is_compiled
-from genepool.engine.rng import new_rng
+from genepool.engine.jit.closure import is_compiled
+from genepool.engine.jit.rng import new_rng
 from genepool.spec.tasks import build_task
 from tests.support import sequencing
 from tests.support.offline import spec_of
@@ -22,11 +22,11 @@ def test_a_kernel_stands_for_repair_evaluation_and_constraints(fitness):
     genes = task.encoding.sample(50, new_rng(1))
     repaired = genes.copy()
     task.repair(repaired, new_rng(1))
-    assert is_compiled(task.landscape.kernel)
-    assert task.landscape.kernel(genes).tolist() == task.landscape.evaluate(repaired).tolist()
+    assert is_compiled(task.instance.kernel)
+    assert task.instance.kernel(genes).tolist() == task.instance.evaluate(repaired).tolist()
     assert (genes == repaired).all() and (task.constraints(genes) <= 0).all()
 
 
 def test_a_knapsack_that_may_never_fit_has_no_kernel():
     job = {"fitness": KNAPSACK, "encoding": {"type": "subset", "items": 4, "size": 3}}
-    assert build_task(spec_of(job), {}.get).landscape.kernel is None
+    assert build_task(spec_of(job), {}.get).instance.kernel is None

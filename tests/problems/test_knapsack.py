@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import milp
 
-from genepool.engine.parts import FieldError
-from genepool.engine.rng import new_rng
+from genepool.engine.core.parts import FieldError
+from genepool.engine.jit.rng import new_rng
 from genepool.problems.knapsack.problem import Knapsack
 from genepool.spec.tasks import build_task
 from tests.support.offline import optimize, spec_of
@@ -93,14 +93,14 @@ def test_a_size_that_cannot_fit_gives_the_lightest_items():
 
 
 def test_local_search_never_loses_value_and_stops_when_told():
-    landscape, rng = Knapsack.model_validate(correlated(300, 20)).load(None, {}.get), new_rng(1)
-    genes = landscape.encoding.sample(20, rng)
-    landscape.repair(genes, rng)
+    instance, rng = Knapsack.model_validate(correlated(300, 20)).load(None, {}.get), new_rng(1)
+    genes = instance.encoding.sample(20, rng)
+    instance.repair(genes, rng)
     for moves in (1, 10**9, 10**9):
-        before = landscape.evaluate(genes)
-        assert {landscape.improve(row, moves, rng)[1] for row in genes} == {moves > 1}
-        assert (landscape.evaluate(genes) >= before).all()
-        assert (landscape.constraints(genes) <= 0).all()
+        before = instance.evaluate(genes)
+        assert {instance.improve(row, moves, rng)[1] for row in genes} == {moves > 1}
+        assert (instance.evaluate(genes) >= before).all()
+        assert (instance.constraints(genes) <= 0).all()
 
 
 def test_the_history_survives_reloading():
@@ -131,7 +131,7 @@ def test_repair_packs_from_the_best_item_down(heaviest):
     genes = task.encoding.sample(30, new_rng(1))
     offered = task.decode(genes)
     task.repair(genes, new_rng(1))
-    scores = task.landscape.evaluate(genes)
+    scores = task.instance.evaluate(genes)
     for items, packed, score in zip(offered, task.decode(genes), scores, strict=True):
         kept = []
         for item in sorted(items, key=lambda item: -values[item] / weights[item]):

@@ -1,5 +1,5 @@
 from genepool import answers
-from genepool.engine import stop
+from genepool.engine.core import stop
 
 
 def test_the_answers_know_every_stop_reason():

@@ -2,9 +2,10 @@
 
 import pytest
 
-from genepool.engine.task import Outcome
-from genepool.problems.replies import Reply, no_score
+from genepool.black_box.replies import Reply, no_score
+from genepool.engine.core.task import Outcome
 from genepool.spec.definition import Job
+from genepool.spec.resolution import resolve
 from genepool.store import bulk, jobs, ledger, slices
 from genepool.store.database import Database
 from genepool.store.schema import migrate
@@ -24,7 +25,9 @@ def database(request, tmp_path):
 
 
 def new_run(connection):
-    job = jobs.insert_job(connection, "default", Job.model_validate(external_job()), None, None)
+    job = jobs.insert_job(
+        connection, "default", resolve(Job.model_validate(external_job()), {}.get), None, None
+    )
     return slices.run_ids(connection, job.number)[0]
 
 

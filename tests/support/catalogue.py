@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import TypeAdapter
 
+from genepool.engine.core.population import COST, ID, VIOLATION
 from genepool.engine.encodings import AnyEncoding
-from genepool.engine.population import COST, TICKET, VIOLATION
 from genepool.spec import definition as definition  # imports every part
 
 SIZES = (1, 2, 3, 32, 64, 65, 130)
@@ -49,5 +49,5 @@ def assert_valid(encoding, candidates):
 
 def scores_of(costs, violations=0.0):
     scores = np.empty((COST + 1, len(costs)))
-    scores[TICKET], scores[VIOLATION], scores[COST] = np.arange(len(costs)), violations, costs
+    scores[ID], scores[VIOLATION], scores[COST] = np.arange(len(costs)), violations, costs
     return scores

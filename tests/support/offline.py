@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.rng import new_rng
+from genepool.engine.core.state import dump_state, load_state
+from genepool.engine.core.task import Outcome
+from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.runs.built_in import BuiltInRun
 from genepool.engine.runs.run import Run, RunState, first_state
-from genepool.engine.state import dump_state, load_state
-from genepool.engine.task import Outcome
 from genepool.spec.definition import Job
 from genepool.spec.resolution import resolve
 from genepool.spec.tasks import build_task
@@ -33,7 +33,7 @@ class Finished:
     @property
     def report(self):
         task = self.run.task
-        return task.landscape.report(task.encoding.values(self.run.best().genes))
+        return task.instance.report(task.encoding.values(self.run.best().genes))
 
     def column(self, name):
         return self.rows[:, self.run.history.columns.index(name)]
@@ -44,7 +44,7 @@ class Finished:
 
 def spec_of(definition, datasets=None):
     """Resolve a definition, and read the spec back from JSON as a worker would."""
-    spec = resolve(Job.model_validate({"seed": 1} | definition), (datasets or {}).get)
+    spec = resolve(Job.model_validate({"seed": 1} | definition), (datasets or {}).get).spec
     return Job.model_validate_json(spec.model_dump_json(context="reveal"))
 
 

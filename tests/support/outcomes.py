@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import TypeAdapter
 from scipy.stats import chisquare
 
-from genepool.engine.crossover import AnyCrossover
-from genepool.engine.mutation import AnyMutation
-from genepool.engine.rng import new_rng
+from genepool.engine.jit.rng import new_rng
+from genepool.engine.operators.crossover import AnyCrossover
+from genepool.engine.operators.mutation import AnyMutation
 from tests.support.catalogue import encoding_of
 
 SIGNIFICANCE = 1e-4

@@ -61,8 +61,8 @@ def job(fitness, stop, **settings):
     return {"fitness": fitness, "algorithm": algorithm, "stop": stop}
 
 
-def landscape_of(fitness, datasets=None):
-    return build_task(spec_of({"fitness": fitness}, datasets), (datasets or {}).get).landscape
+def instance_of(fitness, datasets=None):
+    return build_task(spec_of({"fitness": fitness}, datasets), (datasets or {}).get).instance
 
 
 def best_known(folder, name):

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
+from genepool.black_box.settings import External, Http
+from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.task import Outcome
-from genepool.problems.black_boxes import External, Http
 from genepool.store import leases, ledger, slices
 from genepool.store.leases import Lease
 from genepool.store.slices import Slice

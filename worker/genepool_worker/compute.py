@@ -46,7 +46,7 @@ class ComputeHost:
             keeps_lease, others_wait = self.worker.write(self._commit, runner, work)
             overhead = perf_counter() - started
             if others_wait and runner.spec.migration:
-                self.worker.bell.ring("compute", runner.spec.runs - 1)
+                self.worker.notifier.notify("compute", runner.spec.runs - 1)
             if not keeps_lease:
                 return
 

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-from genepool.jobs.service import Bell
+from genepool.jobs.service import Notifier
 from genepool.logs import configure_logs
 from genepool.settings import ServiceSettings
 from genepool.store.jobs import Queue
@@ -23,7 +23,7 @@ from genepool_worker.worker import Worker
 class Driver(Protocol):
     """It is pickled on its way to the process, so it holds no connection yet."""
 
-    def bell(self) -> Bell: ...
+    def notifier(self) -> Notifier: ...
 
     def ring_again(self, queue: Queue) -> None:
         """Make up for a wake-up that may have been lost."""
@@ -35,7 +35,7 @@ class Driver(Protocol):
 def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
     tune_interpreter()
     configure_logs(log_level)
-    worker = Worker(settings, queue, driver.bell())
+    worker = Worker(settings, queue, driver.notifier())
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor gets Ctrl-C too, and decides
     threading.Thread(target=_stop_when_orphaned, name="orphan", daemon=True).start()

@@ -5,14 +5,14 @@ from functools import reduce
 
 from sqlalchemy import Connection
 
-from genepool.engine.population import FOREIGN, TICKET, Population
-from genepool.engine.rng import new_rng
+from genepool.engine.core.population import FOREIGN, ID, Population
+from genepool.engine.core.state import dump_state, load_state
+from genepool.engine.core.stop import StopReason
+from genepool.engine.core.task import Outcome
+from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.runs.built_in import BuiltInRun
 from genepool.engine.runs.run import Run, RunState, first_state
-from genepool.engine.state import dump_state, load_state
-from genepool.engine.stop import StopReason
-from genepool.engine.task import Outcome
 from genepool.spec.tasks import build_task
 from genepool.store import jobs, ledger, migrants, slices
 from genepool.store.datasets import datasets_of
@@ -108,7 +108,7 @@ class Runner:
         if not (self.spec.migration and self.is_at_migration):
             return None
         emigrants = self.run.population().fittest(self.spec.migration.migrants)
-        emigrants.scores[TICKET] = FOREIGN
+        emigrants.scores[ID] = FOREIGN
         return dump_state(emigrants)
 
     def _migrate(self, gathering: migrants.Gathering) -> None:

@@ -10,9 +10,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 import structlog
 from sqlalchemy import Connection
 
-from genepool.engine.parts import FieldError
-from genepool.engine.state import UnreadableStateError
-from genepool.jobs.service import Bell
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.state import UnreadableStateError
+from genepool.jobs.service import Notifier
 from genepool.settings import ServiceSettings
 from genepool.store import leases
 from genepool.store.database import OUTAGES, Database, log_outage
@@ -28,10 +28,10 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, settings: ServiceSettings, queue: Queue, bell: Bell) -> None:
+    def __init__(self, settings: ServiceSettings, queue: Queue, notifier: Notifier) -> None:
         self.settings = settings
         self.queue = queue
-        self.bell = bell
+        self.notifier = notifier
         self.database = Database(settings.database_url)
         self.is_stopping = False
         self._held: dict[int, Lease] = {}

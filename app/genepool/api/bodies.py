@@ -11,7 +11,7 @@ from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
-from genepool.engine.parts import FieldError
+from genepool.engine.core.parts import FieldError
 
 MAX_NESTING = 32
 # An empty list takes three bytes to send and sixty to hold, and each wrong key makes an error.

@@ -11,10 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from genepool.engine.parts import FieldError
-from genepool.engine.state import UnreadableStateError
+from genepool.data.dataset import UnreadableFileError
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.state import UnreadableStateError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
-from genepool.problems.dataset import UnreadableFileError
 from genepool.spec.shapes import Shapes
 from genepool.store.database import OUTAGES, log_outage
 

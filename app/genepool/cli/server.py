@@ -13,7 +13,7 @@ from genepool.api.access import is_loopback
 from genepool.api.app import create_app
 from genepool.cli.setup import load_settings, migrated_database
 from genepool.cli.terminal import Exit, refuse
-from genepool.jobs.service import Bell, Service
+from genepool.jobs.service import Notifier, Service
 from genepool.logs import configure_logs
 from genepool.settings import ServiceSettings
 from genepool.store import keys
@@ -44,20 +44,20 @@ def open_server(
     if not on_loopback:
         _make_first_key(database)
     with ExitStack() as stack:
-        bell: Bell
+        notifier: Notifier
         if settings.broker_url:
-            from genepool.jobs.broker import CeleryBell  # Celery is slow to import
+            from genepool.jobs.broker import CeleryNotifier  # Celery is slow to import
 
-            bell = CeleryBell(settings.broker_url)
+            notifier = CeleryNotifier(settings.broker_url)
         else:
             if on_loopback and settings.allowed_targets is None:
                 settings = settings.model_copy(update={"allowed_targets": list(LOCAL_TARGETS)})
-            bell = LocalDriver()
+            notifier = LocalDriver()
             compute: list[Queue] = ["compute"] * workers
             stack.enter_context(
-                supervised(settings, [*compute, "io"] if workers else [], bell, log_level)
+                supervised(settings, [*compute, "io"] if workers else [], notifier, log_level)
             )
-        app = create_app(Service(settings, database, bell), on_loopback=on_loopback)
+        app = create_app(Service(settings, database, notifier), on_loopback=on_loopback)
         tune_interpreter()
         # uvicorn raises the signal again after its own shutdown, and the workers must stop too.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

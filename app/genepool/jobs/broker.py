@@ -16,7 +16,7 @@ _QUIET_SECONDS = 1.0
 log = structlog.get_logger()
 
 
-class CeleryBell:
+class CeleryNotifier:
     """A message names no job and carries no data. It only says that its queue has work."""
 
     def __init__(self, url: str) -> None:
@@ -41,7 +41,7 @@ class CeleryBell:
         self._redis = Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2, retry=None)
         self._quiet_until = 0.0
 
-    def ring(self, queue: Queue, times: int = 1) -> None:
+    def notify(self, queue: Queue, times: int = 1) -> None:
         if time.monotonic() < self._quiet_until:
             return  # a broker that hangs must not slow every request
         try:

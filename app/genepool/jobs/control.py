@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pydantic import Field, JsonValue
 
 from genepool.answers import ACTIVE, ENDED, JobState
-from genepool.engine.parts import FieldError, Settings
-from genepool.engine.stop import Stop
+from genepool.black_box.secrets import SecretHeaders
+from genepool.black_box.settings import Http, JmesPath, Timeout
+from genepool.engine.core.parts import FieldError, Settings
+from genepool.engine.core.stop import Stop
 from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
-from genepool.problems.black_boxes import Http, JmesPath, Timeout
-from genepool.problems.secrets import SecretHeaders
 from genepool.spec.definition import Job
 from genepool.spec.resolution import check_settings
 from genepool.store import jobs, leases, slices
@@ -55,11 +55,11 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
         if job.status in ENDED:
             check_quota(service, connection, project)
         jobs.replace_spec(connection, job.number, spec)
-        idle = leases.nudge(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
+        idle = leases.wake_up(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
         job = update_job(connection, job, spec_version=job.spec_version + 1)
         if job.status not in ACTIVE:
             job = change_status(connection, job, "queued")
-    service.bell.ring(job.queue, idle)
+    service.notifier.notify(job.queue, idle)
     return job
 
 
@@ -73,9 +73,9 @@ def _stop(service: Service, project: str, identifier: str, status: JobState) -> 
         if job.status in ENDED or (job.status == status and not job.probing):
             return job
         # A sleeping run of a black box still has to stop its clock and close its history.
-        idle = leases.nudge(connection, job.number) if job.queue == "io" else 0
+        idle = leases.wake_up(connection, job.number) if job.queue == "io" else 0
         job = change_status(connection, job, status)
-    service.bell.ring(job.queue, idle)
+    service.notifier.notify(job.queue, idle)
     return job
 
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from genepool.answers import ACTIVE
+from genepool.black_box.replies import MissingFitnessError, Reply, read_reply
 from genepool.jobs.service import ConflictError, Service
-from genepool.problems.replies import MissingFitnessError, Reply, read_reply
-from genepool.store import leases, ledger, loans
+from genepool.store import candidate_leases, leases, ledger
 from genepool.store.slices import run_ids
 from genepool.store.status import JobRow
 
@@ -57,13 +57,15 @@ def ask(
     candidates: list[dict[str, Any]] = []
     with service.changing(project, identifier) as (connection, job):
         _require_external(job)
-        runs = loans.lenders(connection, job.number) if job.status in ACTIVE else ()
+        runs = candidate_leases.lenders(connection, job.number) if job.status in ACTIVE else ()
         if not runs:
             return Handout(job, [], False)
         gave_up = False
         for run in runs:
             if len(candidates) < count:
-                loan = loans.lend(connection, run.id, count - len(candidates), lease_seconds)
+                loan = candidate_leases.lend(
+                    connection, run.id, count - len(candidates), lease_seconds
+                )
                 gave_up |= loan.gave_up
                 candidates += [
                     {"id": ledger.candidate_id(run.position, number), "x": orjson.Fragment(x)}
@@ -71,8 +73,8 @@ def ask(
                 ]
         demand = math.ceil((count + sum(run.lent for run in runs)) / len(runs))
         is_news = gave_up or demand != runs[0].demand
-        idle = leases.nudge(connection, job.number, demand=demand) if is_news else 0
-    service.bell.ring("io", idle)
+        idle = leases.wake_up(connection, job.number, demand=demand) if is_news else 0
+    service.notifier.notify("io", idle)
     return Handout(job, candidates, demand > runs[0].demand)
 
 
@@ -94,8 +96,8 @@ def tell(
         for run, numbered in by_run.items():
             rejected += _settle(connection, job, run, numbered)
         is_news = len(rejected) < len(reports)
-        idle = leases.nudge(connection, job.number, ended_too=True) if is_news else 0
-    service.bell.ring("io", idle)
+        idle = leases.wake_up(connection, job.number, ended_too=True) if is_news else 0
+    service.notifier.notify("io", idle)
     return job, rejected
 
 
@@ -124,7 +126,9 @@ def _settle(
                 replies[number] = read_reply(given, objectives)
             except MissingFitnessError as error:
                 objections[place] = f"Unreadable: {error}"
-    taken = loans.extend(connection, run, extensions) | ledger.record(connection, run, replies)
+    taken = candidate_leases.extend(connection, run, extensions) | ledger.record(
+        connection, run, replies
+    )
     refused = [
         (number, report.id, objections.get(place, _TOLD_BEFORE))
         for place, (number, report) in enumerate(reports)

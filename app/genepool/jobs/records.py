@@ -8,10 +8,10 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection
 
-from genepool.engine.gate import to_fitness
-from genepool.engine.parts import FieldError
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.scoring import to_fitness
+from genepool.engine.core.state import load_state
 from genepool.engine.runs.run import RunState, current_population
-from genepool.engine.state import load_state
 from genepool.jobs.service import NotFoundError, Service, spec_of
 from genepool.spec.tasks import build_task
 from genepool.store import history, ledger, slices

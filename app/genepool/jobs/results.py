@@ -46,8 +46,8 @@ def result(service: Service, job: JobRow) -> dict[str, Any]:
 def _report(service: Service, job: JobRow, spec: Job, best: Solution) -> dict[str, Any] | None:
     if not isinstance(spec.fitness, Problem):
         return None
-    landscape = spec.fitness.load(spec.encoding, datasets_of(service.database, job.project))
-    return landscape.report(landscape.encoding.values(landscape.encode(best["x"])))
+    instance = spec.fitness.load(spec.encoding, datasets_of(service.database, job.project))
+    return instance.report(instance.encoding.values(instance.encode(best["x"])))
 
 
 def _agreement(spec: Job, best: Solution, solutions: list[Solution]) -> dict[str, Any] | None:

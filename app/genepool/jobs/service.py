@@ -27,10 +27,10 @@ class QuotaError(Exception):
     pass
 
 
-class Bell(Protocol):
-    """Wakes workers. A ring may be lost or repeated: the work itself is in the database."""
+class Notifier(Protocol):
+    """Wakes workers. A notice may be lost or repeated: the work itself is in the database."""
 
-    def ring(self, queue: Queue, times: int = 1) -> None: ...
+    def notify(self, queue: Queue, times: int = 1) -> None: ...
 
     def is_reachable(self) -> bool: ...
 
@@ -39,7 +39,7 @@ class Bell(Protocol):
 class Service:
     settings: ServiceSettings
     database: Database
-    bell: Bell
+    notifier: Notifier
 
     def job(self, project: str, identifier: str) -> JobRow:
         with self.database.read() as connection:

@@ -6,17 +6,17 @@ from pydantic_core import to_json
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
-from genepool.engine.parts import FieldError
+from genepool.black_box.secrets import REVEAL
+from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import QuotaError, Service
-from genepool.problems.secrets import REVEAL
 from genepool.spec.definition import Job
-from genepool.spec.resolution import resolve
+from genepool.spec.resolution import Resolution, resolve
 from genepool.store import jobs
 from genepool.store.datasets import datasets_of
 from genepool.store.status import JobRow
 
 
-def validate(service: Service, project: str, definition: Job) -> Job:
+def validate(service: Service, project: str, definition: Job) -> Resolution:
     return resolve(definition, datasets_of(service.database, project))
 
 
@@ -24,16 +24,16 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
     digest = hashlib.sha256(to_json(definition, context=REVEAL)).hexdigest() if key else None
     if earlier := _submitted_before(service, project, key, digest):
         return earlier
-    spec = validate(service, project, definition)
+    resolution = validate(service, project, definition)
     try:
         with service.database.write() as connection:
             check_quota(service, connection, project)
-            job = jobs.insert_job(connection, project, spec, key or None, digest)
+            job = jobs.insert_job(connection, project, resolution, key or None, digest)
     except IntegrityError:
         if earlier := _submitted_before(service, project, key, digest):
             return earlier  # two requests with one key arrived together
         raise
-    service.bell.ring(job.queue, spec.runs)
+    service.notifier.notify(job.queue, job.run_count)
     return job
 
 

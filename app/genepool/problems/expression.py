@@ -6,21 +6,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from genepool.data.dataset import Datasets
 from genepool.engine.arrays import Floats, Genes
-from genepool.engine.encoding import Encoding
-from genepool.engine.landscape import Landscape
-from genepool.engine.parts import FieldError, within
-from genepool.problems.dataset import Datasets
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.parts import FieldError, within
+from genepool.formulas.binding import Scope
+from genepool.formulas.operands import Step
+from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import Problem
-from genepool.problems.formula.binding import Scope
-from genepool.problems.formula.operands import Step
-from genepool.problems.formula.variables import variables_of
 
 _WORK_PER_CALL = 20_000_000
 
 
 @dataclass(eq=False)
-class Formulas(Landscape):
+class Formulas(ProblemInstance):
     program: Callable[[Genes], Floats]
     count: int
     work: int
@@ -47,7 +47,7 @@ class Expression(Problem):
     formula: str | Annotated[list[str], Field(min_length=1, max_length=15)]
     """Such as "sum(x^2) + sin(x[0])", or a list of formulas for several objectives."""
 
-    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         if encoding is None:
             raise FieldError("Required with expression fitness", "encoding")
         variables = variables_of(encoding)

@@ -4,10 +4,10 @@ from abc import abstractmethod
 
 from pydantic import Field
 
-from genepool.engine.encoding import Encoding
-from genepool.engine.landscape import Landscape
-from genepool.engine.parts import FieldError, Part
-from genepool.problems.dataset import Datasets
+from genepool.data.dataset import Datasets
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.parts import FieldError, Part
 
 MAX_CONCURRENCY = 1000
 
@@ -18,7 +18,7 @@ class Fitness(Part):
 
 class Problem(Fitness):
     @abstractmethod
-    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         """Check the problem and bind it to its data and to the job's encoding, or its own.
 
         A `FieldError`'s path starts inside `fitness`, or else with "encoding".

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from genepool.data.table import Table
 from genepool.engine.arrays import Floats
-from genepool.engine.encoding import Encoding
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.parts import FieldError
 from genepool.engine.encodings.items import MAX_ITEMS, Label
 from genepool.engine.encodings.permutation import Permutation
-from genepool.engine.parts import FieldError
 from genepool.problems.fitness import fitting_encoding
-from genepool.problems.table import Table
 
 LARGEST = 1e100
 MAX_JOBS = 2000

@@ -3,24 +3,24 @@
 import math
 from typing import Any
 
-from genepool.engine.algorithm import Algorithm
-from genepool.engine.algorithms.eax import Eax
-from genepool.engine.algorithms.generational import Generational
-from genepool.engine.algorithms.gomea import Gomea
-from genepool.engine.algorithms.guided_annealing import GuidedAnnealing
-from genepool.engine.algorithms.memetic import Memetic
-from genepool.engine.algorithms.memetic_fit import MemeticFit
-from genepool.engine.algorithms.nsga import Nsga2, Nsga3
-from genepool.engine.algorithms.portfolio import Portfolio
-from genepool.engine.algorithms.screening import Screening
-from genepool.engine.algorithms.steady_state import SteadyState
-from genepool.engine.crossover.common_items import CommonItems
-from genepool.engine.genomes import NUMERIC
-from genepool.engine.mutation.exchange import Exchange
-from genepool.engine.refinement.local_search import LocalSearch
-from genepool.engine.subset_genomes import SUBSETS
-from genepool.engine.task import Task
-from genepool.problems.features.landscape import ColumnSubsets
+from genepool.engine.algorithms.continuous.least_squares.memetic_fit import MemeticFit
+from genepool.engine.algorithms.continuous.portfolio import Portfolio
+from genepool.engine.algorithms.genetic.generational import Generational
+from genepool.engine.algorithms.genetic.refinement.local_search import LocalSearch
+from genepool.engine.algorithms.genetic.screening import Screening
+from genepool.engine.algorithms.genetic.steady_state import SteadyState
+from genepool.engine.algorithms.linkage.gomea import Gomea
+from genepool.engine.algorithms.multiobjective.nsga import Nsga2, Nsga3
+from genepool.engine.algorithms.permutation.eax.algorithm import Eax
+from genepool.engine.algorithms.permutation.guided_annealing import GuidedAnnealing
+from genepool.engine.algorithms.permutation.memetic import Memetic
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.task import Task
+from genepool.engine.encodings.genomes import NUMERIC
+from genepool.engine.encodings.subset_genomes import SUBSETS
+from genepool.engine.operators.crossover.common_items import CommonItems
+from genepool.engine.operators.mutation.exchange import Exchange
+from genepool.problems.features.instance import ColumnSubsets
 from genepool.problems.knapsack.problem import Packings
 
 _NEARBY_COLUMNS: dict[str, Any] = {"crossover": CommonItems(), "mutation": [Exchange(nearby=0.5)]}
@@ -28,7 +28,7 @@ _NEARBY_COLUMNS: dict[str, Any] = {"crossover": CommonItems(), "mutation": [Exch
 
 def choose_algorithm(task: Task) -> Algorithm[Any]:
     """Return the algorithm of the first row that applies."""
-    kind, problem, dear = task.genome.kind, task.landscape, task.is_black_box
+    kind, problem, expensive = task.genome.kind, task.instance, task.is_black_box
     budget = task.stop.evaluations or math.inf
     free = task.formulas is None  # a problem's own moves do not see a job's constraints
     plain_knapsack = isinstance(problem, Packings) and free and task.signs[0] < 0
@@ -43,10 +43,10 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
         (plain_knapsack, _without_twins(task, 50, local_search=LocalSearch())),
         (isinstance(problem, Packings), _without_twins(task, 200)),
         (isinstance(problem, ColumnSubsets), _without_twins(task, 200, **_NEARBY_COLUMNS)),
-        (dear and kind == "permutation", GuidedAnnealing()),
-        (dear and kind in SUBSETS and budget <= 5000, Screening()),
+        (expensive and kind == "permutation", GuidedAnnealing()),
+        (expensive and kind in SUBSETS and budget <= 5000, Screening()),
         (kind == "bits" and budget >= task.genome.length / 8, Gomea()),
-        (dear, SteadyState()),
+        (expensive, SteadyState()),
         (True, Generational(survival="plus")),
     ]
     return next(algorithm for applies, algorithm in table if applies)

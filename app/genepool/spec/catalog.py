@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 from genepool.answers import Answer
-from genepool.engine.algorithm import Algorithm
-from genepool.engine.encoding import Encoding
-from genepool.engine.operators import Crossover, Mutation, Removal, Selection
-from genepool.engine.parts import Part, members
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.operators import Crossover, Mutation, Removal, Selection
+from genepool.engine.core.parts import Part, members
 from genepool.problems.fitness import Fitness
 from genepool.spec.definition import Auto, Job
 

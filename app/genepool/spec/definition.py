@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator
 
-from genepool.engine.algorithm import Algorithm
+from genepool.black_box.secrets import SecretText, SecretUrl
 from genepool.engine.algorithms import AnyAlgorithm
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.instance import Direction
+from genepool.engine.core.parts import Part, Settings, discover, members
+from genepool.engine.core.stop import Stop
 from genepool.engine.encodings import AnyEncoding
-from genepool.engine.landscape import Direction
-from genepool.engine.parts import Part, Settings, members
-from genepool.engine.stop import Stop
-from genepool.problems import AnyFitness
-from genepool.problems.secrets import SecretText, SecretUrl
+from genepool.problems.fitness import Fitness
 
 MAX_RUNS = 100
 MAX_OBJECTIVES = 15
@@ -25,8 +25,10 @@ class Auto(Part):
 
 
 if TYPE_CHECKING:
+    AnyFitness = Fitness
     AlgorithmOrAuto = AnyAlgorithm | Auto
 else:
+    AnyFitness = discover(Fitness, "genepool.problems", "genepool.black_box")
     AlgorithmOrAuto = Annotated[
         Union[Auto, *members(Algorithm).values()], Field(discriminator="type")
     ]

@@ -1,19 +1,25 @@
 """Resolves a job definition into its spec."""
 
 import secrets
+from typing import NamedTuple
 
-from genepool.engine.algorithm import MAX_POPULATION_BYTES
+from genepool.black_box.settings import Http, check_template
+from genepool.data.dataset import Datasets
+from genepool.engine.core.algorithm import MAX_POPULATION_BYTES
+from genepool.engine.core.parts import FieldError, within
+from genepool.engine.core.task import Task
 from genepool.engine.encodings.mixed import Mixed
-from genepool.engine.parts import FieldError, within
-from genepool.engine.task import Task
-from genepool.problems.black_boxes import Http, check_template
-from genepool.problems.dataset import Datasets
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
 from genepool.spec.tasks import build_task, whole_stop
 
 
-def resolve(job: Job, datasets: Datasets) -> Job:
+class Resolution(NamedTuple):
+    spec: Job
+    warnings: list[str]
+
+
+def resolve(job: Job, datasets: Datasets) -> Resolution:
     """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
     task = build_task(job, datasets)
     directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
@@ -26,12 +32,13 @@ def resolve(job: Job, datasets: Datasets) -> Job:
         algorithm = chosen.resolve(task)
     _check_population(algorithm.population_size or len(task.initial) or 1, task)
     # Below 2^53, so that JavaScript keeps the seed exactly.
-    return job.with_defaults(seed=secrets.randbits(53)).replace(
+    spec = job.with_defaults(seed=secrets.randbits(53)).replace(
         goal=goal,
         encoding=task.encoding,
         algorithm=algorithm,
-        stop=whole_stop(job, task.encoding, task.landscape),
+        stop=whole_stop(job, task.encoding, task.instance),
     )
+    return Resolution(spec, task.warnings)
 
 
 def check_settings(job: Job) -> None:

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from genepool.black_box.settings import Http
+from genepool.data.dataset import Datasets
 from genepool.engine.arrays import Floats, Genes
-from genepool.engine.encoding import Encoding
-from genepool.engine.landscape import Goal, Landscape
-from genepool.engine.parts import FieldError, within
-from genepool.engine.regression import Regression
-from genepool.engine.stop import Stop
-from genepool.engine.task import Outcome, Task
-from genepool.problems.black_boxes import Http
-from genepool.problems.dataset import Datasets
-from genepool.problems.features.landscape import ColumnSubsets
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.instance import Goal, ProblemInstance
+from genepool.engine.core.parts import FieldError, within
+from genepool.engine.core.regression import Regression
+from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Outcome, Task
+from genepool.formulas.constraints import compile_constraints
+from genepool.formulas.equalities import compile_equalities
+from genepool.problems.features.instance import ColumnSubsets
 from genepool.problems.fitness import BlackBox, Problem
-from genepool.problems.formula.constraints import compile_constraints
-from genepool.problems.formula.equalities import compile_equalities
 from genepool.spec.definition import Job
 
 
@@ -25,17 +25,18 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     """Check the job against its data, and fill in its encoding, goal and budget."""
     with within("encoding"):
         encoding = job.encoding and job.encoding.resolve()
-    landscape = _load(job, encoding, datasets)
-    encoding = landscape.encoding if landscape else encoding
+    instance = _load(job, encoding, datasets)
+    encoding = instance.encoding if instance else encoding
     if encoding is None:
         raise FieldError(f"Required with {job.fitness.type} fitness", "encoding")
-    signs = np.array([1.0 if each == "minimize" else -1.0 for each in _goals(job, landscape)])
-    stop = whole_stop(job, encoding, landscape)
+    signs = np.array([1.0 if each == "minimize" else -1.0 for each in _goals(job, instance)])
+    stop = whole_stop(job, encoding, instance)
     if stop.evaluations:
         stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
     with within("constraints"):
-        formulas, project = _compile(job.constraints, encoding, landscape)
-    task = Task(encoding, signs, stop, landscape, formulas, project)
+        formulas, project = _compile(job.constraints, encoding, instance)
+    task = Task(encoding, signs, stop, instance, formulas, project)
+    task.warnings.extend(instance.warnings() if instance else [])
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1
         concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
@@ -46,12 +47,12 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     return task
 
 
-def whole_stop(job: Job, encoding: Encoding, landscape: Landscape | None) -> Stop:
+def whole_stop(job: Job, encoding: Encoding, instance: ProblemInstance | None) -> Stop:
     """Return the job's stop rules, with a default budget if they set no limit."""
     if job.stop.is_bounded:
         return job.stop
-    dear = Stop(evaluations=min(max(100 * encoding.dimensions, 200), 2000))
-    default = landscape.default_stop() if landscape else dear
+    expensive = Stop(evaluations=min(max(100 * encoding.dimensions, 200), 2000))
+    default = instance.default_stop() if instance else expensive
     return job.stop.with_defaults(
         generations=default.generations,
         evaluations=default.evaluations and default.evaluations * job.runs,
@@ -63,7 +64,7 @@ def share(total: int, runs: int, run: int) -> int:
     return total // runs + (run < total % runs)
 
 
-def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> Landscape | None:
+def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance | None:
     if not isinstance(job.fitness, Problem):
         return None
     try:
@@ -75,25 +76,25 @@ def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> Landscape 
 
 
 def _compile(
-    constraints: list[str], encoding: Encoding, landscape: Landscape | None
+    constraints: list[str], encoding: Encoding, instance: ProblemInstance | None
 ) -> tuple[Callable[[Genes], Floats] | None, Callable[[Genes], None] | None]:
     """Return what measures the constraints, and what moves candidates onto the equalities."""
     if not constraints:
         return None, None
-    names = landscape.variable_names if landscape else []
-    forced = landscape.forced_names if isinstance(landscape, ColumnSubsets) else []
+    names = instance.variable_names if instance else []
+    forced = instance.forced_names if isinstance(instance, ColumnSubsets) else []
     formulas = compile_constraints(constraints, encoding, names, forced)
-    if isinstance(landscape, Regression):
+    if isinstance(instance, Regression):
         return formulas, None  # a fit's probes for derivatives must stay where they are
     return formulas, compile_equalities(constraints, encoding, names)
 
 
-def _goals(job: Job, landscape: Landscape | None) -> list[str]:
-    goal = job.goal or (landscape and landscape.goal)
+def _goals(job: Job, instance: ProblemInstance | None) -> list[str]:
+    goal = job.goal or (instance and instance.goal)
     if not goal:
         raise FieldError(f"Required with {job.fitness.type} fitness: minimize or maximize", "goal")
-    if landscape and len(_as_list(goal)) != landscape.objectives:
-        raise FieldError(f"Expected {landscape.objectives}, one for each objective", "goal")
+    if instance and len(_as_list(goal)) != instance.objectives:
+        raise FieldError(f"Expected {instance.objectives}, one for each objective", "goal")
     return _as_list(goal)
 
 

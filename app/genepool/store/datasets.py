@@ -5,8 +5,8 @@ import time
 
 from sqlalchemy import Connection, select
 
-from genepool.engine.state import dump_state, load_state
-from genepool.problems.dataset import Dataset, Datasets
+from genepool.data.dataset import Dataset, Datasets
+from genepool.engine.core.state import dump_state, load_state
 from genepool.store.database import Database, insert
 from genepool.store.tables import datasets
 

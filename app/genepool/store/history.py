@@ -10,7 +10,7 @@ import zstandard
 from sqlalchemy import Connection, Row, bindparam, func, select
 
 from genepool.engine.arrays import Flags, Floats
-from genepool.engine.history import COLUMNS
+from genepool.engine.runs.history import COLUMNS
 from genepool.store.tables import history
 
 _OUTLINE_STRIDE = 64

@@ -9,12 +9,13 @@ import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
 from genepool.answers import ACTIVE, ENDED
-from genepool.problems.black_boxes import Http
+from genepool.black_box.secrets import REVEAL
+from genepool.black_box.settings import Http
 from genepool.problems.fitness import BlackBox
-from genepool.problems.secrets import REVEAL
 from genepool.spec.definition import Job
+from genepool.spec.resolution import Resolution
 from genepool.store.bulk import among
-from genepool.store.status import JobRow, timestamp
+from genepool.store.status import JobRow, timestamp, with_warnings
 from genepool.store.tables import jobs, runs, specs, tags
 
 Queue = Literal["compute", "io"]
@@ -39,8 +40,13 @@ class JobFilter:
 
 
 def insert_job(
-    connection: Connection, project: str, spec: Job, key: str | None, digest: str | None
+    connection: Connection,
+    project: str,
+    resolution: Resolution,
+    key: str | None,
+    digest: str | None,
 ) -> JobRow:
+    spec = resolution.spec
     now, identifier = timestamp(), secrets.token_hex(10)
     queue = "io" if isinstance(spec.fitness, BlackBox) else "compute"
     columns = {
@@ -54,6 +60,7 @@ def insert_job(
         "run_count": spec.runs,
         "has_webhook": spec.webhook is not None,
         "status": "queued",
+        "warnings": with_warnings("[]", resolution.warnings),
         "idempotency_key": key,
         "request_digest": digest,
         "created_at": now,

@@ -36,7 +36,7 @@ class Lease:
     """The run's running time before this lease."""
     evaluations: int
     """The run's stored evaluations before this lease."""
-    nudges: int
+    wake_ups: int
     """The news that the owner has taken in."""
     valid_until: float
     probing: bool
@@ -90,18 +90,20 @@ _UPDATE_OWNED = runs.update().where(*_OWNED)
 _RELEASE = _UPDATE_OWNED.values(
     leased=False,
     crashes=0,
-    due_at=case((runs.c.nudges != bindparam("seen"), _NOW), else_=bindparam("alarm", type_=Double)),
+    due_at=case(
+        (runs.c.wake_ups != bindparam("seen"), _NOW), else_=bindparam("alarm", type_=Double)
+    ),
 )
-_NUDGE = (
+_WAKE_UP = (
     runs.update()
     .where(_OF_JOB, or_(runs.c.stop_reason.is_(None), bindparam("ended_too", type_=Boolean)))
     .values(
-        nudges=runs.c.nudges + 1,
+        wake_ups=runs.c.wake_ups + 1,
         due_at=case((or_(runs.c.leased, _IS_DUE), runs.c.due_at), else_=_NOW),
     )
     .returning(runs.c.leased)
 )
-_NEWS = select(runs.c.nudges, runs.c.demand).where(_THIS_RUN)
+_NEWS = select(runs.c.wake_ups, runs.c.demand).where(_THIS_RUN)
 _STANDING = (
     select(
         runs.c.id, runs.c.token, jobs.c.status, jobs.c.probing, jobs.c.spec_version, jobs.c.version
@@ -153,7 +155,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         token=run.token,
         seconds=run.seconds,
         evaluations=run.evaluations,
-        nudges=run.nudges,
+        wake_ups=run.wake_ups,
         valid_until=run.due_at,
         probing=job.probing,
         is_live=is_live(job),
@@ -181,13 +183,13 @@ def update_run(connection: Connection, lease: Lease, **columns: Any) -> bool:
 def release(
     connection: Connection, lease: Lease, *, has_work: bool, seconds_left: float | None = None
 ) -> None:
-    """Give the run up. Without work it sleeps until a nudge, unless it has had one already.
+    """Give the run up. Without work it sleeps until a wake_up, unless it has had one already.
 
     With `seconds_left` its running time goes on meanwhile, and it wakes when that is spent.
     """
     now = time.time()
     parameters = {
-        "seen": -1 if has_work or lease.is_outdated else lease.nudges,
+        "seen": -1 if has_work or lease.is_outdated else lease.wake_ups,
         "now": now,
         "ticking_since": None if seconds_left is None else now,
         "alarm": None if seconds_left in (None, math.inf) else now + (seconds_left or 0),
@@ -215,18 +217,18 @@ def fail(connection: Connection, lease: Lease, error: str) -> None:
     release(connection, lease, has_work=False)
 
 
-def nudge(connection: Connection, job: int, *, ended_too: bool = False, **columns: Any) -> int:
+def wake_up(connection: Connection, job: int, *, ended_too: bool = False, **columns: Any) -> int:
     """Tell a locked job's runs that there is news, and return how many need a worker."""
     parameters = columns | {"of_job": job, "now": time.time(), "ended_too": ended_too}
-    return list(connection.execute(_NUDGE, parameters).scalars()).count(False)
+    return list(connection.execute(_WAKE_UP, parameters).scalars()).count(False)
 
 
 def news(connection: Connection, lease: Lease) -> tuple[int, int]:
-    """Return the run's nudges and demand."""
+    """Return the run's wake_ups and demand."""
     row = connection.execute(_NEWS, {"run": lease.run}).first()
     if row is None:
         raise LeaseLostError
-    return row.nudges, row.demand
+    return row.wake_ups, row.demand
 
 
 def refresh(connection: Connection, leases: Sequence[Lease]) -> None:

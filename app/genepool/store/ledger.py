@@ -28,8 +28,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.sql.dml import ReturningInsert
 
-from genepool.engine.task import Outcome
-from genepool.problems.replies import Reply
+from genepool.black_box.replies import Reply
+from genepool.engine.core.task import Outcome
 from genepool.store.bulk import among, listed, parts
 from genepool.store.database import Insert, insert
 from genepool.store.tables import IS_CACHED, evaluations, runs

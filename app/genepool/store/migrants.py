@@ -29,13 +29,13 @@ def post(connection: Connection, lease: Lease, epoch: int, members: bytes) -> No
             migrants.delete().where(migrants.c.job == job, migrants.c.epoch <= passed)
         )
         if gathering(connection, job, epoch):
-            leases.nudge(connection, job)
+            leases.wake_up(connection, job)
 
 
 def wake_waiting(connection: Connection, job: int) -> None:
     """Wake the islands that may have been waiting for one that has just ended."""
     if connection.execute(select(migrants.c.epoch).where(migrants.c.job == job).limit(1)).first():
-        leases.nudge(connection, job)
+        leases.wake_up(connection, job)
 
 
 def gathering(connection: Connection, job: int, epoch: int) -> Gathering | None:

@@ -1,6 +1,8 @@
 """A job's status: how it reads, and the one place where it changes."""
 
 import secrets
+import textwrap
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
@@ -15,6 +17,7 @@ JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
 log = structlog.get_logger()
 
+_MOST_WARNINGS, _LONGEST_WARNING = 30, 500
 _FIELDS = tuple(Status.model_fields)
 _TIMES = tuple(name for name in _FIELDS if name.endswith("_at"))
 _NUMBERED = jobs.c.number == bindparam("job")
@@ -26,7 +29,8 @@ def describe(job: JobRow) -> dict[str, Any]:
     """Return the fields of `Status`, ready for orjson."""
     columns = job._mapping
     status = {name: columns[name] for name in _FIELDS}
-    status["tags"], status["goal"] = orjson.Fragment(job.tags), orjson.Fragment(job.goal)
+    for name in ("tags", "goal", "warnings"):
+        status[name] = orjson.Fragment(status[name])
     for name in _TIMES:
         status[name] = status[name] and datetime.fromtimestamp(status[name], UTC)
     return status
@@ -50,6 +54,15 @@ def update_job(connection: Connection, job: JobRow, **columns: Any) -> JobRow:
     """Write to a locked job anything but `status`."""
     stamp = {"job": job.number, "version": job.version + 1, "updated_at": timestamp()}
     return connection.execute(_UPDATE, columns | stamp).one()
+
+
+def with_warnings(stored: str, new: Iterable[str]) -> str:
+    """Return a `warnings` column with these added, each once, within the size of a status."""
+    cut = (textwrap.shorten(warning, _LONGEST_WARNING) for warning in new)
+    warnings = list(dict.fromkeys((*orjson.loads(stored), *cut)))
+    if len(warnings) > _MOST_WARNINGS:
+        warnings[_MOST_WARNINGS - 1 :] = ["There are more warnings than a status can hold."]
+    return orjson.dumps(warnings).decode()
 
 
 def change_status(connection: Connection, job: JobRow, status: JobState, **columns: Any) -> JobRow:

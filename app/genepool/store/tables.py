@@ -70,6 +70,7 @@ jobs = Table(
     _required("status", Text),
     _zero("probing", Boolean),  # paused by an outage, and so to go on by itself
     Column("error", Text),
+    _required("warnings", Text, server_default="[]"),
     *_counters(),
     Column("feasible", Boolean),
     Column("eta_seconds", Double),
@@ -112,7 +113,7 @@ runs = Table(
     _zero("leased", Boolean),
     _zero("token"),  # grows with every claim, and fences off the former owner
     _zero("crashes", Integer),
-    _zero("nudges"),  # grows with all news for the run, so that its owner misses none
+    _zero("wake_ups"),  # grows with all news for the run, so that its owner misses none
     _zero("demand", Integer),  # how many candidates the callers of `ask` hold or want
     _zero("slots", Integer),  # how many of its pool's slots it holds
     Column("slot_wanted_at", Double),

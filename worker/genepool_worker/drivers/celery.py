@@ -8,7 +8,7 @@ from functools import cached_property
 
 from celery.worker import state
 
-from genepool.jobs.broker import WAKE_TASK, CeleryBell
+from genepool.jobs.broker import WAKE_TASK, CeleryNotifier
 from genepool.store.jobs import Queue
 from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
@@ -18,18 +18,18 @@ class CeleryDriver:
     broker_url: str = field(repr=False)
 
     @cached_property
-    def _bell(self) -> CeleryBell:
-        return CeleryBell(self.broker_url)
+    def _notifier(self) -> CeleryNotifier:
+        return CeleryNotifier(self.broker_url)
 
-    def bell(self) -> CeleryBell:
-        return self._bell
+    def notifier(self) -> CeleryNotifier:
+        return self._notifier
 
     def ring_again(self, queue: Queue) -> None:
-        if self._bell.backlog(queue) == 0:
-            self._bell.ring(queue)
+        if self._notifier.backlog(queue) == 0:
+            self._notifier.notify(queue)
 
     def listen(self, worker: Worker, wake: Callable[[], None]) -> None:
-        celery = self._bell.celery
+        celery = self._notifier.celery
 
         def wake_task() -> None:
             wake()

@@ -12,10 +12,10 @@ class LocalDriver:
     def __init__(self) -> None:
         self._sockets = {queue: socket.socketpair() for queue in QUEUES}
 
-    def bell(self) -> "LocalDriver":
+    def notifier(self) -> "LocalDriver":
         return self
 
-    def ring(self, queue: Queue, times: int = 1) -> None:
+    def notify(self, queue: Queue, times: int = 1) -> None:
         with suppress(BlockingIOError):  # a full socket will wake everyone anyway
             self._sockets[queue][0].send(bytes(times), socket.MSG_DONTWAIT)
 
@@ -23,7 +23,7 @@ class LocalDriver:
         return True
 
     def ring_again(self, queue: Queue) -> None:
-        self.ring(queue)
+        self.notify(queue)
 
     def listen(self, worker: Worker, wake: Callable[[], None]) -> None:
         ear = self._sockets[worker.queue][1]

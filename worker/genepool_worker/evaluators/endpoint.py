@@ -13,9 +13,9 @@ import aiohttp
 from pydantic_core import from_json
 from yarl import URL
 
-from genepool.problems.black_boxes import Http
-from genepool.problems.replies import MissingFitnessError, Reply
-from genepool.problems.secrets import basic_credentials
+from genepool.black_box.replies import MissingFitnessError, Reply
+from genepool.black_box.secrets import basic_credentials
+from genepool.black_box.settings import Http
 from genepool.store.leases import Lease
 from genepool.store.ledger import candidate_id
 from genepool_worker.addresses import AddressRules, is_forbidden

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from genepool.engine.task import Outcome
+from genepool.engine.core.task import Outcome
 
 
 class Evaluator(Protocol):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
+from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.task import Outcome
 from genepool.store import leases, ledger
 from genepool_worker.runner import Runner
 
@@ -62,9 +62,9 @@ class ExternalEvaluator:
         )
 
     def _look(self, connection: Connection) -> dict[int, Outcome] | None:
-        nudges, demand = leases.news(connection, self._lease)
-        if nudges == self._lease.nudges and self._demand is not None:
+        wake_ups, demand = leases.news(connection, self._lease)
+        if wake_ups == self._lease.wake_ups and self._demand is not None:
             return None
         outcomes = ledger.finished(connection, self._lease.run, self._run.awaited())
-        self._lease.nudges, self._demand = nudges, demand
+        self._lease.wake_ups, self._demand = wake_ups, demand
         return outcomes

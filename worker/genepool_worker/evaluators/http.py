@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from genepool.answers import JobState
+from genepool.black_box.replies import Reply, no_score
+from genepool.black_box.settings import Http
+from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.task import Outcome
-from genepool.problems.black_boxes import Http
-from genepool.problems.replies import Reply, no_score
 from genepool.store import leases, ledger
 from genepool_worker.addresses import AddressRules
 from genepool_worker.evaluators.endpoint import SCOUT, Call, CallError, Endpoint, Trouble

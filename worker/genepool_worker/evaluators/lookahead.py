@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection
 
+from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.task import Outcome
 from genepool.store import ledger
 from genepool.store.leases import Lease
 from genepool_worker.runner import Runner

@@ -8,9 +8,9 @@ import orjson
 from jmespath.exceptions import JMESPathError
 from pydantic_core import to_json
 
-from genepool.problems.black_boxes import Http, fill_template
-from genepool.problems.replies import MissingFitnessError, Reply, no_score, read_reply
-from genepool.problems.secrets import Redactor
+from genepool.black_box.replies import MissingFitnessError, Reply, no_score, read_reply
+from genepool.black_box.secrets import Redactor
+from genepool.black_box.settings import Http, fill_template
 
 
 class UnreadableReplyError(Exception):

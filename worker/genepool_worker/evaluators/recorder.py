@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from genepool.engine.task import Outcome
-from genepool.problems.replies import Reply
+from genepool.black_box.replies import Reply
+from genepool.engine.core.task import Outcome
 from genepool.store import leases, ledger
 from genepool.store.leases import Lease
 from genepool_worker.evaluators.endpoint import Call

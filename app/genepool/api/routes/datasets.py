@@ -9,9 +9,9 @@ from pydantic import Field
 from genepool.answers import Upload
 from genepool.api.bodies import json_answer, read_body
 from genepool.api.caller import Caller
+from genepool.data.readers.table import TableOptions, read_table
+from genepool.data.readers.tsplib import read_tsplib
 from genepool.jobs.service import NotFoundError
-from genepool.problems.readers.table import TableOptions, read_table
-from genepool.problems.readers.tsplib import read_tsplib
 from genepool.store import datasets
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])

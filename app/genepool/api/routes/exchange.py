@@ -9,7 +9,7 @@ from pydantic import Field
 from genepool.answers import ACTIVE, Asked, Told
 from genepool.api.bodies import JsonRoute, json_answer
 from genepool.api.caller import Caller
-from genepool.engine.parts import Settings
+from genepool.engine.core.parts import Settings
 from genepool.jobs import exchange
 from genepool.jobs.exchange import MAX_BATCH, LeaseSeconds, Report
 from genepool.store.status import describe

@@ -57,7 +57,7 @@ async def submit_job(
 @router.post("/validate", response_model=Job)
 def validate_job(caller: Caller, definition: Definition) -> Response:
     """Return the spec that this definition would get. Nothing is stored or called."""
-    return _spec(submission.validate(caller.service, caller.project, definition))
+    return _spec(submission.validate(caller.service, caller.project, definition).spec)
 
 
 @router.get("", response_model=Page[Status])

@@ -40,7 +40,7 @@ def check_readiness(request: Request) -> Readiness:
     service = request.app.state.service
     with service.database.read() as connection:
         workers = presence.count_alive(connection)
-    if not service.bell.is_reachable():
+    if not service.notifier.is_reachable():
         raise HTTPException(503, "The broker is unreachable")
     return Readiness(status="ok", workers=workers)
 

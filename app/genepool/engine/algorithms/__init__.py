@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from genepool.engine.algorithm import Algorithm
-from genepool.engine.parts import discover
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.parts import discover
 
 if TYPE_CHECKING:
     AnyAlgorithm = Algorithm[Any]
 else:
-    AnyAlgorithm = discover(__name__, Algorithm)
+    AnyAlgorithm = discover(Algorithm, __name__)

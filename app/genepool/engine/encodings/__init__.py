@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from genepool.engine.encoding import Encoding
-from genepool.engine.parts import discover
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.parts import discover
 
 if TYPE_CHECKING:
     AnyEncoding = Encoding
 else:
-    AnyEncoding = discover(__name__, Encoding)
+    AnyEncoding = discover(Encoding, __name__)

@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Genes
-from genepool.engine.encoding import MAX_LENGTH, Encoding
-from genepool.engine.genomes import Bits
-from genepool.engine.loci import pack_bits
-from genepool.engine.parts import FieldError
+from genepool.engine.core.encoding import MAX_LENGTH, Encoding
+from genepool.engine.core.parts import FieldError
+from genepool.engine.encodings.genomes import Bits
+from genepool.engine.jit.loci import pack_bits
 
 
 class Binary(Encoding):

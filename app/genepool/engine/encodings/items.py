@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictFloat, StrictInt
 
-from genepool.engine.encoding import Encoding
-from genepool.engine.parts import FieldError
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.parts import FieldError
 
 MAX_ITEMS = 65_535  # a permutation's genes have 16 bits
 

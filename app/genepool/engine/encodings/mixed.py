@@ -6,12 +6,16 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes
-from genepool.engine.encoding import Encoding
-from genepool.engine.genomes import Numbers
-from genepool.engine.parts import FieldError, within
-from genepool.engine.variables.choices import BooleanVariable, CategoricalVariable
-from genepool.engine.variables.collections import ItemsVariable, PermutationVariable, SubsetVariable
-from genepool.engine.variables.conditions import (
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.parts import FieldError, within
+from genepool.engine.encodings.genomes import Numbers
+from genepool.engine.encodings.variables.choices import BooleanVariable, CategoricalVariable
+from genepool.engine.encodings.variables.collections import (
+    ItemsVariable,
+    PermutationVariable,
+    SubsetVariable,
+)
+from genepool.engine.encodings.variables.conditions import (
     Conditions,
     Switch,
     check_presence,
@@ -19,8 +23,13 @@ from genepool.engine.variables.conditions import (
     find_switches,
     read_conditions,
 )
-from genepool.engine.variables.numbers import IntegerVariable, NumberVariable, RealVariable, Steps
-from genepool.engine.variables.variable import Variable
+from genepool.engine.encodings.variables.numbers import (
+    IntegerVariable,
+    NumberVariable,
+    RealVariable,
+    Steps,
+)
+from genepool.engine.encodings.variables.variable import Variable
 
 MAX_VARIABLES = 1000
 MAX_LOCI = 10_000

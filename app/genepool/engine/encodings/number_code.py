@@ -6,8 +6,8 @@ The API decodes candidates, so this is NumPy and compiles nothing.
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices
-from genepool.engine.loci import pack_bits
-from genepool.engine.parts import FieldError
+from genepool.engine.core.parts import FieldError
+from genepool.engine.jit.loci import pack_bits
 
 _LARGEST = 2**52
 _DEFAULT_DIGITS = 4

@@ -5,10 +5,11 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices
-from genepool.engine.encoding import COUNTLESS, MAX_LENGTH, Encoding
+from genepool.engine.core.encoding import COUNTLESS, MAX_LENGTH, Encoding
+from genepool.engine.core.genome import Genome
+from genepool.engine.core.parts import FieldError
+from genepool.engine.encodings.genomes import Bits, Numbers
 from genepool.engine.encodings.number_code import NumberCode, default_decimals
-from genepool.engine.genomes import Bits, Genome, Numbers
-from genepool.engine.parts import FieldError
 
 RealBound = Annotated[float, Field(ge=-1e300, le=1e300)]
 IntegerBound = Annotated[int, Field(ge=-(2**52), le=2**52)]

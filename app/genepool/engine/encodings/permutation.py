@@ -4,10 +4,10 @@ from typing import Any, Literal
 import numpy as np
 
 from genepool.engine.arrays import Genes
-from genepool.engine.encoding import COUNTLESS
+from genepool.engine.core.encoding import COUNTLESS
+from genepool.engine.core.parts import FieldError
+from genepool.engine.encodings.genomes import Order
 from genepool.engine.encodings.items import ItemEncoding
-from genepool.engine.genomes import Order
-from genepool.engine.parts import FieldError
 
 
 class Permutation(ItemEncoding):

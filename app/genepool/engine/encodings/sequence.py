@@ -4,11 +4,11 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Genes
-from genepool.engine.encoding import COUNTLESS, MAX_LENGTH
+from genepool.engine.core.encoding import COUNTLESS, MAX_LENGTH
+from genepool.engine.core.parts import FieldError
+from genepool.engine.encodings.genomes import Strand
 from genepool.engine.encodings.items import ItemEncoding
-from genepool.engine.genomes import Strand
-from genepool.engine.loci import VACANT
-from genepool.engine.parts import FieldError
+from genepool.engine.jit.loci import VACANT
 
 
 class Sequence(ItemEncoding):

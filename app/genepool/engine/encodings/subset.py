@@ -5,12 +5,13 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.encoding import COUNTLESS
+from genepool.engine.core.encoding import COUNTLESS
+from genepool.engine.core.genome import Genome
+from genepool.engine.core.parts import FieldError, Settings
+from genepool.engine.encodings.genomes import Bits
 from genepool.engine.encodings.items import MAX_ITEMS, ItemEncoding
-from genepool.engine.genomes import Bits, Genome
-from genepool.engine.loci import pack_bits, unpack_bits
-from genepool.engine.parts import FieldError, Settings
-from genepool.engine.subset_genomes import IndexList, SizedMask, as_masks, restore_size
+from genepool.engine.encodings.subset_genomes import IndexList, SizedMask, as_masks, restore_size
+from genepool.engine.jit.loci import pack_bits, unpack_bits
 
 ItemCount = Annotated[int, Field(ge=0, le=MAX_ITEMS)]
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import orjson
 
-from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Genes, Indices
-from genepool.engine.gate import free_violation, score_outcomes
-from genepool.engine.population import VIOLATION, Population
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.population import VIOLATION, Population
+from genepool.engine.core.scoring import free_violation, score_outcomes
+from genepool.engine.core.state import State
+from genepool.engine.core.stop import StopReason
+from genepool.engine.core.task import Outcome, Task
 from genepool.engine.runs.confirmation import Confirmation, confirmation_budget, count_finalists
 from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_hopeless
 from genepool.engine.runs.pending import SCORED, Pending
 from genepool.engine.runs.run import Clock, Run, RunState
-from genepool.engine.state import State
-from genepool.engine.stop import StopReason
-from genepool.engine.task import Outcome, Task
 
 Recall = Callable[[list[bytes]], Mapping[bytes, Outcome]]
 """Looks up candidates, as JSON text, among the run's finished evaluations."""
@@ -31,7 +31,7 @@ class BlackBoxState(State):
     """How many proposals in a row needed no evaluation."""
     fruitless: int = 0
     """How many proposals have passed since an evaluation was last issued."""
-    has_pitfalls: bool = False
+    has_failures_or_constraints: bool = False
     """Whether the black box has reported a constraint or a failure."""
     confirmation: Confirmation | None = None
 
@@ -91,7 +91,9 @@ class BlackBoxRun(Run):
             self._in_flight.pop(self._text_of.pop(number, b""), None)
             self.state.evaluations += 1
             self.state.failures += outcome.fitness is None
-            self.box.has_pitfalls |= outcome.fitness is None or bool(outcome.constraints)
+            self.box.has_failures_or_constraints |= outcome.fitness is None or bool(
+                outcome.constraints
+            )
 
     def advance(self, until: float) -> None:
         self.is_waiting = False
@@ -122,7 +124,7 @@ class BlackBoxRun(Run):
     def describe_best(self) -> list[dict[str, Any]]:
         described = super().describe_best()
         texts = [orjson.dumps(candidate["x"]) for candidate in described]
-        known = self._known(texts) if self.box.has_pitfalls else self._given
+        known = self._known(texts) if self.box.has_failures_or_constraints else self._given
         for candidate, text in zip(described, texts, strict=True):
             candidate["constraints"] += (text in known and known[text].constraints) or []
         if described and self.box.confirmation:
@@ -151,7 +153,7 @@ class BlackBoxRun(Run):
             genes = self.ask(room if self.streams else None)
             if not len(genes):
                 if not len(pending):
-                    self.tell(self.task.nobody())
+                    self.tell(self.task.empty_population())
                 return not len(pending)
             pending.add(genes, state.asked - len(genes))
         self._issue_pending()
@@ -242,9 +244,9 @@ class BlackBoxRun(Run):
         if not self._confirms:
             return False
         trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
-        contenders = self.state.record.join(self.population())
+        contenders = self.state.best.join(self.population())
         recommended = self.search.recommend(self.state.search, self.task)
-        if self.box.has_pitfalls and count_finalists(trials) == 1:
+        if self.box.has_failures_or_constraints and count_finalists(trials) == 1:
             recommended = None  # it is untried, and would win unopposed even if it were infeasible
         self.box.confirmation = Confirmation.plan(
             self.task, reason, contenders, recommended, trials, self.state.rng

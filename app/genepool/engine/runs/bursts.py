@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.algorithm import Admit, Breed, Cycle
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
-from genepool.engine.closure import Closure, glue, is_compiled
-from genepool.engine.gate import fill_scores
-from genepool.engine.genomes import Diversity
-from genepool.engine.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
-from genepool.engine.kernel import kernel, lean_kernel
-from genepool.engine.landscape import Evaluate, repair_then_evaluate
-from genepool.engine.population import COST
-from genepool.engine.record import challenge, reaches
+from genepool.engine.core.algorithm import Admit, Breed, Cycle
+from genepool.engine.core.best import challenge, reaches
+from genepool.engine.core.genome import Diversity
+from genepool.engine.core.instance import Evaluate, repair_then_evaluate
+from genepool.engine.core.population import COST
+from genepool.engine.core.scoring import fill_scores
+from genepool.engine.core.task import NO_CONSTRAINTS
+from genepool.engine.jit.closure import Closure, glue, is_compiled
+from genepool.engine.jit.kernel import kernel, lean_kernel
+from genepool.engine.runs.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
 from genepool.engine.runs.run import Run
-from genepool.engine.task import NO_CONSTRAINTS
 
 _SECONDS_EACH = 0.001
 """The clock is read between bursts, and the rows within one share its time evenly."""
@@ -36,23 +36,23 @@ class Bursts:
     @classmethod
     def of(cls, run: Run) -> "Bursts | None":
         """Return the run's bursts, unless some part of a step needs Python."""
-        task, landscape, cycle = run.task, run.task.landscape, run.search.cycle(run.task)
-        if not (cycle and landscape and landscape.kernel) or task.formulas:
+        task, instance, cycle = run.task, run.task.instance, run.search.cycle(run.task)
+        if not (cycle and instance and instance.kernel) or task.formulas:
             return None
         block, volume = run.history.block, cycle.hypervolume
         if block.shape[1] > HYPERVOLUME + bool(volume):
             return None
-        evaluate = partial(repair_then_evaluate, task.genome.repair, landscape.kernel)
+        evaluate = partial(repair_then_evaluate, task.genome.repair, instance.kernel)
         write = partial(write_row, block, float(task.signs[0]))
         calls: list[Callable[..., Any]] = [
             cycle.breed,
             partial(_score, evaluate, task.signs, NO_CONSTRAINTS),
-            _no_champion if volume else challenge,
+            _no_incumbent if volume else challenge,
             cycle.admit,
             task.genome.diversity,
             partial(_write_with_volume, write, volume, block) if volume else write,
         ]
-        is_quick = cycle.brood <= landscape.rows_at_once() and all(map(is_compiled, calls))
+        is_quick = cycle.brood <= instance.rows_at_once() and all(map(is_compiled, calls))
         return cls(run, cycle, calls) if is_quick else None
 
     def take_one(self) -> bool:
@@ -64,7 +64,7 @@ class Bursts:
         room = history.make_room()
         members, started = run.search.population(state.search), run.clock()
         born, rows, failures, state.improved_in = _take_steps(
-            (members.genes, members.scores, state.record.genes, state.record.scores, state.rng),
+            (members.genes, members.scores, state.best.genes, state.best.scores, state.rng),
             (cycle.brood, cycle.births_per_row, run.search.count_births(state.search, 0)),
             (state.asked, state.evaluations, state.generations, state.improved_in, history.filled),
             (steps, min(room, run.generations_left()), run.task.target_cost),
@@ -89,14 +89,14 @@ class Bursts:
 
 @glue
 def _score(
-    evaluate: Evaluate, signs: Floats, constraints: Floats, genes: Genes, first_ticket: int
+    evaluate: Evaluate, signs: Floats, constraints: Floats, genes: Genes, first_id: int
 ) -> tuple[Scores, int]:
     scores = np.empty((COST + len(signs), len(genes)))
-    return scores, fill_scores(signs, constraints, evaluate(genes), first_ticket, scores)
+    return scores, fill_scores(signs, constraints, evaluate(genes), first_id, scores)
 
 
 @lean_kernel
-def _no_champion(genes: Genes, scores: Scores, best_genes: Genes, best_scores: Scores) -> bool:
+def _no_incumbent(genes: Genes, scores: Scores, best_genes: Genes, best_scores: Scores) -> bool:
     return False
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.gate import free_violation
-from genepool.engine.population import VIOLATION, Population, ranking
+from genepool.engine.core.population import VIOLATION, Population, ranking
+from genepool.engine.core.scoring import free_violation
+from genepool.engine.core.state import State
+from genepool.engine.core.stop import StopReason
+from genepool.engine.core.task import Task
 from genepool.engine.runs.pending import Pending
-from genepool.engine.state import State
-from genepool.engine.stop import StopReason
-from genepool.engine.task import Task
 
 _FINALISTS = 4
 
@@ -57,7 +57,9 @@ class Confirmation(State):
         genes = genes[free_violation(task, genes) == 0]
         distinct = np.sort(np.unique(genes, axis=0, return_index=True)[1])
         finalists = genes[distinct[: count_finalists(trials)]]
-        return cls(reason, finalists, trials if len(genes) else 0, Pending.of(task.nobody()))
+        return cls(
+            reason, finalists, trials if len(genes) else 0, Pending.of(task.empty_population())
+        )
 
     @property
     def is_done(self) -> bool:

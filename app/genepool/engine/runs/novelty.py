@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.default_operators import default_mutation
-from genepool.engine.gate import free_violation
-from genepool.engine.task import Task
+from genepool.engine.core.scoring import free_violation
+from genepool.engine.core.task import Task
+from genepool.engine.operators.defaults import default_mutation
 
 STALE_STREAK = 200
 """After this many proposals in a row that need no evaluation, the search gets help."""
@@ -22,9 +22,9 @@ def find_unseen(task: Task, genes: Genes, rng: Rng, unseen: Callable[[Genes], Ge
         mutation.apply(walkers, task.genome, rng)
         task.encoding.repair(walkers, rng)
         trials.append(walkers.copy())
-    strangers = task.encoding.sample(_MUTATION_ROUNDS * len(genes), rng)
-    task.encoding.repair(strangers, rng)
-    pool = np.concatenate((*trials, strangers))
+    immigrants = task.encoding.sample(_MUTATION_ROUNDS * len(genes), rng)
+    task.encoding.repair(immigrants, rng)
+    pool = np.concatenate((*trials, immigrants))
     return unseen(pool[free_violation(task, pool) == 0])[: len(genes)]
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices
-from genepool.engine.population import TICKET, VIOLATION, Population
-from genepool.engine.state import State
+from genepool.engine.core.population import ID, VIOLATION, Population
+from genepool.engine.core.state import State
 
 UNISSUED, SCORED = -1, -2
 
@@ -24,9 +24,9 @@ class Pending(State):
     def __len__(self) -> int:
         return len(self.awaited)
 
-    def add(self, genes: Genes, first_ticket: int) -> None:
+    def add(self, genes: Genes, first_id: int) -> None:
         scores = np.full((len(self.members.scores), len(genes)), np.inf)
-        scores[TICKET] = first_ticket + np.arange(len(genes))
+        scores[ID] = first_id + np.arange(len(genes))
         self.members = self.members.join(Population(genes, scores))
         self.awaited = np.concatenate((self.awaited, np.full(len(genes), UNISSUED)))
 
@@ -34,7 +34,7 @@ class Pending(State):
         return np.flatnonzero(self.awaited == UNISSUED)
 
     def fill(self, rows: Indices, scores: Floats) -> Population:
-        """Give these rows their scores, and return them with their own tickets."""
+        """Give these rows their scores, and return them with their own ids."""
         self.members.scores[VIOLATION:, rows] = scores[VIOLATION:]
         self.awaited[rows] = SCORED
         return self.members.take(rows)

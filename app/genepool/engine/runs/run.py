@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.algorithm import Algorithm
 from genepool.engine.arrays import Floats, Genes, Rng
-from genepool.engine.gate import score_outcomes, to_fitness
-from genepool.engine.history import COLUMNS, HYPERVOLUME, History, write_row
-from genepool.engine.population import TICKET, Population
-from genepool.engine.record import challenge, leaders, no_champion, reaches, widen
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.best import best_members, challenge, no_incumbent, reaches, widen
+from genepool.engine.core.population import ID, Population
+from genepool.engine.core.scoring import score_outcomes, to_fitness
+from genepool.engine.core.state import State
+from genepool.engine.core.stop import MAX_GENERATIONS, StopReason
+from genepool.engine.core.task import Task
+from genepool.engine.runs.history import COLUMNS, HYPERVOLUME, History, write_row
 from genepool.engine.runs.pending import Pending
-from genepool.engine.state import State
-from genepool.engine.stop import MAX_GENERATIONS, StopReason
-from genepool.engine.task import Task
 
 Clock = Callable[[], float]
 """Gives the run's running time in seconds, earlier slices included."""
@@ -29,8 +29,8 @@ class RunState(State):
 
     rng: Rng
     search: Any
-    record: Population
-    """The champion. For several objectives, the front of all that was given or paid for."""
+    best: Population
+    """The incumbent. For several objectives, the front of all that was given or paid for."""
     pending: Pending
     generations: int = 0
     """How many are complete, which is also the number of the one under way."""
@@ -48,12 +48,12 @@ class RunState(State):
 
 def first_state(algorithm: Algorithm[Any], task: Task, rng: Rng) -> RunState:
     search = algorithm.search(task)
-    nobody = task.nobody()
-    state = RunState(rng, search.start(task, rng), no_champion(nobody), Pending.of(nobody))
+    empty = task.empty_population()
+    state = RunState(rng, search.start(task, rng), no_incumbent(empty), Pending.of(empty))
     if task.evaluated:
         rows, outcomes = zip(*task.evaluated, strict=True)
         known = score_outcomes(task, np.concatenate(rows), list(outcomes))
-        state.record = leaders(known) or state.record
+        state.best = best_members(known) or state.best
         search.adopt(state.search, task, rng, known)
     return state
 
@@ -61,7 +61,7 @@ def first_state(algorithm: Algorithm[Any], task: Task, rng: Rng) -> RunState:
 def current_population(algorithm: Algorithm[Any], task: Task, state: RunState) -> Population:
     """Return the algorithm's members, or until it has some, the candidates scored so far."""
     members = algorithm.search(task).population(state.search)
-    return members or state.pending.scored() or leaders(state.record)
+    return members or state.pending.scored() or best_members(state.best)
 
 
 class Run(ABC):
@@ -108,7 +108,7 @@ class Run(ABC):
         return None
 
     def meets_target(self) -> bool:
-        return reaches(self.state.record.scores, self._target)
+        return reaches(self.state.best.scores, self._target)
 
     def generations_left(self) -> int:
         """Return how many more can pass before a rule on generations could end or hold the run."""
@@ -119,11 +119,11 @@ class Run(ABC):
         return current_population(self.algorithm, self.task, self.state)
 
     def best(self) -> Population:
-        """Return the champion or the front. It is empty before any score."""
-        record = self.state.record
+        """Return the incumbent or the front. It is empty before any score."""
+        record = self.state.best
         if self._single or self.task.is_black_box:
-            return leaders(record)
-        return leaders(self.population().join(self.state.pending.scored()).join(record))
+            return best_members(record)
+        return best_members(self.population().join(self.state.pending.scored()).join(record))
 
     def describe_best(self) -> list[dict[str, Any]]:
         """Return the best candidates as the user sees them."""
@@ -167,13 +167,13 @@ class Run(ABC):
         return genes
 
     def note(self, scored: Population) -> None:
-        """Keep the best of newly scored candidates, which come in the order of their tickets."""
+        """Keep the best of newly scored candidates, which come in the order of their ids."""
         state = self.state
         if not self._single:
             # A population may thin out what the user gave, but the result must be no worse.
             if self.task.is_black_box or self._has_initial(scored):
-                state.record = widen(state.record, scored)
-        elif challenge(scored.genes, scored.scores, state.record.genes, state.record.scores):
+                state.best = widen(state.best, scored)
+        elif challenge(scored.genes, scored.scores, state.best.genes, state.best.scores):
             state.improved_in = state.generations
 
     def note_volumes(self, volumes: Iterable[float]) -> None:
@@ -197,7 +197,7 @@ class Run(ABC):
         return True
 
     def _has_initial(self, scored: Population) -> bool:
-        return bool(self.task.initial and scored.scores[TICKET, 0] < len(self.task.initial))
+        return bool(self.task.initial and scored.scores[ID, 0] < len(self.task.initial))
 
     def _write_row(self, members: Population) -> int:
         state, history = self.state, self.history
@@ -211,7 +211,7 @@ class Run(ABC):
             state.evaluations,
             self.clock(),
             members.scores,
-            state.record.scores,
+            state.best.scores,
             self._diversity(members.genes),
         )
         history.filled += 1

@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import ConfigDict, Field
 
+from genepool.data.table import MAX_COLUMNS, Table
 from genepool.engine.arrays import Flags
-from genepool.engine.parts import FieldError, Settings
-from genepool.problems.table import MAX_COLUMNS, Table
+from genepool.engine.core.parts import FieldError, Settings
 
 MAX_PATTERNS = 100
 

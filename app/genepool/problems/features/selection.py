@@ -5,19 +5,19 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from genepool.data.dataset import Datasets
+from genepool.data.table import Table, TableInput
 from genepool.engine.arrays import Flags
-from genepool.engine.encoding import Encoding
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.parts import FieldError, within
 from genepool.engine.encodings.subset import ItemCount, SizeRange, Subset, size_bounds
-from genepool.engine.landscape import Landscape
-from genepool.engine.parts import FieldError, within
-from genepool.problems.dataset import Datasets
 from genepool.problems.features.columns import Columns, find_columns
-from genepool.problems.features.landscape import ColumnSubsets, Score
+from genepool.problems.features.instance import ColumnSubsets, Score
 from genepool.problems.features.models import Linear, Model, Pls, Ridge
 from genepool.problems.features.split import HELD_OUT, assign_folds, find_samples
 from genepool.problems.features.study import Study
 from genepool.problems.fitness import Problem, fitting_encoding
-from genepool.problems.table import Table, TableInput
 
 MAX_SIZE = 500
 
@@ -63,7 +63,7 @@ class FeatureSelection(TableInput, Problem):
     split_seed: int = Field(0, ge=0, lt=2**32)
     """Decides the folds and the hold-out. The job's seed does not, so that jobs can be compared."""
 
-    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         model, table = self._model(), self.table(datasets)
         candidates, forced = self._candidates(table)
         study = self._study(table, [table.names[column] for column in np.flatnonzero(candidates)])

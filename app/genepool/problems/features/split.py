@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from genepool.engine.arrays import Floats, Indices
-from genepool.engine.parts import FieldError
+from genepool.engine.core.parts import FieldError
 
 HELD_OUT = -1
 

@@ -5,21 +5,21 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from genepool.data.dataset import Datasets
+from genepool.data.table import Table, TableInput
 from genepool.engine.arrays import Flags, Floats
-from genepool.engine.encoding import Encoding
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.mixed import Mixed, Name
 from genepool.engine.encodings.numbers import Real, RealBound
-from genepool.engine.landscape import Landscape
-from genepool.engine.parts import FieldError, Settings, within
-from genepool.engine.variables.numbers import NumberVariable, RealVariable
-from genepool.problems.dataset import Datasets
+from genepool.engine.encodings.variables.numbers import NumberVariable, RealVariable
+from genepool.formulas.binding import Scope
+from genepool.formulas.operands import Operand, constant, loci
 from genepool.problems.fitness import Problem, fitting_encoding
-from genepool.problems.fitting.landscape import CurveFitting
+from genepool.problems.fitting.instance import CurveFitting
 from genepool.problems.fitting.losses import Absolute, Huber, LeastMedian, Loss, Squared
 from genepool.problems.fitting.model import Model
-from genepool.problems.formula.binding import Scope
-from genepool.problems.formula.operands import Operand, constant, loci
-from genepool.problems.table import Table, TableInput
 
 MAX_PARAMETERS = 100
 MAX_SLOPES = 10_000_000
@@ -58,7 +58,7 @@ class CurveFit(TableInput, Problem):
     """A formula of columns, such as "1 / sigma^2", for w in the sum of w * residual^2. A row
     with a weight of 0 is left out."""
 
-    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         table = self.table(datasets)
         if len(table) * len(self.parameters) > MAX_SLOPES:
             raise FieldError(f"Rows times parameters may be at most {MAX_SLOPES:,}", "parameters")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from genepool.engine.arrays import Floats, Indices
-from genepool.problems.formula.operands import Step
+from genepool.formulas.operands import Step
 
 _NUMBERS_AT_ONCE = 16_384  # larger arrays would leave the processor's cache
 

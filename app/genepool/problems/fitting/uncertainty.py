@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from genepool.engine.algorithms.continuous.least_squares.descents import probe_offsets
 from genepool.engine.arrays import Flags, Floats
-from genepool.engine.explorers.descents import probe_offsets
 from genepool.problems.fitting.model import Model
 
 _RANK_TOLERANCE = 1e-7

@@ -3,11 +3,11 @@
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
-from genepool.engine.kernel import inline_kernel, kernel, vector_kernel
-from genepool.engine.loci import ONE, copy_into, count_ones, flip_bit, get_gene
-from genepool.engine.population import beats
-from genepool.engine.rng import draw_unit
-from genepool.engine.subset_genomes import count_items, draw_item, lowest_one
+from genepool.engine.core.population import beats
+from genepool.engine.encodings.subset_genomes import count_items, draw_item, lowest_one
+from genepool.engine.jit.kernel import inline_kernel, kernel, vector_kernel
+from genepool.engine.jit.loci import ONE, copy_into, count_ones, flip_bit, get_gene
+from genepool.engine.jit.rng import draw_unit
 
 _DRAWS = 40
 """How many times a round draws an item to reconsider. At most 64, the bits in a word."""

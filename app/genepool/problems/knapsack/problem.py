@@ -8,17 +8,23 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from genepool.data.dataset import Datasets
 from genepool.engine.arrays import Floats, Genes, Rng
-from genepool.engine.encoding import Encoding
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.genome import Repair
+from genepool.engine.core.instance import (
+    Evaluate,
+    Improvable,
+    ProblemInstance,
+    repair_then_evaluate,
+)
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.stop import Stop
+from genepool.engine.encodings.genomes import Bits
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.encodings.subset import Subset
-from genepool.engine.genomes import Bits, Repair
-from genepool.engine.landscape import Evaluate, Improvable, Landscape, repair_then_evaluate
-from genepool.engine.loci import pack_bits, unpack_bits
-from genepool.engine.parts import FieldError
-from genepool.engine.stop import Stop
-from genepool.engine.subset_genomes import editable_masks, subset_limits
-from genepool.problems.dataset import Datasets
+from genepool.engine.encodings.subset_genomes import editable_masks, subset_limits
+from genepool.engine.jit.loci import pack_bits, unpack_bits
 from genepool.problems.fitness import Problem, fitting_encoding
 from genepool.problems.knapsack.packing import repack, totals, unload
 from genepool.problems.knapsack.relaxation import Relaxation, relax
@@ -101,7 +107,7 @@ class Knapsack(Problem):
     capacity: Amount
     """The most that the chosen items may weigh together."""
 
-    def load(self, encoding: Encoding | None, datasets: Datasets) -> Landscape:
+    def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         if len(self.weights) != len(self.values):
             raise FieldError(f"Expected {len(self.values)}, one for each value", "weights")
         fitting = fitting_encoding(encoding, Subset(items=len(self.values)), "binary")

@@ -1,0 +1,1 @@
+"""Fitness that lives outside the service: its settings, replies and secrets."""

@@ -1,0 +1,1 @@
+"""Datasets, tables, and the readers of uploaded files."""

@@ -1,0 +1,161 @@
+"""Reads TSPLIB's symmetric and asymmetric travelling salesman files."""
+
+import re
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from genepool.data.dataset import Dataset, UnreadableFileError
+from genepool.engine.algorithms.permutation import metric
+from genepool.engine.arrays import Floats
+from genepool.engine.encodings.items import MAX_ITEMS
+
+_WEIGHT_TYPES = {
+    "EXPLICIT": metric.MATRIX,
+    "EUC_2D": metric.ROUNDED,
+    "EUC_3D": metric.ROUNDED,
+    "CEIL_2D": metric.CEILED,
+    "ATT": metric.PSEUDO_EUCLIDEAN,
+    "GEO": metric.TSPLIB_GLOBE,
+    "MAN_2D": metric.MANHATTAN,
+    "MAN_3D": metric.MANHATTAN,
+    "MAX_2D": metric.MAXIMUM,
+    "MAX_3D": metric.MAXIMUM,
+}
+# A triangle read by columns is the other triangle read by rows.
+_TRIANGLES: dict[str, tuple[Callable[[int, int], Any], int]] = {
+    "UPPER_ROW": (np.triu_indices, 1),
+    "LOWER_COL": (np.triu_indices, 1),
+    "LOWER_ROW": (np.tril_indices, -1),
+    "UPPER_COL": (np.tril_indices, -1),
+    "UPPER_DIAG_ROW": (np.triu_indices, 0),
+    "LOWER_DIAG_COL": (np.triu_indices, 0),
+    "LOWER_DIAG_ROW": (np.tril_indices, 0),
+    "UPPER_DIAG_COL": (np.tril_indices, 0),
+}
+_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
+_KEYWORD = re.compile(r"\s*([A-Za-z_]+)\s*(?::(.*))?")
+
+Sections = dict[str, "array[float]"]
+
+
+@dataclass
+class TsplibInstance(Dataset):
+    name: str
+    weight_type: str
+    table: Floats
+    """The coordinates as written, or the full matrix."""
+    display: Floats | None
+    """Coordinates for drawing only."""
+
+    def metric(self) -> metric.Metric:
+        if self.weight_type != "GEO":
+            return metric.Metric(_WEIGHT_TYPES[self.weight_type], self.table)
+        # TSPLIB's published lengths use this short pi.
+        return metric.Metric(metric.TSPLIB_GLOBE, 3.141592 * self._degrees() / 180.0)
+
+    def drawing(self) -> Floats | None:
+        """Return a point for each city, as east and north, if the file has any."""
+        if self.display is not None or self.weight_type == "EXPLICIT":
+            return self.display
+        return self._degrees()[:, ::-1] if self.weight_type == "GEO" else self.table[:, :2]
+
+    def summary(self) -> dict[str, Any]:
+        return {"name": self.name, "cities": len(self.table), "weight_type": self.weight_type}
+
+    def _degrees(self) -> Floats:
+        whole = np.trunc(self.table)  # TSPLIB writes degrees.minutes
+        return whole + 5.0 * (self.table - whole) / 3.0
+
+
+def read_tsplib(content: bytes) -> TsplibInstance:
+    header, sections = _split(content.decode("utf-8-sig", errors="replace"))
+    if not header and not sections:
+        raise UnreadableFileError("The file is empty")
+    if header.get("TYPE", "TSP").upper().split()[:1] not in (["TSP"], ["ATSP"]):
+        raise UnreadableFileError(f"TYPE is {header['TYPE'][:40]!r}; only TSP and ATSP are read")
+    dimension = header.get("DIMENSION", "")
+    if not re.fullmatch("[0-9]{1,5}", dimension) or not 1 <= int(dimension) <= MAX_ITEMS:
+        raise UnreadableFileError(f"Expected a line DIMENSION: N, with N from 1 to {MAX_ITEMS}")
+    cities = int(dimension)
+    weight_type = header.get("EDGE_WEIGHT_TYPE", "").upper()
+    if weight_type not in _WEIGHT_TYPES:
+        raise UnreadableFileError(f"EDGE_WEIGHT_TYPE must be one of {', '.join(_WEIGHT_TYPES)}")
+    if weight_type == "EXPLICIT":
+        table = _matrix(sections, cities, header.get("EDGE_WEIGHT_FORMAT", "").upper())
+    else:
+        table = _points(sections, "NODE_COORD_SECTION", cities, 3 if "3D" in weight_type else 2)
+    drawn = "DISPLAY_DATA_SECTION" in sections
+    display = _points(sections, "DISPLAY_DATA_SECTION", cities, 2) if drawn else None
+    return TsplibInstance(header.get("NAME", "")[:200], weight_type, table, display)
+
+
+def _split(text: str) -> tuple[dict[str, str], Sections]:
+    header: dict[str, str] = {}
+    sections: Sections = {}
+    section: array[float] | None = None
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        keyword = _KEYWORD.fullmatch(line)
+        name = keyword[1].upper() if keyword else ""
+        if name in _SECTIONS:
+            section = sections.setdefault(name, array("d"))
+        elif name.endswith("_SECTION"):
+            raise UnreadableFileError(f"Line {number}: {name[:40]} is not supported")
+        elif keyword and keyword[2] is not None:
+            if name in header and name != "COMMENT":
+                raise UnreadableFileError(f"Line {number}: {name[:40]} is given twice")
+            header[name], section = keyword[2].strip(), None
+        elif name == "EOF":
+            section = None
+        elif line and section is not None:
+            section.fromlist(_numbers(line, number))
+        elif line:
+            raise UnreadableFileError(f"Line {number}: expected KEY: VALUE, not {line[:40]!r}")
+    return header, sections
+
+
+def _numbers(line: str, number: int) -> list[float]:
+    try:
+        values = list(map(float, line.split()))
+    except ValueError:
+        raise UnreadableFileError(f"Line {number}: expected numbers, not {line[:40]!r}") from None
+    if not all(abs(value) <= 1e100 for value in values):
+        raise UnreadableFileError(f"Line {number}: a number is not finite, or beyond 1e100")
+    return values
+
+
+def _section(sections: Sections, name: str, expected: int) -> Floats:
+    values = np.array(sections.get(name, []), float)
+    if len(values) != expected:
+        raise UnreadableFileError(
+            f"{name} has {len(values)} numbers; the header implies {expected}"
+        )
+    return values
+
+
+def _points(sections: Sections, name: str, cities: int, axes: int) -> Floats:
+    rows = _section(sections, name, cities * (axes + 1)).reshape(cities, axes + 1)
+    rows = rows[rows[:, 0].argsort()]
+    if rows[0, 0] not in (0, 1) or (np.diff(rows[:, 0]) != 1).any():
+        raise UnreadableFileError(f"{name} must number the cities 1 to {cities}, each once")
+    return np.ascontiguousarray(rows[:, 1:])
+
+
+def _matrix(sections: Sections, cities: int, layout: str) -> Floats:
+    if layout == "FULL_MATRIX":
+        matrix = _section(sections, "EDGE_WEIGHT_SECTION", cities**2).reshape(cities, cities)
+    elif layout in _TRIANGLES:
+        indices, offset = _TRIANGLES[layout]
+        side = cities - abs(offset)
+        weights = _section(sections, "EDGE_WEIGHT_SECTION", side * (side + 1) // 2)
+        rows, columns = indices(cities, offset)
+        matrix = np.zeros((cities, cities))
+        matrix[rows, columns] = matrix[columns, rows] = weights
+    else:
+        layouts = ", ".join(["FULL_MATRIX", *_TRIANGLES])
+        raise UnreadableFileError(f"EDGE_WEIGHT_FORMAT must be one of {layouts}")
+    np.fill_diagonal(matrix, 0.0)  # asymmetric files put a large filler there
+    return matrix

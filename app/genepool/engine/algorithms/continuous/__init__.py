@@ -1,0 +1,1 @@
+"""Searches over numbers. An algorithm chains solvers, each of which runs from a start to an end."""

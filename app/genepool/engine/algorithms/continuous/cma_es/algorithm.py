@@ -1,0 +1,119 @@
+from typing import Literal, Self
+
+from pydantic import Field
+
+from genepool.engine.algorithms.continuous.cma_es.gaussian import SearchDistribution
+from genepool.engine.algorithms.continuous.cma_es.solver import CmaSolver, usual_size
+from genepool.engine.algorithms.continuous.staged import GIVEN, Batched, SearchStage, StagedState
+from genepool.engine.arrays import Floats, Rng
+from genepool.engine.core.algorithm import MAX_POPULATION, MAX_POPULATION_BYTES
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.task import Task
+from genepool.engine.encodings.subspace import Subspace
+from genepool.engine.jit.rng import draw_units
+
+MAX_CORRELATED = 1000
+MAX_MODELLED = 100
+_EXPENSIVE_BUDGET = 50_000
+
+
+class CmaRestarts(Batched):
+    """The settings of CMA-ES, and the ways to start a run of it."""
+
+    samples: int | None = Field(None, ge=2, le=MAX_POPULATION)
+    """The candidates per update in the first run of CMA-ES. By default, `population_size` if that
+    is given, and else it grows with the variables and the budget."""
+    sigma: float = Field(0.2, ge=1e-12, le=0.5)
+    """The first step size, as a share of each variable's range."""
+    covariance: Literal["full", "diagonal"] | None = None
+    """Whether to learn how variables depend on each other, or only the scale of each. By default,
+    `full` for up to 100 variables."""
+    surrogate: bool | None = None
+    """Whether models of the scores spare evaluations. By default, for a black box with up to 100
+    variables and a budget of up to 50,000."""
+
+    def resolve(self, task: Task) -> Self:
+        n = task.genome.length
+        is_expensive = task.is_black_box and (task.stop.evaluations or 0) <= _EXPENSIVE_BUDGET
+        filled = super().resolve(task)
+        filled = filled.with_defaults(
+            covariance="full" if n <= MAX_MODELLED else "diagonal",
+            surrogate=is_expensive and n <= MAX_MODELLED,
+        )
+        samples = self.samples or self.population_size or _samples(task, bool(filled.surrogate))
+        if filled.covariance == "full" and n > MAX_CORRELATED:
+            raise FieldError(f"'full' allows up to {MAX_CORRELATED} variables", "covariance")
+        if filled.surrogate and n > MAX_MODELLED:
+            raise FieldError(f"Allows up to {MAX_MODELLED} variables", "surrogate")
+        if samples > (self.population_size or samples):
+            raise FieldError("Must not be above the population size", "samples")
+        filled = filled.with_defaults(
+            samples=samples, population_size=max(samples, len(task.initial))
+        )
+        return filled.with_batch(task, 1 if filled.surrogate else samples)
+
+    def wide_run(self, state: StagedState, task: Task, rng: Rng, space: Subspace) -> SearchStage:
+        """Search the whole box, with twice as many samples as the last time."""
+        assert self.samples is not None
+        earlier, mean = state.count_stages("wide"), _draw_mean(space, 0.4, rng)
+        if state.last_centre is not None:
+            mean = space.points(state.last_centre)[0]  # more samples can take it further
+        elif state.leader == GIVEN and not earlier:
+            mean = space.points(state.best.genes)[0]
+        most = (20_000 if task.is_black_box else 200_000) // max(len(space), 40)
+        size = max(min(self.samples << min(earlier, 10), most), self.samples)
+        run = self.run(space, mean, self.sigma, size)
+        if not earlier:
+            run.adopt(task, state.finds)
+        return SearchStage("wide", run)
+
+    def narrow_run(self, task: Task, rng: Rng, space: Subspace) -> SearchStage:
+        """Search one basin, somewhere."""
+        sigma = self.sigma * 0.03 ** draw_units(rng, 1)[0]
+        return SearchStage(
+            "narrow", self.local_run(task, space, _draw_mean(space, 0.8, rng), sigma)
+        )
+
+    def local_run(self, task: Task, space: Subspace, mean: Floats, sigma: float) -> CmaSolver:
+        assert self.samples is not None
+        few = usual_size(len(space)) * 3 // 2
+        return self.run(space, mean, sigma, self.samples if task.noisy else min(self.samples, few))
+
+    def run(self, space: Subspace, mean: Floats, sigma: float, size: int) -> CmaSolver:
+        shape = SearchDistribution.around(mean, sigma * space.span, self.covariance == "full")
+        return CmaSolver.start(space, shape, size, bool(self.surrogate))
+
+
+def _samples(task: Task, surrogate: bool) -> int:
+    """More samples see past local optima, and with a surrogate most of them cost nothing."""
+    n = task.genome.length
+    per_variable = (task.stop.evaluations or (0 if task.is_black_box else 10_000 * n)) / n
+    factor = (
+        min(max(per_variable / 250, 1.5), 4) if surrogate else min(max(per_variable / 5000, 1), 2)
+    )
+    wanted = max(int(usual_size(n) * (max(factor, 2) if task.noisy else factor)), task.concurrency)
+    return min(wanted, MAX_POPULATION_BYTES // task.row_bytes)
+
+
+def _draw_mean(space: Subspace, reach: float, rng: Rng) -> Floats:
+    """Draw a point in the middle part of the box, which takes this share of each range."""
+    return space.low + (0.5 + reach * (draw_units(rng, len(space)) - 0.5)) * (
+        space.high - space.low
+    )
+
+
+class CmaEs(CmaRestarts):
+    """The covariance matrix adaptation evolution strategy, with restarts.
+
+    It learns the scales of the variables and how they depend on each other. When a run has
+    converged, ever larger runs over the whole box alternate with small local ones.
+    """
+
+    type: Literal["cma_es"] = "cma_es"
+
+    def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
+        space = Subspace.of(task, task.encoding.sample(1, rng))
+        is_owed = state.count_spent("wide") <= 3 * state.count_spent("narrow")
+        if task.noisy or is_owed or state.count_stages("wide") < 2:
+            return self.wide_run(state, task, rng, space)
+        return self.narrow_run(task, rng, space)

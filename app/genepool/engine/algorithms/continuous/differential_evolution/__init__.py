@@ -1,0 +1,1 @@
+"""Differential evolution as L-SHADE (Tanabe and Fukunaga, 2014)."""

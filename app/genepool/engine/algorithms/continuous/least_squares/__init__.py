@@ -1,0 +1,1 @@
+"""Searches for fits, which use their residuals."""

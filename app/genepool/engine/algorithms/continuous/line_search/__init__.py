@@ -1,0 +1,1 @@
+"""Global line searches, for costs that are a sum over the variables."""

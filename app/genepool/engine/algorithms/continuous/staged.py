@@ -1,0 +1,160 @@
+"""What the algorithms for numbers share: one solver at a time, each until it is done."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithms.continuous.solver import Solver
+from genepool.engine.algorithms.continuous.survey import Survey
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.core.algorithm import MAX_POPULATION, Algorithm
+from genepool.engine.core.best import challenge, no_incumbent
+from genepool.engine.core.population import ID, Population
+from genepool.engine.core.state import State
+from genepool.engine.core.task import Task
+from genepool.engine.encodings.genomes import NUMERIC
+
+GIVEN = "given"
+"""The method credited with `initial` and `evaluated` candidates and with migrants."""
+
+UNLIMITED = 2**62
+_MAX_FINDS = 100
+_MAX_KEPT_GENES = 10_000
+
+
+@dataclass(slots=True)
+class SearchStage(State):
+    method: str
+    solver: Solver
+    limit: int = UNLIMITED
+    """The most results that it may take."""
+    first_id: int = 0
+    told: int = 0
+
+
+@dataclass(slots=True)
+class StagedState(State):
+    stage: SearchStage
+    best: Population
+    finds: Population
+    """The best of what was given, and of the populations of earlier stages."""
+    latest: Population
+    """The results of the last complete generation."""
+    is_noisy: bool
+    nursery: Population | None = None
+    """Those of the generation under way."""
+    asked: int = 0
+    methods: list[str] = field(default_factory=list)
+    stages: list[int] = field(default_factory=list)
+    """How many stages of each of the methods have ended."""
+    spent: list[int] = field(default_factory=list)
+    """How many results those took."""
+    leader: str = ""
+    """The method that set the record."""
+    favourite: str = ""
+    """The method that a schedule is rewarding for that."""
+    last_centre: Genes | None = None
+    """Under noise, where the latest stage that has ended put the optimum."""
+
+    def count_stages(self, method: str) -> int:
+        return self.stages[self.methods.index(method)] if method in self.methods else 0
+
+    def count_spent(self, method: str) -> int:
+        return self.spent[self.methods.index(method)] if method in self.methods else 0
+
+
+class Staged(Algorithm[StagedState]):
+    fits: ClassVar[frozenset[str] | None] = NUMERIC
+    streams: ClassVar[bool] = True
+
+    @abstractmethod
+    def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
+        """Choose what follows `state.stage`, which has ended."""
+
+    def generation_size(self, state: StagedState) -> int:
+        return self.size
+
+    def start(self, task: Task, rng: Rng) -> StagedState:
+        empty = task.empty_population()
+        opening = SearchStage(GIVEN, Survey(len(task.initial), empty))
+        return StagedState(opening, no_incumbent(empty), empty, empty, task.noisy)
+
+    @np.errstate(all="ignore")  # costs may be infinite or overflow, and the solvers check
+    def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
+        stage = state.stage
+        if stage.told >= stage.limit or stage.solver.is_done(state.best):
+            self._close_stage(state)
+            stage = state.stage = self.next_stage(state, task, rng)
+            stage.first_id = state.asked
+        genes = stage.solver.propose(task, rng, count, state.asked)
+        state.asked += len(genes)
+        return genes
+
+    @np.errstate(all="ignore")
+    def tell(self, state: StagedState, task: Task, rng: Rng, scored: Population) -> bool:
+        stage, own = state.stage, scored
+        if challenge(scored.genes, scored.scores, state.best.genes, state.best.scores):
+            state.leader = stage.method
+        if task.asynchronous and scored.scores[ID].min() < stage.first_id:
+            own = scored.take(np.flatnonzero(scored.ids >= stage.first_id))
+        if told := len(own.genes):
+            stage.told += told
+            stage.solver.learn(task, rng, own)
+        state.nursery = scored if state.nursery is None else state.nursery.join(scored)
+        if len(state.nursery.genes) < self.generation_size(state):
+            return False
+        state.latest, state.nursery = state.nursery, None
+        return True
+
+    def adopt(self, state: StagedState, task: Task, rng: Rng, immigrants: Population) -> None:
+        immigrants = immigrants.fittest(_MAX_FINDS)
+        if challenge(immigrants.genes, immigrants.scores, state.best.genes, state.best.scores):
+            state.leader = GIVEN
+        self._keep(state, immigrants)
+        state.stage.solver.adopt(task, immigrants)
+
+    def population(self, state: StagedState) -> Population:
+        # Under noise, survivors' scores are partly luck and would meet a target too soon.
+        kept = None if state.is_noisy else state.stage.solver.population()
+        return kept if kept is not None and len(kept) > 3 and state.latest else state.latest
+
+    def recommend(self, state: StagedState, task: Task) -> Genes | None:
+        centres = [state.stage.solver.centre(), state.last_centre]
+        return np.concatenate([task.genome.empty(), *(row for row in centres if row is not None)])
+
+    def _close_stage(self, state: StagedState) -> None:
+        stage = state.stage
+        if stage.method not in state.methods:
+            state.methods.append(stage.method)
+            state.stages.append(0)
+            state.spent.append(0)
+        state.stages[state.methods.index(stage.method)] += 1
+        state.spent[state.methods.index(stage.method)] += stage.told
+        if found := stage.solver.population():
+            self._keep(state, found)
+        if state.is_noisy and (centre := stage.solver.centre()) is not None:
+            state.last_centre = centre
+
+    def _keep(self, state: StagedState, found: Population) -> None:
+        scored = found.take(np.flatnonzero(np.isfinite(found.violation)))
+        room = min(_MAX_FINDS, 1 + _MAX_KEPT_GENES // found.genes.shape[1])
+        room = max(room, self.size) if state.stage.method == GIVEN else room
+        state.finds = state.finds.join(scored).fittest(room)
+
+
+class Batched(Staged):
+    """Its solvers can give any number of rows, so a black box's batches can be of any size."""
+
+    batch: int | None = Field(None, ge=1, le=10 * MAX_POPULATION)
+    """How many candidates a black box gets at a time, unless it is asynchronous. By default, one
+    or a few rounds of its slots."""
+
+    def with_batch(self, task: Task, least: int) -> Self:
+        rounds = -(-min(least, 16) // task.concurrency)
+        return self.with_defaults(batch=rounds * task.concurrency) if task.is_black_box else self
+
+    def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:
+        return super().ask(state, task, rng, count or (self.batch if task.is_black_box else None))

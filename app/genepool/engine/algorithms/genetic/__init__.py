@@ -1,0 +1,1 @@
+"""Genetic algorithms for one objective, on any encoding."""

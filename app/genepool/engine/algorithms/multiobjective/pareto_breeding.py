@@ -1,0 +1,173 @@
+"""What the algorithms for several objectives share: parents and children compete by front."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithms.genetic.breeding import Breeding, litter_size
+from genepool.engine.algorithms.multiobjective.competition import Survivors, compete, in_place
+from genepool.engine.algorithms.multiobjective.hypervolume import (
+    KnownFront,
+    dominated_area,
+    hypervolume,
+    reference_beyond,
+)
+from genepool.engine.arrays import Floats, Genes, Rng, Scores
+from genepool.engine.core.algorithm import MAX_POPULATION, Breed, Cycle
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.population import COST, Population
+from genepool.engine.core.state import State
+from genepool.engine.core.task import Task
+from genepool.engine.jit.closure import glue
+
+_MOST_MEMBERS, _MOST_BEYOND_THREE = {2: 500_000, 3: 100_000}, 10_000
+"""By the number of objectives. Sorting more would hold up a cancel for over a second."""
+
+
+@dataclass(slots=True)
+class ParetoState(State):
+    members: Population
+    """From best to worst."""
+    reference: Floats | None
+    """The hypervolume's reference point, as costs."""
+    nursery: Population | None = None
+    """Scored children that have yet to compete."""
+    born: int = 0
+    """How many children of this generation have been scored."""
+    is_founded: bool = False
+    """Whether generation 0 is complete."""
+
+
+class ParetoBreeding(Breeding[ParetoState]):
+    streams: ClassVar[bool] = True
+    several_objectives: ClassVar[bool] = True
+
+    population_size: int | None = Field(None, ge=2, le=MAX_POPULATION)
+    """The number of members: at most 500,000 for two objectives, 100,000 for three and 10,000 for
+    more. The default depends on the budget."""
+    brood_size: int | None = Field(None, ge=1, le=MAX_POPULATION)
+    """How many children are scored before they compete with the members. By default a whole
+    generation, or about a fifth of one with `asynchronous` fitness or `hypervolume` pruning."""
+    reference_point: list[float] | None = Field(None, max_length=100)
+    """The worst fitness of interest in each objective, in your own signs and units. The history's
+    `hypervolume` is measured from it; the search does not use it. By default the problem's own,
+    or else one beyond the first population's worst, which the history then shows."""
+
+    @abstractmethod
+    def bind_survivors(self, objectives: int) -> Survivors: ...
+
+    def resolve(self, task: Task) -> Self:
+        resolved, instance = super().resolve(task), task.instance
+        resolved = resolved.with_defaults(brood_size=resolved.default_brood(task))
+        if isinstance(instance, KnownFront) and (task.signs > 0).all():
+            resolved = resolved.with_defaults(reference_point=instance.reference_point)
+        if resolved.size > (most := _MOST_MEMBERS.get(task.objectives, _MOST_BEYOND_THREE)):
+            message = f"With {task.objectives} objectives, at most {most:,} members can be sorted"
+            raise FieldError(message, "population_size")
+        if resolved.brood > resolved.size:
+            raise FieldError(f"Must be at most the population size, {resolved.size}", "brood_size")
+        point = resolved.reference_point
+        if point is not None and len(point) != task.objectives:
+            raise FieldError(
+                f"Expected {task.objectives}, one for each objective", "reference_point"
+            )
+        return resolved
+
+    def default_brood(self, task: Task) -> int:
+        return -(-self.size // 5) if task.asynchronous else self.size
+
+    @property
+    def brood(self) -> int:
+        assert self.brood_size is not None
+        return self.brood_size
+
+    def start(self, task: Task, rng: Rng) -> ParetoState:
+        point = self.reference_point
+        return ParetoState(task.empty_population(), None if point is None else task.signs * point)
+
+    def ask(self, state: ParetoState, task: Task, rng: Rng, count: int | None) -> Genes:
+        count = count or min(self.size - state.born, litter_size(task), self._lacking(state))
+        if not state.is_founded:
+            return task.encoding.sample(count, rng)
+        return self.breed(Population(state.members.genes, self._standings), count, task, rng)
+
+    def tell(self, state: ParetoState, task: Task, rng: Rng, scored: Population) -> bool:
+        children = scored if state.nursery is None else state.nursery.join(scored)
+        state.born += len(scored.genes)
+        is_complete = state.born >= self.size
+        if is_complete or (state.is_founded and len(children) >= self.brood):
+            state.nursery = None
+            self.adopt(state, task, rng, children)
+        else:
+            state.nursery = children
+        if is_complete:
+            state.born, state.is_founded = 0, True
+            if state.reference is None and state.members.violation[0] == 0:
+                costs = state.members.costs
+                state.reference = reference_beyond(costs[np.isfinite(costs[:, 0])])
+        return is_complete
+
+    def adopt(self, state: ParetoState, task: Task, rng: Rng, immigrants: Population) -> None:
+        members, survivors = state.members, self._survivors(task.objectives)
+        own, new = (members.genes, members.scores), (immigrants.genes, immigrants.scores)
+        state.members = Population(*compete(survivors, self.size, *own, *new, rng))
+
+    def cycle(self, task: Task) -> Cycle | None:
+        is_regular = self.size % self.brood == 0 and self.brood <= litter_size(task)
+        if task.objectives > 2 or self.reference_point is None or not is_regular:
+            return None
+        breed = partial(_breed_by_place, self.bind_breeding(task.genome), self._standings)
+        admit = partial(in_place, partial(compete, self.bind_survivors(2), self.size))
+        volume = partial(dominated_area, task.signs * self.reference_point)
+        return Cycle(breed, admit, self.brood, self.size, volume)
+
+    def count_births(self, state: ParetoState, born: int) -> int:
+        state.born = (state.born + born) % self.size
+        return state.born
+
+    def population(self, state: ParetoState) -> Population:
+        return state.members if state.is_founded else state.nursery or state.members
+
+    def columns(self, task: Task) -> list[str]:
+        unknown = task.objectives if self.reference_point is None else 0
+        return ["hypervolume", *(f"reference_{objective}" for objective in range(unknown))]
+
+    def measure(self, state: ParetoState, task: Task) -> list[float]:
+        if state.reference is None:
+            return [0.0] + [np.nan] * task.objectives
+        volume = hypervolume(self.population(state).scores, state.reference)
+        if self.reference_point is not None:
+            return [volume]
+        return [volume, *(state.reference * task.signs).tolist()]
+
+    def selection_probabilities(self, population: Population) -> Floats | None:
+        if len(population) != self.size:
+            return None
+        return super().selection_probabilities(Population(population.genes, self._standings))
+
+    def _lacking(self, state: ParetoState) -> int:
+        """Return how many children the brood under way still needs."""
+        return self.brood - len(state.nursery or ()) if state.is_founded else self.size
+
+    @cached_property
+    def _survivors(self) -> Callable[[int], Survivors]:
+        return cache(self.bind_survivors)
+
+    @cached_property
+    def _standings(self) -> Floats:
+        """The score table that selection sees, in which a member's one cost is its place."""
+        table = np.zeros((COST + 1, self.size))
+        table[COST] = np.arange(self.size)
+        return table
+
+
+@glue
+def _breed_by_place(
+    breed: Breed, standings: Scores, genes: Genes, scores: Scores, count: int, rng: Rng
+) -> Genes:
+    return breed(genes, standings, count, rng)

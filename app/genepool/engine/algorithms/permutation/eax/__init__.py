@@ -1,0 +1,1 @@
+"""The genetic algorithm with edge assembly crossover (Nagata and Kobayashi, 2013)."""

@@ -1,0 +1,71 @@
+"""What the sequencing algorithms ask of a problem."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+from genepool.engine.algorithms.permutation.metric import Metric
+from genepool.engine.algorithms.permutation.or_opt import shorten
+from genepool.engine.algorithms.permutation.roads import Roads, build_roads, to_circuits, to_genes
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.instance import Improvable
+from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Task
+
+
+@dataclass(eq=False)
+class Tours(Improvable):
+    """Routes through every city, which `eax` searches."""
+
+    metric: Metric
+    closed: bool
+
+    @cached_property
+    def roads(self) -> Roads:
+        return build_roads(self.metric, self.closed)
+
+    def evaluate(self, values: Genes) -> Floats:
+        return self.metric.tour_lengths(values, self.closed)
+
+    def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+        [circuit] = to_circuits(self.roads, row[None])
+        outcome = shorten(self.roads, circuit, moves, rng)
+        row[:] = to_genes(self.roads, circuit)
+        return outcome
+
+    def default_stop(self) -> Stop:
+        return Stop(generations=max(2000, len(self.metric)), stall_generations=150)
+
+
+class Explorable(Improvable):
+    """Orders with a walk that can leave a local optimum, which `memetic` searches."""
+
+    @property
+    @abstractmethod
+    def pace(self) -> int:
+        """Roughly how many moves take a second. It sizes the work, and is never measured."""
+
+    @property
+    @abstractmethod
+    def walk_length(self) -> int:
+        """How many moves one child deserves when the budget is ample."""
+
+    @abstractmethod
+    def construct(self, varied: bool, rng: Rng) -> Genes:
+        """Return one row to start from: the best guess, or a `varied` one."""
+
+    @abstractmethod
+    def combine(self, mother: Genes, father: Genes, rng: Rng) -> Genes:
+        """Return a row between two others that keeps what they have in common."""
+
+    @abstractmethod
+    def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
+        """Walk on from `row` for about `moves` moves, and keep the best that is met in `best`."""
+
+    def default_stop(self) -> Stop:
+        return Stop(generations=100, stall_generations=40)
+
+
+def is_minimized(task: Task, kind: type) -> bool:
+    """Whether the task has such an instance, and the goal for which its searches are made."""
+    return isinstance(task.instance, kind) and task.objectives == 1 and bool(task.signs[0] > 0)

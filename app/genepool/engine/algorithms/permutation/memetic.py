@@ -1,0 +1,176 @@
+"""A small population whose every child is taken on a walk by the problem's own search."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.algorithms.permutation.instances import Explorable, is_minimized
+from genepool.engine.algorithms.permutation.survival import outdo
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.population import (
+    COST,
+    VIOLATION,
+    Population,
+    beats,
+    best_member,
+    copy_member,
+    is_better,
+)
+from genepool.engine.core.state import State
+from genepool.engine.core.task import Task
+from genepool.engine.jit.kernel import lean_kernel
+from genepool.engine.jit.rng import draw_two_indices
+
+_CALLS_PER_SECOND = 25
+_CHILDREN_PER_CALL = 100
+_USUAL_SECONDS = 20
+_FEWEST_GENERATIONS = 30
+_PATIENCE = 20
+_LEADER_EVERY = 4
+"""Where walks are short for the problem, one in so many goes on from the best member."""
+_KINSHIP = 0.1
+"""Orders that differ in at most this share of their places compete for one seat."""
+
+
+@dataclass(slots=True)
+class Walk(State):
+    row: Genes
+    best: Genes
+    moves_left: int
+
+
+@dataclass(slots=True)
+class MemeticState(State):
+    members: Population
+    walk: Walk | None = None
+    born: int = 0
+    """How many children this generation has had."""
+    founding: bool = True
+    """Whether this generation is built from nothing, and not bred."""
+    idle: int = 0
+    is_interim: bool = False
+    """Whether the row last asked for only shows how far a long walk has come."""
+
+
+class Memetic(Algorithm[MemeticState]):
+    """Crossover and local search together, for `flow_shop`, `schedule` and `qap`.
+
+    Each child is improved by iterated greedy or tabu search, on incremental costs. A population
+    that has stalled is replaced by a new one.
+    """
+
+    type: Literal["memetic"] = "memetic"
+    moves: int | None = Field(None, ge=1, le=10**12)
+    """How many incremental moves each child gets. The default depends on the problem's size and
+    the budget."""
+
+    @classmethod
+    def suits(cls, task: Task) -> bool:
+        return is_minimized(task, Explorable)
+
+    def resolve(self, task: Task) -> Self:
+        sized = super().resolve(task).with_defaults(population_size=max(8, len(task.initial)))
+        return sized.with_defaults(moves=_default_moves(task, sized.size))
+
+    def start(self, task: Task, rng: Rng) -> MemeticState:
+        return MemeticState(task.empty_population())
+
+    def ask(self, state: MemeticState, task: Task, rng: Rng, count: int | None) -> Genes:
+        instance = _explorable(task)
+        allowance, rows = instance.pace // _CALLS_PER_SECOND, list[Genes]()
+        while allowance > 0 and len(rows) < min(self.size - state.born, _CHILDREN_PER_CALL):
+            if state.walk is None:
+                state.walk = self._conceive(state, instance, state.born + len(rows), rng)
+                allowance -= instance.encoding.dimensions**2  # building a row, or its tables
+            walk = state.walk
+            moves = min(walk.moves_left, instance.pace // _CALLS_PER_SECOND)
+            instance.explore(walk.row, walk.best, moves, rng)
+            walk.moves_left, allowance = walk.moves_left - moves, allowance - moves
+            if not walk.moves_left:
+                rows.append(walk.best)
+                state.walk = None
+        state.is_interim = not rows
+        if state.walk and not rows:
+            rows.append(state.walk.best)
+        return np.array(rows, np.uint16).reshape(len(rows), task.genome.length)
+
+    def tell(self, state: MemeticState, task: Task, rng: Rng, scored: Population) -> bool:
+        if state.is_interim:
+            return False
+        if state.founding and not state.born and state.idle:
+            state.members = task.empty_population()
+        if not state.members or outdo(scored, _leader(state.members)).any():
+            state.idle = 0
+        self.adopt(state, task, rng, scored)
+        state.born += len(scored)
+        if state.born < self.size:
+            return False
+        state.born, state.idle = 0, state.idle + 1
+        state.founding = state.idle > _PATIENCE
+        return True
+
+    def adopt(self, state: MemeticState, task: Task, rng: Rng, immigrants: Population) -> None:
+        arrivals, vacant = immigrants.fittest(self.size), self.size - len(state.members)
+        if vacant:
+            state.members = state.members.join(arrivals.fittest(vacant))
+        _seat(state.members.genes, state.members.scores, arrivals.genes, arrivals.scores, vacant)
+
+    def population(self, state: MemeticState) -> Population:
+        return state.members
+
+    def _conceive(self, state: MemeticState, instance: Explorable, index: int, rng: Rng) -> Walk:
+        assert self.moves is not None
+        if state.founding:
+            row = instance.construct(index > 0, rng)
+            # A founder's walk is one call at most, so that even the shortest job has a result.
+            return Walk(row, row.copy(), min(self.moves, instance.pace // _CALLS_PER_SECOND))
+        parents = state.members.genes
+        mother, father = draw_two_indices(rng, len(parents))[:: 1 if index % 2 else -1]
+        if 2 * self.moves < instance.walk_length and index % _LEADER_EVERY == _LEADER_EVERY - 1:
+            row = _leader(state.members).genes[0]
+        else:
+            row = instance.combine(parents[mother], parents[father], rng)
+        return Walk(row, row.copy(), self.moves)
+
+
+def _leader(members: Population) -> Population:
+    return members.take(np.array([best_member(members.scores)]))
+
+
+@lean_kernel
+def _seat(genes: Genes, scores: Floats, new_genes: Genes, new: Floats, first: int) -> None:
+    """Put each child in place of its nearest kin, or else of the worst, unless it is worse."""
+    for child in range(first, len(new_genes)):
+        worst, nearest, fewest = 0, 0, genes.shape[1]
+        for member in range(len(genes)):
+            differing = 0
+            for locus in range(genes.shape[1]):
+                differing += genes[member, locus] != new_genes[child, locus]
+            if differing < fewest:
+                nearest, fewest = member, differing
+            if not is_better(scores, member, worst):
+                worst = member
+        seat = nearest if fewest / genes.shape[1] <= _KINSHIP else worst
+        violation, cost = scores[VIOLATION, seat], scores[COST, seat]
+        if not beats(violation, cost, new[VIOLATION, child], new[COST, child]):
+            copy_member(new_genes, new, child, genes, scores, seat)
+
+
+def _explorable(task: Task) -> Explorable:
+    assert isinstance(task.instance, Explorable)
+    return task.instance
+
+
+def _default_moves(task: Task, size: int) -> int:
+    """Return the problem's own walk, cut short where the budget asks for many children."""
+    instance, stop = _explorable(task), task.stop
+    generations = math.inf if stop.generations is None else stop.generations + 1
+    children = min(stop.evaluations or math.inf, generations * size)
+    if stop.seconds:
+        children = min(children, _FEWEST_GENERATIONS * size)
+    affordable = (stop.seconds or _USUAL_SECONDS) * instance.pace / children
+    return max(int(min(instance.walk_length, affordable)), 10 * task.genome.length)

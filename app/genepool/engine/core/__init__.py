@@ -1,0 +1,1 @@
+"""The data that every search works on, and the interfaces that its parts implement."""

@@ -1,0 +1,96 @@
+"""A built-in fitness as the engine sees it."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.genome import Repair
+from genepool.engine.core.stop import Stop
+from genepool.engine.jit.closure import glue
+
+Direction = Literal["minimize", "maximize"]
+Goal = Direction | list[Direction]
+Evaluate = Callable[[Genes], Floats]
+
+
+@dataclass(eq=False)
+class ProblemInstance(ABC):
+    """A problem with its data loaded. Building one is cheap: the API does it to validate."""
+
+    encoding: Encoding
+    """The job's encoding, resolved."""
+    goal: Goal | None
+    """The natural direction, or None if the user must state it."""
+
+    @property
+    def objectives(self) -> int:
+        return len(self.goal) if isinstance(self.goal, list) else 1
+
+    @property
+    def variable_names(self) -> list[str]:
+        """Name the entries of `x`, if the problem has names for them."""
+        return []
+
+    def warnings(self) -> list[str]:
+        """Return sentences for the user, about what was assumed or passed over in its data."""
+        return []
+
+    @abstractmethod
+    def evaluate(self, values: Genes) -> Floats:
+        """Score `encoding.values(genes)`: a number per row, or a column per objective."""
+
+    @property
+    def kernel(self) -> Evaluate | None:
+        """One kernel that repairs genes as this class does and scores them, for a run's bursts.
+
+        There is none where genes are a code, or a repaired row can break the problem's constraints.
+        """
+        return None
+
+    def constraints(self, values: Genes) -> Floats | None:
+        """Return the problem's own constraints, a column each. They hold at 0 or less."""
+        return None
+
+    def report(self, values: Genes) -> dict[str, Any] | None:
+        """Describe one row, the best, in JSON values. The API calls this, so avoid kernels."""
+        return None
+
+    def decode(self, genes: Genes) -> list[Any]:
+        return self.encoding.decode(genes)
+
+    def encode(self, x: Any) -> Genes:
+        return self.encoding.encode(x)
+
+    def repair(self, genes: Genes, rng: Rng) -> None:
+        """Make every row a valid candidate, in place, and if the problem can, a feasible one."""
+        self.encoding.repair(genes, rng)
+
+    def rows_at_once(self) -> int:
+        """Return how many rows `evaluate` can take and still be back in a fraction of a second."""
+        return sys.maxsize
+
+    def default_stop(self) -> Stop:
+        """Return the budget of a job that states none."""
+        return Stop(evaluations=min(max(10_000 * self.encoding.dimensions, 50_000), 1_000_000))
+
+
+class Improvable(ProblemInstance):
+    """An instance with a local search of its own, on incremental costs."""
+
+    @abstractmethod
+    def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+        """Improve one individual's genes in place, trying about `moves` moves at most.
+
+        Return the moves tried and whether it is now a local optimum. Nothing is remembered
+        between calls: a further call on the same row goes on from its genes.
+        """
+
+
+@glue
+def repair_then_evaluate(repair: Repair, evaluate: Evaluate, genes: Genes) -> Floats:
+    repair(genes)
+    return evaluate(genes)

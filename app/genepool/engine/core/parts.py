@@ -1,0 +1,132 @@
+"""The base of everything that a job definition can name, and how such parts are found."""
+
+import ast
+import importlib
+import inspect
+import itertools
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Annotated, Any, Self, TypeVar, Union, cast
+
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+class FieldError(Exception):
+    """A setting that cannot work, with the path to its field."""
+
+    def __init__(self, message: str, *loc: str | int) -> None:
+        super().__init__(message)
+        self.message = message
+        self.loc = loc
+
+
+@contextmanager
+def within(*loc: str | int) -> Iterator[None]:
+    """Prefix the path of a `FieldError` raised inside."""
+    try:
+        yield
+    except FieldError as error:
+        error.loc = (*loc, *error.loc)
+        raise
+
+
+def _complete_schema(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """Describe each field by its docstring, and require a part's `type`.
+
+    pydantic can do the first, but it reads the source at import, which doubles the start-up time.
+    """
+    for base in reversed([each for each in model.__mro__ if issubclass(each, Settings)]):
+        for name, text in _field_docstrings(base):
+            if name in schema["properties"]:
+                schema["properties"][name]["description"] = text
+    if "type" in model.model_fields:
+        schema["required"] = sorted({"type", *schema.get("required", [])})
+
+
+@cache
+def _field_docstrings(model: type) -> list[tuple[str, str]]:
+    module = ast.parse(inspect.getsource(sys.modules[model.__module__]))
+    found = []
+    for node in module.body:
+        if isinstance(node, ast.ClassDef) and node.name == model.__name__:
+            for statements in itertools.pairwise(node.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found.append((name, inspect.cleandoc(text)))
+    return found
+
+
+def _fail_fast(schema: Any) -> None:
+    """Stop each list at its first bad item, since a million errors would take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for key, part in schema.items() if key not in ("default", "metadata")]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            _fail_fast(part)
+
+
+class Settings(BaseModel):
+    """Immutable settings. A field's docstring is its description in the API."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_extra=_complete_schema,
+        hide_input_in_errors=True,  # a stored spec that no longer loads must not reach a log
+    )
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _fail_fast(handler.resolve_ref_schema(schema))
+        return schema
+
+    def with_defaults(self, **defaults: Any) -> Self:
+        """Return a copy in which the given fields have these values where they had none."""
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return self.replace(**unset)
+
+    def replace(self, **changes: Any) -> Self:
+        # Not model_copy, which would carry cached properties over.
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return cast(Self, self.model_construct(**(fields | changes)))
+
+
+class Part(Settings):
+    """An encoding, fitness, algorithm or operator. A subclass fixes `type` with a `Literal`."""
+
+    type: str
+
+
+AnyPart = TypeVar("AnyPart", bound=Part)
+
+
+def members(family: type[AnyPart]) -> dict[str, type[AnyPart]]:
+    """Return a family's parts by their `type`, in alphabetical order."""
+    found: dict[str, type[AnyPart]] = {}
+    for part in family.__subclasses__():
+        found |= members(part)
+        field = part.model_fields["type"]
+        if not field.is_required() and not inspect.isabstract(part):
+            found[field.default] = part
+    return dict(sorted(found.items()))
+
+
+def discover(family: type[Part], *packages: str) -> Any:
+    """Import the packages' modules and return the union of the family's parts, as a field type.
+
+    This is why a new part needs no registration.
+    """
+    for package in packages:
+        folders = importlib.import_module(package).__path__
+        for module in pkgutil.walk_packages(folders, f"{package}."):
+            importlib.import_module(module.name)
+    return Annotated[Union[*members(family).values()], Field(discriminator="type")]

@@ -1,0 +1,41 @@
+"""The rules that end a run."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from genepool.engine.core.parts import Settings
+
+MAX_GENERATIONS = 50_000_000
+"""A run ends here whatever its rules, with some 4 GB of history."""
+
+StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+Count = Annotated[int, Field(le=2**53)]
+
+
+class Stop(Settings):
+    """When a job ends: at the first of these that is met."""
+
+    generations: int | None = Field(None, ge=0, le=MAX_GENERATIONS)
+    """The last generation. Generation 0 is the initial population."""
+    evaluations: Count | None = Field(None, ge=1)
+    """The most fitness calls, over all runs. Cache hits and incremental moves do not count."""
+    seconds: float | None = Field(None, gt=0, le=1e9)
+    """A run's running time, without queueing and compiling."""
+    target: float | None = None
+    """A fitness that is good enough, when a feasible candidate reaches it."""
+    stall_generations: Count | None = Field(None, ge=1)
+    """How many generations in a row may pass without a better candidate."""
+
+    @property
+    def is_bounded(self) -> bool:
+        return (self.generations, self.evaluations, self.seconds) != (None, None, None)
+
+    def progress(self, generation: int, evaluations: int, seconds: float) -> float:
+        """Return the share spent of the limit that is nearest."""
+        spent = (
+            (generation, self.generations),
+            (evaluations, self.evaluations),
+            (seconds, self.seconds),
+        )
+        return min(1.0, max((used / limit for used, limit in spent if limit), default=0.0))

@@ -1,0 +1,1 @@
+"""All that touches numba's insides, and the small kernels that the others build on."""

@@ -1,0 +1,153 @@
+"""Linear models of what an order costs, learnt from its scores, and the changes that they vet.
+
+Each model has a weight per feature. An order of n items has n features of each kind: its pairs of
+neighbours, those pairs with their direction, or its items at their places.
+"""
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.jit.kernel import inline_kernel, kernel
+from genepool.engine.jit.loci import copy_into, reverse_segment, swap_genes
+from genepool.engine.jit.rng import draw_index, draw_two_indices, draw_unit
+
+NEIGHBOURS, SUCCESSORS, PLACES, BLIND = range(4)
+INVERT, SWAP, MOVE_ONE, MOVE_SOME = range(4)
+
+TACTICS = np.array(
+    [
+        *((change, BLIND) for change in (INVERT, SWAP, MOVE_ONE, MOVE_SOME)),
+        (INVERT, NEIGHBOURS),
+        (MOVE_SOME, NEIGHBOURS),
+        (MOVE_SOME, SUCCESSORS),
+        (SWAP, PLACES),
+    ]
+)
+"""Rows of a change, and the model that picks among several such changes."""
+
+_MOST_WEIGHTS = 16_381  # a prime: the features of long orders share weights evenly
+_AUDITIONS, _REPLAYS, _RETRIES = 40, 30, 30
+_LONG = 200
+"""Longer orders get fewer auditions and replays, so that the work on each stays the same."""
+
+
+def blank_weights(items: int) -> Floats:
+    return np.zeros((BLIND, min(items * items, _MOST_WEIGHTS)))
+
+
+@kernel
+def propose(order: Genes, tactic: Genes, weights: Floats, seen: Genes, rng: Rng) -> Genes:
+    """Return a changed copy of an order, if possible one whose fingerprint is not in `seen`."""
+    change, model, size = tactic[0], tactic[1], len(order)
+    rows = np.empty((3, size), np.uint16)
+    base, trial, chosen = rows[0], rows[1], rows[2]
+    copy_into(base, order)
+    copy_into(chosen, order)
+    wanted = 1 if model == BLIND else 1 + _AUDITIONS * _LONG // max(size, _LONG)
+    heard, least = 0, np.inf
+    for attempt in range(1, wanted + 4 * _RETRIES if size > 1 else 0):
+        copy_into(trial, base)
+        _change(rows, change, rng)
+        mark = _fingerprint(trial)
+        if seen[mark % len(seen)] != mark:
+            estimate = 0.0 if model == BLIND else _estimate(weights, model, trial)
+            if not heard or estimate < least:
+                copy_into(chosen, trial)
+                least = estimate
+            heard += 1
+        elif not heard and attempt % _RETRIES == 0:
+            copy_into(base, trial)  # all nearby has been seen, so look a step further
+        if heard and attempt >= wanted:
+            break
+    mark = _fingerprint(chosen)
+    seen[mark % len(seen)] = mark
+    return chosen
+
+
+@kernel
+def learn(weights: Floats, orders: Genes, costs: Floats, known: int, rng: Rng) -> None:
+    """Fit the differences between successive entries of a ring, by Kaczmarz's projections.
+
+    `known` entries have been written. The latest difference is fitted, and some at random.
+    """
+    size, held = orders.shape[1], min(known, len(orders))
+    counts, features = np.zeros(weights.shape[1], np.int8), np.empty(2 * size, np.uint64)
+    for replay in range(1 + _REPLAYS * _LONG // max(size, _LONG) if held > 1 else 0):
+        entry = known - 1 - (draw_index(rng, held - 1) if replay else 0)
+        one, other = entry % len(orders), (entry - 1) % len(orders)
+        # Successive orders are alike, and where they agree their features cancel.
+        start, stop = _differing_stretch(orders[one], orders[other])
+        for model in range(BLIND):
+            error, found, differing = costs[one] - costs[other], 0, 0
+            for place in range(start, stop):
+                mine = _feature(weights, model, orders[one], place)
+                theirs = _feature(weights, model, orders[other], place)
+                features[found], features[found + 1] = mine, theirs
+                found += 2 * (mine != theirs)
+            for index in range(0, found, 2):
+                error -= weights[model, features[index]] - weights[model, features[index + 1]]
+                counts[features[index]] += 1
+                counts[features[index + 1]] -= 1
+            for feature in features[:found]:
+                differing += counts[feature] ** 2
+            step = error / max(differing, 1)
+            for feature in features[:found]:
+                weights[model, feature] += counts[feature] * step if counts[feature] else 0.0
+                counts[feature] = 0
+
+
+@inline_kernel
+def _differing_stretch(one: Genes, other: Genes) -> tuple[int, int]:
+    """Return the places whose item or predecessor may differ. The last item precedes place 0."""
+    start, stop = 0, len(one)
+    while stop and one[stop - 1] == other[stop - 1]:
+        stop -= 1
+    if stop == len(one):
+        return 0, stop
+    while start < stop and one[start] == other[start]:
+        start += 1
+    return start, stop + 1
+
+
+@kernel
+def _change(rows: Genes, change: int, rng: Rng) -> None:
+    """Change the middle one of three rows at random."""
+    size, row = rows.shape[1], len(rows) - 2
+    first, last = draw_two_indices(rng, size)
+    if change == SWAP:
+        swap_genes(rows, row, first, last)
+        return
+    reverse_segment(rows, row, first, last + 1)
+    if change != INVERT:
+        # Reversing both parts again leaves them exchanged: a short stretch has moved.
+        span = last - first
+        moved = 1 if change == MOVE_ONE else 1 + int(span * draw_unit(rng) ** 4)
+        middle = first + moved if draw_unit(rng) < 0.5 else last + 1 - moved
+        reverse_segment(rows, row, first, middle)
+        reverse_segment(rows, row, middle, last + 1)
+
+
+@inline_kernel
+def _feature(weights: Floats, model: int, order: Genes, place: int) -> int:
+    item = order[place] + 0  # adding widens the 16 bits
+    other = place if model == PLACES else order[place - 1] + 0
+    if model == NEIGHBOURS:
+        item, other = min(item, other), max(item, other)
+    index = item * len(order) + other
+    return index if index < weights.shape[1] else index % _MOST_WEIGHTS
+
+
+@inline_kernel
+def _estimate(weights: Floats, model: int, order: Genes) -> float:
+    total = 0.0
+    for place in range(len(order)):
+        total += weights[model, _feature(weights, model, order, place)]
+    return total
+
+
+@inline_kernel
+def _fingerprint(order: Genes) -> int:
+    mark = 1
+    for item in order:
+        mark = (mark * 1_000_003 + item) % 2_147_483_647
+    return mark

@@ -1,0 +1,232 @@
+"""Binds a formula's tree to its names, as a tree of NumPy steps. Nothing is compiled."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from genepool.data.table import plain_name
+from genepool.engine.arrays import Floats
+from genepool.formulas import lists
+from genepool.formulas.functions import (
+    COMPARE,
+    CONSTANTS,
+    ELEMENTWISE,
+    OF_LISTS,
+    OPERATORS,
+    REDUCTIONS,
+    ROUNDING,
+    both,
+)
+from genepool.formulas.operands import Operand, constant, derived, elementwise, in_turn
+from genepool.formulas.syntax import FormulaError, Node, parse, pointing_into
+from genepool.spelling import suggest
+
+MAX_WORK = 100_000_000
+"""The arithmetic operations that one candidate may take."""
+
+
+class Scope:
+    """The names that formulas may use. It notes which they do use, and the work that they take."""
+
+    def __init__(self, names: Iterable[str], find: Callable[[str], Operand]) -> None:
+        self._names, self._find = {plain_name(name): name for name in names}, find
+        self.used: dict[str, Operand] = {}
+        self.work = 0
+
+    @classmethod
+    def of(cls, operands: Mapping[str, Operand]) -> "Scope":
+        return cls(operands, operands.__getitem__)
+
+    def formula(self, text: str) -> Operand:
+        with pointing_into(text):
+            return self.number(parse(text))
+
+    def number(self, node: Node) -> Operand:
+        """Bind what must be a number or a list of numbers, and not a label."""
+        operand = self.bind(node)
+        if operand.labels is not None:
+            example = f"== {operand.labels[0]!r}"
+            raise FormulaError(f"This is a label, not a number. Compare it, as in {example}", node)
+        return operand
+
+    def bind(self, node: Node) -> Operand:
+        with np.errstate(all="ignore"):
+            operand: Operand = getattr(self, f"_{node.kind}")(node)
+        self.work += (operand.length or 1) * max(len(node.operators), node.kind != "name")
+        if self.work > MAX_WORK:
+            raise FormulaError(f"A candidate may take at most {MAX_WORK:,} operations", node)
+        return operand
+
+    def sides(self, left: Node, operator: Node, right: Node) -> list[Operand]:
+        """Bind the two sides of a comparison. Labels can only be equal or different."""
+        nodes = [left, right]
+        if operator.text not in ("==", "!="):
+            return [self.number(node) for node in nodes]
+        for labelled, other in (nodes, nodes[::-1]):
+            if lists.is_literal(other) and not lists.is_literal(labelled):
+                operand = self.bind(labelled)
+                return [operand, lists.entry_for(other, operand.labels)]
+        operands = [self.bind(node) for node in nodes]
+        if operands[0].labels != operands[1].labels:
+            raise FormulaError("These two do not take the same labels", operator)
+        return operands
+
+    def combine(
+        self,
+        function: Callable[..., Floats],
+        operands: Sequence[Operand],
+        node: Node,
+        **traits: Any,
+    ) -> Operand:
+        """Apply a function entry by entry. A single number goes with every entry of a list."""
+        length, present = lists.common_shape(operands, node)
+        return derived(elementwise(function, operands), operands, length, present=present, **traits)
+
+    def condition(self, node: Node) -> Operand:
+        operand = self.number(node)
+        if not operand.truth:
+            raise FormulaError("Expected a condition. Compare this, as in ... <= 0", node)
+        return operand
+
+    def _number(self, node: Node) -> Operand:
+        return constant(float(node.text))
+
+    def _text(self, node: Node) -> Operand:
+        message = "Text can only be compared with a label. Put backticks around a name"
+        raise FormulaError(message, node)
+
+    def _omitted(self, node: Node) -> Operand:
+        raise FormulaError("Expected an index", node)
+
+    def _name(self, node: Node) -> Operand:
+        if name := self._names.get(plain_name(node.text)):
+            if name not in self.used:
+                self.used[name] = self._find(name)
+            return self.used[name]
+        if node.text in CONSTANTS:
+            return replace(constant(CONSTANTS[node.text]), truth=node.text in ("true", "false"))
+        hint = suggest(node.text, [*self._names.values(), "pi"])
+        if node.text in ELEMENTWISE | REDUCTIONS:
+            hint = f"A function needs brackets, as in {node.text}(...)"
+        elif "x" in self._names and node.text[0] == "x" and node.text[1:].isdecimal():
+            hint = f"Did you mean x[{node.text[1:40]}]? Indices start at 0"
+        elif not all(name.isidentifier() for name in self._names):
+            hint += " (write backticks around a name that has spaces or signs)"
+        raise FormulaError(f"Unknown name {node.text[:80]!r}. {hint}", node)
+
+    def _negative(self, node: Node) -> Operand:
+        operand = self.number(node.parts[0])
+        return self.combine(np.negative, [operand], node, whole=operand.whole)
+
+    def _not(self, node: Node) -> Operand:
+        operands = [self.condition(node.parts[0])]
+        return self.combine(lambda truth: 1.0 - truth, operands, node, whole=True, truth=True)
+
+    def _logic(self, node: Node) -> Operand:
+        operands = [self.condition(part) for part in node.parts]
+        return _fold([OPERATORS[each.text].apply for each in node.operators], operands, node, True)
+
+    def _arithmetic(self, node: Node) -> Operand:
+        operands = [self.number(part) for part in node.parts]
+        operators = [OPERATORS[each.text] for each in node.operators]
+        result = _fold([each.apply for each in operators], operands, node)
+        exact = all(each.keeps_whole for each in operators)
+        if node.operators[0].text in ("^", "**") and operands[1].constant:
+            exact = bool((operands[1].value >= 0).all())
+        return replace(result, whole=exact and all(each.whole for each in operands))
+
+    def _comparison(self, node: Node) -> Operand:
+        if len(node.operators) > 1 and any(_has_comparison(part) for part in node.parts[1:-1]):
+            raise FormulaError("Join these comparisons with 'and'", node)
+        links = [self.link(*link) for link in links_of(node)]
+        return _fold([both] * (len(links) - 1), links, node, True)
+
+    def link(self, left: Node, operator: Node, right: Node) -> Operand:
+        """Bind one comparison of a chain."""
+        if operator.text != "in":
+            sides = self.sides(left, operator, right)
+            return self.combine(COMPARE[operator.text], sides, operator, whole=True, truth=True)
+        if not lists.is_literal(left):
+            raise FormulaError("Expected an item before 'in', such as 3 or \"a\"", left)
+        return lists.contains(self.bind(right), left)
+
+    def _list(self, node: Node) -> Operand:
+        return lists.gather([self.number(part) for part in node.parts], node)
+
+    def _index(self, node: Node) -> Operand:
+        target, index = self.bind(node.parts[0]), node.parts[1]
+        if index.kind == "text":
+            return lists.contains(target, index) if target.items else self._text(index)
+        return lists.pick(target, self._whole_number(index), node)
+
+    def _slice(self, node: Node) -> Operand:
+        target, *bounds = node.parts
+        ends = [None if each.kind == "omitted" else self._whole_number(each) for each in bounds]
+        return lists.cut(self.bind(target), slice(*ends), node)
+
+    def _whole_number(self, node: Node) -> int:
+        operand = self.number(node)
+        if not operand.constant or operand.length or not float(operand.value).is_integer():
+            raise FormulaError("Expected a fixed whole number", node)
+        return int(operand.value)
+
+    def _call(self, node: Node) -> Operand:
+        name, count = node.text, len(node.parts)
+        if name in OF_LISTS:
+            return self._list_function(node)
+        if name in REDUCTIONS and (count == 1 or name not in ELEMENTWISE):
+            _check_count(node, 1)
+            bind = self.condition if name in ("all", "any") else self.number
+            return lists.reduce((self.bind if name == "len" else bind)(node.parts[0]), node)
+        if name not in ELEMENTWISE:
+            hint = suggest(name, [*ELEMENTWISE, *REDUCTIONS, *OF_LISTS])
+            if plain_name(name) in self._names:
+                hint = "Write * to multiply, or [...] for an entry of a list"
+            raise FormulaError(f"Unknown function {name[:80]!r}. {hint}", node)
+        function, operands = ELEMENTWISE[name], [self.number(part) for part in node.parts]
+        whole = name in ROUNDING or (function.keeps_whole and all(each.whole for each in operands))
+        if name in REDUCTIONS:
+            return replace(_fold([function.apply] * (count - 1), operands, node), whole=whole)
+        _check_count(node, function.arguments)
+        return self.combine(function.apply, operands, node, whole=whole)
+
+    def _list_function(self, node: Node) -> Operand:
+        if node.text == "cumsum":
+            _check_count(node, 1)
+            return lists.running_sum(self.number(node.parts[0]), node)
+        if node.text == "position":
+            _check_count(node, 2)
+            return lists.position(self.bind(node.parts[0]), node.parts[1])
+        if len(node.parts) > 2:
+            raise FormulaError("Write range(stop) or range(start, stop)", node)
+        return lists.counting([self._whole_number(part) for part in node.parts], node)
+
+
+def links_of(comparison: Node) -> list[tuple[Node, Node, Node]]:
+    """Split `a < b < c` into `a < b` and `b < c`."""
+    return list(zip(comparison.parts, comparison.operators, comparison.parts[1:], strict=False))
+
+
+def _has_comparison(node: Node) -> bool:
+    """The middle of a chain is bound twice, so chains inside it would double the work each time."""
+    is_chain = node.kind == "comparison" and len(node.operators) > 1
+    return is_chain or any(map(_has_comparison, node.parts))
+
+
+def _fold(
+    functions: Sequence[Callable[..., Floats]],
+    operands: Sequence[Operand],
+    node: Node,
+    truth: bool = False,
+) -> Operand:
+    length, present = lists.common_shape(operands, node)
+    run = in_turn(operands[0], list(zip(functions, operands[1:], strict=True)))
+    return derived(run, operands, length, present=present, whole=truth, truth=truth)
+
+
+def _check_count(call: Node, expected: int) -> None:
+    if len(call.parts) != expected:
+        arguments = "1 argument" if expected == 1 else f"{expected} arguments"
+        raise FormulaError(f"{call.text} takes {arguments}, not {len(call.parts)}", call)

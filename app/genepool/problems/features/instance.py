@@ -1,0 +1,101 @@
+"""Scores subsets of a study's columns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Genes
+from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.stop import Stop
+from genepool.engine.encodings.subset import Subset
+from genepool.engine.jit.loci import unpack_bits
+from genepool.problems.features.design import mean_squared_errors
+from genepool.problems.features.models import Model
+from genepool.problems.features.report import describe_selection
+from genepool.problems.features.study import Study
+
+Score = Literal["cv", "rss", "bic"]
+
+_WIDTH_STEP = 4
+_WORK_AT_ONCE = 2_000_000
+
+
+@dataclass(eq=False)
+class ColumnSubsets(ProblemInstance):
+    encoding: Subset
+    """Its items are the columns that are not forced."""
+    study: Study
+    forced: Flags
+    model: Model
+    score: Score
+    parsimony: float
+
+    @property
+    def forced_names(self) -> list[str]:
+        return [self.study.names[column] for column in np.flatnonzero(self.forced)]
+
+    def evaluate(self, values: Genes) -> Floats:
+        design, chosen = self.study.design, self._chosen(values)
+        sizes, errors = chosen.sum(1), np.empty(len(values))
+        # Subsets of similar sizes are fitted together. A subset's padding depends on its own
+        # size alone, so that its score is the same to the last bit in any batch.
+        widths = np.minimum(-(-sizes // _WIDTH_STEP) * _WIDTH_STEP, self._sizes[1])
+        for width in np.unique(widths):
+            batch = np.flatnonzero(widths == width)
+            subsets = np.full((len(batch), width + 1), design.blank)
+            subsets[np.arange(width + 1) < sizes[batch, None]] = chosen[batch].nonzero()[1]
+            subsets[:, -1] = design.blank + 1
+            levels = mean_squared_errors(self.model, design.scatters(subsets), design.rows)
+            errors[batch] = levels.min(-1)
+        return self._scores(errors, sizes)
+
+    def report(self, values: Genes) -> dict[str, Any]:
+        chosen = np.flatnonzero(self._chosen(values)[0])
+        with np.errstate(over="ignore", invalid="ignore"):
+            report = describe_selection(self.study, self.model, chosen)
+        if self._sizes[0] < len(chosen) == self._sizes[1] < len(self.forced):
+            report["notes"].append("The size is at its limit; a larger `size` might fit better.")
+        return report
+
+    def decode(self, genes: Genes) -> list[Any]:
+        names, chosen = self.study.names, self._chosen(self.encoding.values(genes))
+        return [[names[column] for column in row.nonzero()[0]] for row in chosen]
+
+    def encode(self, x: Any) -> Genes:
+        forced = self.forced_names
+        if not isinstance(x, list):
+            raise FieldError("Expected a list of column names")
+        for name in forced:
+            if name not in x:
+                raise FieldError(f"The forced column {name!r} is missing")
+        return self.encoding.encode([name for name in x if name not in forced])
+
+    def rows_at_once(self) -> int:
+        work = self.study.design.work(self._sizes[1] + 1) + len(self.forced)
+        return max(_WORK_AT_ONCE // work, 1)
+
+    def default_stop(self) -> Stop:
+        exchanges = self.encoding.dimensions * max(self.encoding.size_bounds()[1], 1)
+        return Stop(evaluations=min(max(50 * exchanges, 10_000), 100_000))
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        (smallest, largest), forced = self.encoding.size_bounds(), int(self.forced.sum())
+        return smallest + forced, largest + forced
+
+    def _chosen(self, masks: Genes) -> Flags:
+        chosen = np.ones((len(masks), len(self.forced)), bool)
+        chosen[:, ~self.forced] = unpack_bits(masks, self.encoding.dimensions)
+        return chosen
+
+    def _scores(self, errors: Floats, sizes: Genes) -> Floats:
+        rows, unit = self.study.design.rows, self.study.design.scales[-1]
+        if self.score == "rss":
+            return rows * errors * unit**2
+        if self.score == "bic":
+            return rows * (np.log(errors) + 2 * np.log(unit)) + (sizes + 1) * np.log(rows)
+        # The best of p useless columns lowers the error by a factor of about p^(1/rows).
+        surplus = self.parsimony * (sizes - self._sizes[0])
+        return np.sqrt(errors) * unit * float(self.encoding.dimensions) ** (surplus / rows)

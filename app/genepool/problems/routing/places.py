@@ -1,0 +1,80 @@
+"""Reads a table of places: a name, and a point in the plane or on the globe."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genepool.data.table import Table
+from genepool.engine.algorithms.permutation.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
+from genepool.engine.arrays import Floats
+from genepool.engine.core.parts import FieldError, Settings, within
+from genepool.engine.encodings.items import MAX_ITEMS
+from genepool.problems.orders import LARGEST, column_within, find_column, name_column, unique_names
+
+_USUAL_HEADINGS = {
+    "name": ("name", "label", "place", "city", "town", "stop", "site", "location", "id"),
+    "x": ("x", "easting"),
+    "y": ("y", "northing"),
+    "latitude": ("latitude", "lat"),
+    "longitude": ("longitude", "lon", "lng", "long"),
+}
+_LIMITS = {
+    "x": (-LARGEST, LARGEST),
+    "y": (-LARGEST, LARGEST),
+    "latitude": (-90.0, 90.0),
+    "longitude": (-180.0, 360.0),
+}
+
+
+@dataclass(frozen=True)
+class Places:
+    metric: Metric
+    drawing: Floats | None
+    names: list[str] | None = None
+
+
+class PlaceColumns(Settings):
+    """Which columns of a table describe the places. Usual headings are found in any case."""
+
+    name: str | None = None
+    """A table's column of names. By default one such as `name`, or its only column of text."""
+    x: str | None = None
+    """A table's column of planar x. By default `x` or `easting`."""
+    y: str | None = None
+    """A table's column of planar y. By default `y` or `northing`."""
+    latitude: str | None = None
+    """A table's column of degrees north. By default `latitude` or `lat`."""
+    longitude: str | None = None
+    """A table's column of degrees east. By default `longitude`, `lon`, `lng` or `long`."""
+
+    def read_places(self, table: Table) -> Places:
+        if not 1 <= len(table) <= MAX_ITEMS:
+            raise FieldError(f"A route has 1 to {MAX_ITEMS} places, and this has {len(table)}")
+        axes, columns = self._axes(table), []
+        for axis in axes:
+            with within(axis):
+                columns.append(column_within(table, self._heading(table, axis), *_LIMITS[axis]))
+        points = np.column_stack(columns)
+        with within("name"):
+            names = unique_names(table, name_column(table, self.name, _USUAL_HEADINGS["name"]))
+        if "latitude" in axes:
+            return Places(Metric(GLOBE, on_sphere(np.radians(points[:, ::-1]))), points, names)
+        return Places(Metric(EUCLIDEAN, points), points, names)
+
+    def refuse_columns(self) -> None:
+        for field in _USUAL_HEADINGS:
+            if getattr(self, field) is not None:
+                raise FieldError("This names a column, so it needs a table", field)
+
+    def _axes(self, table: Table) -> tuple[str, str]:
+        pairs = [("x", "y"), ("longitude", "latitude")]
+        stated = [pair for pair in pairs if any(getattr(self, axis) for axis in pair)]
+        found = [pair for pair in stated or pairs if all(self._heading(table, a) for a in pair)]
+        if len(found) != 1 or len(stated) > 1:
+            columns = ", ".join(table.names[:20])
+            message = "Name the columns of either x and y, or latitude and longitude"
+            raise FieldError(f"{message}. The table has {columns}")
+        return found[0]
+
+    def _heading(self, table: Table, axis: str) -> str:
+        return getattr(self, axis) or find_column(table, _USUAL_HEADINGS[axis]) or ""

@@ -1,0 +1,1 @@
+"""Orders of jobs on machines: the flow shop, and one machine with due dates."""

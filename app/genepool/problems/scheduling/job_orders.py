@@ -1,0 +1,52 @@
+"""The instances that iterated greedy search walks on."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from genepool.engine.algorithms.permutation.instances import Explorable
+from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.jit.rng import draw_two_indices, draw_units
+from genepool.problems.scheduling.iterated_greedy import Plant, descend, iterate, put_back
+
+
+class JobOrders(Explorable):
+    @property
+    @abstractmethod
+    def plant(self) -> Plant: ...
+
+    @property
+    @abstractmethod
+    def priorities(self) -> Floats:
+        """The jobs with the least are placed first when an order is built."""
+
+    @abstractmethod
+    def temperature(self, cost: float) -> float:
+        """Return the mean loss that a walk accepts in one step, at about this cost."""
+
+    @property
+    def walk_length(self) -> int:
+        return 80 * self.encoding.dimensions**2
+
+    def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+        self.repair(row[None], rng)
+        tried, finished, _ = descend(self.plant, row, moves, rng)
+        return tried, finished
+
+    def construct(self, varied: bool, rng: Rng) -> Genes:
+        ranks = self.priorities.argsort(kind="stable").argsort()
+        noise = draw_units(rng, len(ranks)) * len(ranks) * 0.5 * varied
+        row = (ranks + noise).argsort().astype(np.uint16)
+        put_back(self.plant, row, 0)
+        return row
+
+    def combine(self, mother: Genes, father: Genes, rng: Rng) -> Genes:
+        """Put a stretch of the mother's jobs in the father's order."""
+        start, stop = draw_two_indices(rng, len(mother) + 1)
+        child, stretch = mother.copy(), mother[start:stop]
+        child[start:stop] = stretch[father.argsort()[stretch].argsort()]
+        return child
+
+    def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
+        costs = self.evaluate(np.array((row, best)))
+        iterate(self.plant, row, best, costs, self.temperature(float(costs[1])), moves, rng)

@@ -1,0 +1,75 @@
+"""Lends open candidates to the callers of `ask`, for a time."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Double, Row, bindparam, case, func, or_, select
+from sqlalchemy.sql.dml import ReturningInsert
+
+from genepool.black_box.replies import no_score
+from genepool.store import ledger
+from genepool.store.ledger import IS_OPEN, OF_RUN
+from genepool.store.tables import evaluations, runs
+
+MAX_EXPIRIES = 3
+
+_UNTIL = evaluations.c.leased_until
+_AVAILABLE = (
+    select(
+        evaluations.c.number,
+        bindparam("until", type_=Double),
+        evaluations.c.expiries + case((_UNTIL.is_(None), 0), else_=1),
+    )
+    .where(OF_RUN, IS_OPEN, or_(_UNTIL.is_(None), bindparam("now") >= _UNTIL))
+    .order_by(evaluations.c.number)
+    .limit(bindparam("most"))
+)
+_LENT = select(func.count()).where(
+    evaluations.c.run == runs.c.id, IS_OPEN, bindparam("now") < _UNTIL
+)
+_LENDERS = (
+    select(runs.c.id, runs.c.position, runs.c.demand, _LENT.scalar_subquery().label("lent"))
+    .where(runs.c.job == bindparam("job"), runs.c.stop_reason.is_(None))
+    .order_by(runs.c.evaluations, runs.c.position)
+)
+
+
+@dataclass(frozen=True)
+class Loan:
+    candidates: dict[int, str]
+    """As JSON text, by number."""
+    gave_up: bool
+    """Whether a candidate that had expired too often was recorded as a failure."""
+
+
+def lenders(connection: Connection, job: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Return the runs that go on, the least advanced first, with how many each has `lent`."""
+    return connection.execute(_LENDERS, {"job": job, "now": time.time()}).all()
+
+
+def lend(connection: Connection, run: int, count: int, seconds: float) -> Loan:
+    now = time.time()
+    wanted = {"of_run": run, "most": count, "now": now, "until": now + seconds}
+    lent, lost = {}, {}
+    for number, x, expiries in connection.execute(_lending(connection.dialect.name), wanted).all():
+        if expiries < MAX_EXPIRIES:
+            lent[number] = x
+        else:
+            lost[number] = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
+    ledger.record(connection, run, lost)
+    return Loan(dict(sorted(lent.items())), bool(lost))
+
+
+def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, float]) -> set[int]:
+    """Set new ends to loans, and return the numbers of those that were open."""
+    terms = [(number, time.time() + seconds) for number, seconds in seconds_by_number.items()]
+    return ledger.update_open(connection, run, ("leased_until",), terms)
+
+
+@cache
+def _lending(dialect: str) -> ReturningInsert[*tuple[Any, ...]]:
+    update = ledger.update_from(dialect, ("leased_until", "expiries"), _AVAILABLE)
+    return update.returning(evaluations.c.x, evaluations.c.expiries)
