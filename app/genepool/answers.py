@@ -65,7 +65,10 @@ class Solution(Answer):
     """Null if the candidate broke a constraint formula and so was never sent to a black box."""
     feasible: bool
     constraints: list[float | None]
-    """The problem's own, then the job's formulas, then the black box's. Each holds at 0 or less."""
+    """The problem's own, then the job's formulas, then the black box's, and last by how much each
+    of its equalities exceeds the tolerance. Each holds at 0 or less."""
+    equalities: list[float] | None = None
+    """As the black box gave them, if it gave any."""
     measurements: int | None = None
     """For a noisy job: how many fresh measurements `fitness` is the mean of."""
     standard_error: float | None = None
@@ -144,6 +147,7 @@ class Evaluation(Answer):
     x: JsonValue
     fitness: Score
     constraints: list[float] | None
+    equalities: list[float] | None
     info: JsonValue
     error: str | None
     """Why the candidate has no score."""

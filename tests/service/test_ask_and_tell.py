@@ -144,3 +144,17 @@ def test_a_result_includes_what_has_just_been_told(api):
     for fitness in (3, 2, 1):
         tell(job, {"id": ask(job)[0]["id"], "fitness": fitness})
         assert job.result()["best"]["fitness"] == fitness
+
+
+def test_equalities_hold_within_the_tolerance(api):
+    job = api.submit(external_job({"evaluations": 3}, tolerance=0.01))
+    for fitness, gap in (1, -0.02), (2, -0.005), (3, 0):
+        [candidate] = ask(job)
+        tell(job, {"id": candidate["id"], "fitness": fitness, "equalities": gap})
+    assert job.wait()["best_fitness"] == 2
+    best, items = job.get("result")["best"], job.items("evaluations")
+    assert (best["equalities"], best["constraints"], best["feasible"]) == ([-0.005], [-0.005], True)
+    assert [item["equalities"] for item in items] == [[-0.02], [-0.005], [0]]
+    again = api.submit(external_job({"evaluations": 1}) | {"evaluated": items})
+    tell(again, {"id": ask(again)[0]["id"], "fitness": 9})
+    assert again.wait()["best_fitness"] == 3

@@ -33,7 +33,7 @@ def no_score(error: str, info: str | None = None) -> Reply:
 def read_reply(
     answer: Any, objectives: int, clean: Callable[[Any], Any] = lambda text: text
 ) -> Reply:
-    """Read a fitness, or an object with `fitness`, `constraints`, `info` or `error`.
+    """Read a fitness, or an object with `fitness`, `constraints`, `equalities`, `info` or `error`.
 
     `clean` takes secrets out of what is kept as the black box wrote it.
     """
@@ -48,15 +48,21 @@ def read_reply(
     fitness = _numbers(fields["fitness"], "fitness")
     if len(fitness) != objectives:
         raise MissingFitnessError(f"the fitness has {len(fitness)} values for {objectives} goals")
-    given = fields.get("constraints")
-    constraints = None if given is None else _numbers(given, "constraints")
-    if len(constraints or ()) > MAX_CONSTRAINTS:
-        raise MissingFitnessError(f"there are more than {MAX_CONSTRAINTS} constraints")
+    constraints, equalities = _listed(fields, "constraints"), _listed(fields, "equalities")
     if not all(map(math.isfinite, fitness)):
         return no_score("The fitness is not finite", info)
     if not all(map(math.isfinite, constraints or ())):
         return no_score("A constraint is not finite", info)
-    return Reply(Outcome(fitness if objectives > 1 else fitness[0], constraints), info)
+    if not all(map(math.isfinite, equalities or ())):
+        return no_score("An equality is not finite", info)
+    return Reply(Outcome(fitness if objectives > 1 else fitness[0], constraints, equalities), info)
+
+
+def _listed(fields: dict[str, Any], name: str) -> list[float] | None:
+    values = None if fields.get(name) is None else _numbers(fields[name], name)
+    if len(values or ()) > MAX_CONSTRAINTS:
+        raise MissingFitnessError(f"there are more than {MAX_CONSTRAINTS} {name}")
+    return values
 
 
 def _numbers(value: Any, name: str) -> list[float]:

@@ -129,13 +129,20 @@ def tell(
     candidate: Annotated[str, typer.Argument(metavar="CANDIDATE", help="Its id.")],
     fitness: Annotated[list[float] | None, typer.Argument(help="One for each goal.")] = None,
     constraint: Annotated[list[float] | None, typer.Option(help="Holds at 0 or less.")] = None,
+    equality: Annotated[list[float] | None, typer.Option(help="Holds at 0.")] = None,
     error: Annotated[str | None, typer.Option(help="Why it has no score.")] = None,
 ) -> None:
     """Store a candidate's score, or with --error, that it has none."""
     if bool(fitness) == bool(error):
         refuse(Exit.BAD_INPUT, "Give either a score or --error")
     score = fitness[0] if fitness and len(fitness) == 1 else fitness or None
-    result = {"id": candidate, "fitness": score, "constraints": constraint or None, "error": error}
+    result = {
+        "id": candidate,
+        "fitness": score,
+        "constraints": constraint or None,
+        "equalities": equality or None,
+        "error": error,
+    }
     with _client() as client:
         for rejection in client.job(job_id).tell([result]).rejected:
             refuse(Exit.BAD_INPUT, f"{rejection.id}: {rejection.reason}")

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     executor: Executor
     catch: Catch
     noisy: bool
+    tolerance: float
     name: str
     tags: Sequence[str]
     seed: int
@@ -110,9 +111,9 @@ class Client:
         """Find the `x` with the least `function(x)`, calling it here at most `evaluations` times.
 
         The function returns a number (NaN for no score), or a dict with `fitness` and perhaps
-        `constraints` and `info`. `parallel` calls run at once, on threads or else on `executor`.
-        An exception that `catch` names leaves its candidate without a score. Any other, and
-        Ctrl-C, pauses the job and is raised.
+        `constraints`, `equalities` and `info`. `parallel` calls run at once, on threads or else on
+        `executor`. An exception that `catch` names leaves its candidate without a score. Any other,
+        and Ctrl-C, pauses the job and is raised.
         """
         return self._optimize("minimize", function, encoding, **options)
 
@@ -133,12 +134,18 @@ class Client:
         executor: Executor | None = None,
         catch: Catch = (),
         noisy: bool = False,
+        tolerance: float | None = None,
         **fields: Any,
     ) -> JobResult:
         if evaluations is not None:
             fields["stop"] = {**fields.get("stop", {}), "evaluations": evaluations}
         # With one call at a time there is nobody to hold up, and so the run can be repeatable.
-        fitness = {"concurrency": parallel, "noisy": noisy, "asynchronous": parallel > 1}
+        fitness: dict[str, Any] = {
+            "concurrency": parallel,
+            "noisy": noisy,
+            "asynchronous": parallel > 1,
+        }
+        fitness |= {} if tolerance is None else {"tolerance": tolerance}
         job = self.submit(
             fields | {"goal": goal, "encoding": encoding, "fitness": {"type": "external"} | fitness}
         )

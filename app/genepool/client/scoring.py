@@ -23,7 +23,7 @@ RETRY_SECONDS = 1.0
 _ASK_SECONDS = 1.0  # how long an idle slot may take to notice that it should stop
 _HANDING_BACK = 0.001
 _BAD_BODY = (400, 413, 422)
-_KEYS = ("fitness", "constraints", "info", "error")
+_KEYS = ("fitness", "constraints", "equalities", "info", "error")
 
 
 class Scoring:

@@ -36,6 +36,8 @@ class Report(BaseModel):
     """A number, a list for several objectives, or null if the candidate has no score."""
     constraints: Any = None
     """Numbers, each of which holds at 0 or less."""
+    equalities: Any = None
+    """Numbers, each of which holds at 0, within the fitness's `tolerance`."""
     info: Any = None
     """Anything to store with the evaluation."""
     error: Any = None

@@ -98,7 +98,7 @@ def _describe_entries(position: int, entries: Sequence[ledger.Entry]) -> list[di
             "run": position,
             **{
                 name: orjson.Fragment(getattr(entry, name) or "null")
-                for name in ("x", "fitness", "constraints", "info")
+                for name in ("x", "fitness", "constraints", "equalities", "info")
             },
             "error": entry.error,
             "finished_at": datetime.fromtimestamp(entry.finished_at, UTC),

@@ -8,6 +8,7 @@ from genepool.data.dataset import Datasets
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.parts import FieldError, Part
+from genepool.engine.core.task import DEFAULT_TOLERANCE
 
 MAX_CONCURRENCY = 1000
 
@@ -34,6 +35,8 @@ class BlackBox(Fitness):
     asynchronous: bool = False
     """Whether a new candidate is bred the moment a result arrives, not a batch at a time. The run
     then depends on the order of arrival, so it is not repeatable."""
+    tolerance: float = Field(DEFAULT_TOLERANCE, ge=0, le=1e100)
+    """How far from 0 each of a reply's `equalities` may be and still hold."""
 
 
 def fitting_encoding(given: Encoding | None, natural: Encoding, *also: str) -> Encoding:

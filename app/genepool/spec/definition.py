@@ -42,6 +42,7 @@ class Evaluated(Settings):
     x: JsonValue
     fitness: float | list[float] | None
     constraints: list[float] | None = None
+    equalities: list[float] | None = None
 
 
 class Migration(Settings):

@@ -41,7 +41,11 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
         batch_size = box.batch_size if isinstance(box, Http) else 1
         concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
         task = replace(
-            task, concurrency=concurrency, noisy=box.noisy, asynchronous=box.asynchronous
+            task,
+            concurrency=concurrency,
+            noisy=box.noisy,
+            asynchronous=box.asynchronous,
+            tolerance=box.tolerance,
         )
     _add_candidates(job, task)
     return task
@@ -111,4 +115,5 @@ def _add_candidates(job: Job, task: Task) -> None:
             message = f"Expected {task.objectives}, one for each objective"
             raise FieldError(message, "evaluated", index, "fitness")
         with within("evaluated", index, "x"):
-            task.evaluated.append((task.encode(known.x), Outcome(known.fitness, known.constraints)))
+            outcome = Outcome(known.fitness, known.constraints, known.equalities)
+            task.evaluated.append((task.encode(known.x), outcome))

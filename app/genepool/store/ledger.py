@@ -48,9 +48,11 @@ _OUTCOME = (
     + func.coalesce(evaluations.c.fitness, "null")
     + ","
     + func.coalesce(evaluations.c["constraints"], "null")
+    + ","
+    + func.coalesce(evaluations.c.equalities, "null")
     + "]"
 )
-_RESULT = ("fitness", "constraints", "info", "error", "poll_url", "finished_at")
+_RESULT = ("fitness", "constraints", "equalities", "info", "error", "poll_url", "finished_at")
 [_NUMBER] = listed(evaluations, "number")
 _ITS_OUTCOME = select(_OUTCOME).where(OF_RUN, evaluations.c.number == _NUMBER, _IS_FINISHED)
 _FINISHED = select(_NUMBER, _ITS_OUTCOME.scalar_subquery())
@@ -84,8 +86,9 @@ def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> se
     """Store results, and return their numbers. The first one for a candidate stays."""
     now, rows = time.time(), []
     for number, reply in replies.items():
-        fitness, constraints = _dump(reply.outcome.fitness), _dump(reply.outcome.constraints)
-        rows.append((number, fitness, constraints, reply.info, reply.error, None, now))
+        outcome = reply.outcome
+        values = map(_dump, (outcome.fitness, outcome.constraints, outcome.equalities))
+        rows.append((number, *values, reply.info, reply.error, None, now))
     return update_open(connection, run, _RESULT, rows)
 
 

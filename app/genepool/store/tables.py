@@ -154,6 +154,7 @@ evaluations = Table(
     _required("x", Text),
     Column("fitness", Text),
     Column("constraints", Text),
+    Column("equalities", Text),
     Column("info", Text),
     Column("error", Text),
     Column("poll_url", Text),

@@ -51,6 +51,9 @@ class Search(ABC, Generic[SearchState]):
     outstanding, in any order. Ids count the rows asked for, from 0. It may give fewer than
     `count` only while some are outstanding."""
 
+    models_constraints: ClassVar[bool] = False
+    """Whether the members given to `tell` and `adopt` come with their `constraints`."""
+
     @abstractmethod
     def start(self, task: Task, rng: Rng) -> SearchState: ...
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Scores
+from genepool.engine.core.constraints import Constraints
 from genepool.engine.core.state import State
 from genepool.engine.jit.kernel import inline_kernel, nan_free_kernel
 
@@ -24,6 +25,9 @@ FOREIGN = -1
 class Population(State):
     genes: Genes
     scores: Scores
+    constraints: Constraints | None = None
+    """A black box's own values, if it gave any. `take` and `join` keep them, but whatever changes
+    members in place does not, and so starts from `without_constraints`."""
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -48,17 +52,27 @@ class Population(State):
         return self.scores[COST:].T
 
     def take(self, members: Indices) -> "Population":
-        return Population(self.genes.take(members, 0), self.scores.take(members, 1))
+        constraints = self.constraints and self.constraints.take(members)
+        return Population(self.genes.take(members, 0), self.scores.take(members, 1), constraints)
 
     def put(self, members: Indices | slice, newcomers: "Population") -> None:
         self.genes[members] = newcomers.genes
         self.scores[:, members] = newcomers.scores
 
     def join(self, other: "Population") -> "Population":
+        has_constraints = self.constraints or other.constraints
         return Population(
             np.concatenate((self.genes, other.genes)),
             np.concatenate((self.scores, other.scores), axis=1),
+            has_constraints and self.reported().join(other.reported()),
         )
+
+    def reported(self) -> Constraints:
+        """Return `constraints`, with no columns if there are none."""
+        return self.constraints or Constraints.unknown(len(self))
+
+    def without_constraints(self) -> "Population":
+        return Population(self.genes, self.scores) if self.constraints else self
 
     def fittest(self, count: int) -> "Population":
         return self.take(ranking(self.scores)[:count])

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Scores
+from genepool.engine.core.constraints import Constraints, padded
 from genepool.engine.core.population import COST, FOREIGN, ID, VIOLATION, Population
 from genepool.engine.core.task import Outcome, Task
 from genepool.engine.jit.kernel import lean_kernel
@@ -22,12 +23,15 @@ def score(
 
 def score_outcomes(task: Task, genes: Genes, outcomes: list[Outcome]) -> Population:
     fitness = np.empty((len(genes), task.objectives))
-    constraints = np.zeros((len(genes), max(len(each.constraints or ()) for each in outcomes)))
     for row, outcome in enumerate(outcomes):
         fitness[row] = math.nan if outcome.fitness is None else outcome.fitness
-        if outcome.constraints:
-            constraints[row, : len(outcome.constraints)] = outcome.constraints
-    scored, _ = score(task, genes, fitness, constraints, 0)
+    reported = Constraints(
+        padded([each.constraints for each in outcomes]),
+        padded([each.equalities for each in outcomes]),
+    )
+    excess = np.fmax(reported.excess(task.tolerance), 0.0)
+    scored, _ = score(task, genes, fitness, excess, 0)
+    scored.constraints = reported if excess.size else None
     scored.scores[VIOLATION] += free_violation(task, genes)
     scored.scores[ID] = FOREIGN
     return scored

@@ -16,6 +16,7 @@ from genepool.engine.core.population import COST, Population
 from genepool.engine.core.stop import Stop
 
 NO_CONSTRAINTS = np.empty((0, 0))
+DEFAULT_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class Outcome:
     fitness: float | list[float] | None
     """None if the candidate has no score."""
     constraints: list[float] | None = None
+    equalities: list[float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,8 @@ class Task:
     """How many candidates can be scored at once."""
     noisy: bool = False
     asynchronous: bool = False
+    tolerance: float = DEFAULT_TOLERANCE
+    """How far from 0 a black box's equalities may be."""
     initial: list[Genes] = field(default_factory=list)
     """Rows that take the place of the first candidates asked for."""
     evaluated: list[tuple[Genes, Outcome]] = field(default_factory=list)

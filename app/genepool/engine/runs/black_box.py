@@ -92,7 +92,7 @@ class BlackBoxRun(Run):
             self.state.evaluations += 1
             self.state.failures += outcome.fitness is None
             self.box.has_failures_or_constraints |= outcome.fitness is None or bool(
-                outcome.constraints
+                outcome.constraints or outcome.equalities
             )
 
     def advance(self, until: float) -> None:
@@ -126,7 +126,11 @@ class BlackBoxRun(Run):
         texts = [orjson.dumps(candidate["x"]) for candidate in described]
         known = self._known(texts) if self.box.has_failures_or_constraints else self._given
         for candidate, text in zip(described, texts, strict=True):
-            candidate["constraints"] += (text in known and known[text].constraints) or []
+            outcome = known.get(text, Outcome(None))
+            candidate["constraints"] += outcome.constraints or []
+            if gaps := outcome.equalities:
+                candidate["constraints"] += [abs(gap) - self.task.tolerance for gap in gaps]
+                candidate["equalities"] = gaps
         if described and self.box.confirmation:
             described[0] |= self.box.confirmation.precision()
         return described
@@ -214,10 +218,11 @@ class BlackBoxRun(Run):
         return number
 
     def _fill(self, batch: Pending, rows: Indices, outcomes: list[Outcome]) -> None:
-        scores = score_outcomes(self.task, batch.members.genes[rows], outcomes).scores
-        scored = batch.fill(rows, scores)
+        results = score_outcomes(self.task, batch.members.genes[rows], outcomes)
+        constraints = results.constraints if self.search.models_constraints else None
+        scored = batch.fill(rows, results.scores, constraints)
         if batch is self.state.pending:
-            self.note(scored)
+            self.note(scored.without_constraints())
 
     def _texts(self, genes: Genes) -> list[bytes]:
         return [orjson.dumps(x) for x in self.task.decode(genes)]

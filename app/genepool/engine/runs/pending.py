@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices
+from genepool.engine.core.constraints import Constraints
 from genepool.engine.core.population import ID, VIOLATION, Population
 from genepool.engine.core.state import State
 
@@ -33,8 +34,14 @@ class Pending(State):
     def unissued(self) -> Indices:
         return np.flatnonzero(self.awaited == UNISSUED)
 
-    def fill(self, rows: Indices, scores: Floats) -> Population:
+    def fill(
+        self, rows: Indices, scores: Floats, constraints: Constraints | None = None
+    ) -> Population:
         """Give these rows their scores, and return them with their own ids."""
+        if constraints:
+            sources = np.arange(len(self))
+            sources[rows] = len(self) + np.arange(len(rows))
+            self.members.constraints = self.members.reported().join(constraints).take(sources)
         self.members.scores[VIOLATION:, rows] = scores[VIOLATION:]
         self.awaited[rows] = SCORED
         return self.members.take(rows)

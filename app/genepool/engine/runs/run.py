@@ -53,7 +53,8 @@ def first_state(algorithm: Algorithm[Any], task: Task, rng: Rng) -> RunState:
     if task.evaluated:
         rows, outcomes = zip(*task.evaluated, strict=True)
         known = score_outcomes(task, np.concatenate(rows), list(outcomes))
-        state.best = best_members(known) or state.best
+        state.best = best_members(known.without_constraints()) or state.best
+        known = known if search.models_constraints else known.without_constraints()
         search.adopt(state.search, task, rng, known)
     return state
 

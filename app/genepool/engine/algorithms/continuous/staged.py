@@ -69,6 +69,7 @@ class StagedState(State):
 class Staged(Algorithm[StagedState]):
     fits: ClassVar[frozenset[str] | None] = NUMERIC
     streams: ClassVar[bool] = True
+    models_constraints: ClassVar[bool] = True
 
     @abstractmethod
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:

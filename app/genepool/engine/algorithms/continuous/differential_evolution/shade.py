@@ -89,7 +89,7 @@ class ShadeSolver(Solver):
             self._shrink()
 
     def adopt(self, task: Task, immigrants: Population) -> None:
-        self.members = self.members.join(immigrants)
+        self.members = self.members.join(immigrants.without_constraints())
         self.replaced = np.concatenate((self.replaced, immigrants.genes))
         self._shrink()
 
