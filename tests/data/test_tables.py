@@ -49,6 +49,10 @@ SAME_TABLE = {
     "trailing delimiters": "t,y\n1,-0.5,\n2,1234.5,\n\n3,0.25,\n,,\n\x1a",
     "instrument": "Model,UV-9\nPoints,3\nDate,01.02.2024\n[Data]\n" + PLAIN + "\nLamp,on\n",
     "units": "Run 7, second try\n\nt,y\n(s),mV\n" + PLAIN[4:] + "End of data\n",
+    "formats": "# Gauge 7\nt\ty\n5s\t14n\n" + PLAIN[4:].replace(",", "\t"),
+    "units and types": "t,y\ns,mV\nint,float\n" + PLAIN[4:],
+    "a rule": "t    y\n---  ------\n" + PLAIN[4:].replace(",", "  "),
+    "subtotals": "t,y\n1,-0.5\n2,1234.5\nSubtotal,1234\n3,0.25\n",
     "comments": "# t,y\n1,-0.5\n# paused\n2,1234.5\n3,0.25\n",
     "totals": "id,t,y\na,1,-0.5\nb,2,1234.5\nc,3,0.25\nTotal,6,1234.25\nSD,1,712\n",
     "row labels": '"t","y"\n"1",1,-0.5\n"2",2,1234.5\n"3",3,0.25\n',
@@ -183,9 +187,61 @@ def test_the_summary_shows_what_was_read_and_left_out():
     assert table.texts("id") == ["007", "b", "c"]
 
 
-def test_a_subtotal_among_the_data_is_pointed_out():
-    table = read("id,y\na,1\nSubtotal,1\nb,2\n")
-    assert len(table) == 3 and "row 3 ('Subtotal 1') as data" in table.notes[0]
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("a,0,0 b,4,0 c,4,3 Total,0,3", "a b c Total"),
+        ("a,0,0 b,4,0 c,4,3 Total,8,3", "a b c"),
+        ("a,0,0 b,4,0 c,4,3 Total,0,3 Sum,8,6 Printed,,", "a b c Total"),
+        ("a,1,2 b,4,5 Mean,7,9 Max,1,1", "a b Mean Max"),
+        ("a,1,2 b,4,6 c,2,2 SD,1.53,2.31 Mean,2.33,3.33 Max,4,6 n,3,3", "a b c"),
+        ("a,1,2 b,4,6 Max,4,6", "a b Max"),
+        ("a,1,20 b,4,30 Total,5,25", "a b"),
+        ("a,33.3,1 b,33.3,1 c,33.3,1 Total,100.0,", "a b c"),
+        ("a,100,1 b,200,1 Total,301,2", "a b Total"),
+        ("a,1,2 b,2,3 Subtotal,3,5 c,5,1 d,1,1 Subtotal,6,2 Total,9,7", "a b c d"),
+        ("a,1,2 b,2,3 North-Total,3,5 c,5,1 Total:South,5,1 d,1,1", "a b c d"),
+        ("a,1,2 b,2,3 Subtotal,3,5 c,5,1 Subtotal,8,6 d,1,1", "a b c d"),
+        ("a,1,2 b,2,3 Subtotal,3,6 c,5,1", "a b Subtotal c"),
+        ("a,1,2 b,2,4 c,3,6 d,4,8", "a b c d"),
+    ],
+)
+def test_a_row_is_a_summary_only_if_its_numbers_are_one(rows, kept):
+    table = read("\n".join(["name,x,y", *rows.split()]))
+    assert table.texts("name") == kept.split()
+
+
+def test_a_total_that_is_none_is_pointed_out_and_last_row_keeps_one_that_is():
+    assert "row 3 ('Subtotal 5') as data" in read("id,y\na,1\nSubtotal,5\nb,2\n").notes[0]
+    assert len(read("id,y\na,1\nb,2\nTotal,3\n", last_row=4)) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,5,2,25\n2,5,3,75\n",
+        "Run 7\nx,y,z\n1,5,2,25,-3,1\n2,5,3,75,4,0\n",
+        "x,y\n1,2,25\n2,3,75\n3,4,5\n",
+        "name,x\na,1,5\nb,2,5\n",
+        "x,y\n1,5,2,25\n2,3\n2,5,3,75\n",
+    ],
+)
+def test_decimal_commas_between_commas_are_refused(text):
+    with pytest.raises(UnreadableFileError, match="decimal commas"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("value", "style"), [(1e10, "[h]:mm"), (-1e15, "yyyy-mm-dd"), (-1e300, "[h]:mm")]
+)
+def test_a_number_too_large_for_its_date_format_is_refused_with_its_cell(value, style):
+    workbook, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in [[], [], *ROWS, [4, value]]:
+        workbook.active.append(row)
+    workbook.active["B7"].number_format = style
+    workbook.save(stream)
+    with pytest.raises(UnreadableFileError, match=r"Cell B7 .* Format it as a number"):
+        read(stream.getvalue())
 
 
 def test_cells_without_addresses_count_towards_the_limits():

@@ -7,12 +7,14 @@ cell stays in the table, to be refused by the job that uses its column.
 import re
 from bisect import bisect_right
 from collections import Counter
+from itertools import pairwise
 from statistics import median_high
 
 import numpy as np
 
 from genepool.data.readers.grid import Grid, Row
 from genepool.data.readers.numerals import is_number, to_numbers
+from genepool.data.readers.summaries import is_statistic_label, is_summary_label, label_of
 
 _MISSING = re.compile(
     r"NA|(?i:[-+]?(?:nan|inf(?:inity)?)|n[/.][ad]\.?|null|none)|#[A-Z/0]+[!?]?|\?"
@@ -23,12 +25,14 @@ _SYMBOL = (
     r"|a\.u\.|AU|mAU|OD|in|ft|lb|USD|EUR|GBP|[%$€£1])(?:\^?-?\d|[²³])?"
 )
 _UNIT = re.compile(rf"|-+|[Uu]nits?|\(.*\)|\[.*\]|{_SYMBOL}(?:[/*· ]{_SYMBOL}){{0,3}}")
-_SUMMARY = re.compile(
-    r"(?:(?:grand |sub-?)?totals?|sum|mean|average|avg|summe|gesamt|mittelwert)\W*(?:\(.*\))?", re.I
+_FORMAT = re.compile(
+    r"|\d*[sdnSDN]|[:=_-]{2,}|%[-.\d]*[sdifeg]|[AIFEG]\d+\.\d+|<\w{3,4}>"
+    r"|(?i:u?int(?:eger|\d*)|float\d*|double|real|numeric|number|str(?:ing)?|text|bool(?:ean)?)"
+    r"|(?i:date(?:time)?|continuous|discrete)"
 )
-_STATISTIC = re.compile(
-    r"(?:min|max|median|count|n|r?sd|sem?|st\w*\.? ?(?:dev|err)\w*|std)\W*", re.I
-)
+"""What some programs write under the names: widths and types, as `5s 14n`, or a rule."""
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_MOST_ROWS_UNDER_HEADER = 3
 
 
 class Layout:
@@ -55,8 +59,10 @@ class Layout:
             return wide[0]
         above = [at for at in wide if at < data]
         worded = [at for at in above if self._is_names(self.rows[at])]
-        if len(worded) > 1 and worded[-2] == worded[-1] - 1 and self._is_units(worded[-1]):
-            return worded[-2]
+        while len(worded) > 1 and worded[-2] == worded[-1] - 1 and self._is_units(worded[-1]):
+            worded.pop()
+        if data and data - 1 not in wide and self._is_short_header(data - 1):
+            return worded[-1] if data - 2 in worded else data - 1
         if worded:
             return worded[-1]
         # Names may be numbers, such as wavelengths, if one of them is not.
@@ -67,20 +73,22 @@ class Layout:
         if header is None:
             starts = (at for at, row in enumerate(self.start) if self._begins_data(row))
             return next(starts, 0)
-        return header + 1 + (header + 2 < len(self.rows) and self._is_units(header + 1))
+        first, last = header + 1, min(header + 1 + _MOST_ROWS_UNDER_HEADER, len(self.rows) - 1)
+        return next((at for at in range(first, last) if not self._is_units(at)), max(first, last))
 
     def end_of_data(self, first: int) -> int:
+        """Return where the footer seems to begin. Its numbers may yet show a row to be data."""
         end = at = len(self.rows)
         while at > first + 1 and self.numeric:
             at -= 1
             row = self.rows[at]
             set_apart = self.row_numbers[at] > self.row_numbers[at - 1] + 1
-            if is_summary(row):
+            if is_summary_label(label_of(row)):
                 end = at
             elif self._is_remark(row):
                 alone = _filled(row) == 1 < self.width and 0 in self.numeric and row[0] != ""
                 end = at if set_apart or (alone and end == at + 1) else end
-            elif not _STATISTIC.fullmatch(_label(row)):
+            elif not is_statistic_label(label_of(row)):
                 break
         return end
 
@@ -103,6 +111,12 @@ class Layout:
         named += row[0] == "" and 0 in self.numeric  # an index column often has no name
         return 2 * named > len(cells) and any(map(_is_word, row)) and not is_number(row[0])
 
+    def _is_short_header(self, at: int) -> bool:
+        """Whether these are names, above rows that decimal commas have cut into more cells."""
+        names, below = self.rows[at], self.rows[at + 1]
+        is_worded = len(names) > 1 and all(map(_is_word, names)) and not is_comment(names)
+        return is_worded and len(below) <= 2 * len(names) and has_split_number(self.rows, below)
+
     def _is_numbered_header(self, row: Row) -> bool:
         """Tell numbers that are names, which come in order, from a labelled row of data."""
         numbers = [cell for cell in row if is_number(cell)]
@@ -116,7 +130,9 @@ class Layout:
         in_words = not any(map(is_number, row)) and any(
             map(_is_word, self._in_numeric_columns(row))
         )
-        return in_words and all(_UNIT.fullmatch(str(cell)) for cell in row)
+        return in_words and any(
+            all(map(each.fullmatch, map(str, row))) for each in (_UNIT, _FORMAT)
+        )
 
     def _is_remark(self, row: Row) -> bool:
         return all(cell == "" or _is_word(cell) for cell in row)
@@ -126,13 +142,16 @@ def is_comment(row: Row) -> bool:
     return isinstance(row[0], str) and row[0][:2] in ("#", "# ") and not any(map(is_number, row))
 
 
-def is_summary(row: Row) -> bool:
-    return bool(_SUMMARY.fullmatch(_label(row)))
-
-
-def _label(row: Row) -> str:
-    first = row[0] or next(cell for cell in row if cell != "")
-    return first[:60] if isinstance(first, str) else ""
+def has_split_number(grid: Grid, row: Row) -> bool:
+    """Whether two neighbouring cells may be one number with a decimal comma."""
+    if grid.delimiter != ",":
+        return False
+    cells = list(map(str, row))
+    has_point = any(
+        "." in cell and is_number(cell) and not _GROUPED.fullmatch(cell) for cell in cells
+    )
+    halves = (is_number(f"{whole},{part}") and whole and part for whole, part in pairwise(cells))
+    return any(halves) and not has_point
 
 
 def _filled(row: Row) -> int:

@@ -12,8 +12,9 @@ from genepool.data.dataset import UnreadableFileError
 from genepool.data.readers.body import Body, beginning
 from genepool.data.readers.delimited import Delimiter, read_delimited
 from genepool.data.readers.grid import Grid, in_blocks
-from genepool.data.readers.layout import Layout, is_summary
+from genepool.data.readers.layout import Layout
 from genepool.data.readers.numerals import Decimal, find_decimal, is_number, to_numbers
+from genepool.data.readers.summaries import Summaries, is_summary_label, label_of, may_label_summary
 from genepool.data.readers.workbook import (
     OLD_OR_LOCKED_SIGNATURE,
     ZIP_SIGNATURE,
@@ -56,8 +57,10 @@ def read_table(content: bytes, options: TableOptions) -> Table:
     decimal = options.decimal or find_decimal(body, grid.delimiter, notes)
     if decimal == "comma":
         notes.append("Read commas as decimal marks")
-    table, subtotals = _transpose(body, decimal, end - first)
-    cut = _describe_cut(grid, header, table.row_numbers, subtotals)
+    if not options.last_row:
+        body.take_in_footer()
+    table, doubtful = _without_summaries(body, decimal, options.last_row)
+    cut = _describe_cut(grid, header, table.row_numbers, doubtful)
     table.names = _name(table.names, notes)
     table.notes = [*grid.notes, *cut, *notes]
     return table
@@ -92,30 +95,44 @@ def _given_header(grid: Grid, options: TableOptions) -> int | None:
     return grid.row_numbers.index(options.header_row) if options.header_row else None
 
 
-def _transpose(body: Body, decimal: Decimal, most_rows: int) -> tuple[Table, list[int]]:
-    """Return the columns that have a title or a cell, and the rows that look like subtotals."""
-    values, written = np.empty((len(body.titles), most_rows)), [bytearray() for _ in body.titles]
+def _without_summaries(body: Body, decimal: Decimal, kept: int | None) -> tuple[Table, list[int]]:
+    """Return the table, and its rows that are labelled as totals but are none."""
+    table, labels = _transpose(body, decimal)
+    numbers = table.row_numbers[Summaries(table.values).find(labels)].tolist()
+    if summaries := set(numbers) - {kept}:
+        body.left_out |= summaries
+        del table  # two at once would double the memory
+        table, labels = _transpose(body, decimal)
+    labelled = [at for at, label in labels.items() if is_summary_label(label)]
+    return table, [number for number in table.row_numbers[labelled].tolist() if number != kept]
+
+
+def _transpose(body: Body, decimal: Decimal) -> tuple[Table, dict[int, str]]:
+    """Return the columns that have a title or a cell, and the labels that suggest a summary."""
+    values = np.empty((len(body.titles), body.most_rows))
+    written = [bytearray() for _ in body.titles]
     is_used = list(map(bool, body.titles))
     row_numbers: list[int] = []
-    subtotals: list[int] = []
+    labels: dict[int, str] = {}
     for numbers, rows in in_blocks(body):
         block = to_numbers(chain.from_iterable(rows), decimal).reshape(len(rows), -1)
         values[:, len(row_numbers) : len(row_numbers) + len(rows)] = block.T
         for column, cells in enumerate(zip(*rows, strict=True)):
             written[column] += b"," + orjson.dumps(cells)[1:-1]
             is_used[column] = is_used[column] or cells.count("") < len(cells)
+        placed = enumerate(map(label_of, rows), len(row_numbers))
+        labels |= {at: label for at, label in placed if may_label_summary(label)}
         row_numbers += numbers
-        subtotals += compress(numbers, map(is_summary, rows))
     values = values[:, : len(row_numbers)] if all(is_used) else values[is_used, : len(row_numbers)]
     for text in written:
         text[0] = ord("[")
         text += b"]"
     titles = list(compress(body.titles, is_used))
-    return Table.of(titles, values, compress(written, is_used), row_numbers), subtotals
+    return Table.of(titles, values, compress(written, is_used), row_numbers), labels
 
 
 def _describe_cut(
-    grid: Grid, header: int | None, kept: Indices, subtotals: list[int]
+    grid: Grid, header: int | None, kept: Indices, doubtful: list[int]
 ) -> Iterator[str]:
     def listed(numbers: list[int]) -> str:
         shown = (f"{n} ({beginning(grid[grid.row_numbers.index(n)])!r})" for n in numbers[:10])
@@ -130,8 +147,8 @@ def _describe_cut(
             yield f"Read row {grid.row_numbers[header]} as the header; header_row= names another"
     if left_out:
         yield f"Left out row {listed(left_out)}; see first_row= and last_row="
-    if subtotals:
-        yield f"Read row {listed(subtotals)} as data; remove from the file what is a subtotal"
+    if doubtful:
+        yield f"Read row {listed(doubtful)} as data: its numbers do not sum up the rows above"
 
 
 def _name(titles: list[str], notes: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     SheetTypeEnum,
@@ -16,7 +17,7 @@ from python_calamine import (
 
 from genepool.data.dataset import UnreadableFileError
 from genepool.data.readers.grid import MAX_BYTES, Grid, check_size, tidy
-from genepool.data.readers.numerals import is_number
+from genepool.data.readers.numerals import is_number, to_numbers
 from genepool.spelling import suggest
 
 ZIP_SIGNATURE = b"PK\x03\x04"
@@ -27,6 +28,15 @@ _FILLED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>])(?:" + _ADDRESS + rb")?+[^<>]*+
 _ROW = re.compile(rb"<(?:\w+:)?row(?=[\s>/])(?:" + _ADDRESS + rb")?")
 _CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?:" + _ADDRESS + rb")?")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+_LONGEST_DURATION = 999_999_999
+"""In days, which is what a workbook counts dates and durations in."""
+
+
+class _TimeRangeError(Exception):
+    """A row has a number that is formatted as a date or a duration, and is too large for one."""
+
+    def __init__(self, sheet: str, row: int) -> None:
+        self.sheet, self.row = sheet, row
 
 
 def read_workbook(content: bytes, sheet: str | None) -> Grid:
@@ -37,6 +47,12 @@ def read_workbook(content: bytes, sheet: str | None) -> Grid:
                 hint = suggest(sheet, workbook.sheet_names)
                 raise UnreadableFileError(f"There is no sheet {sheet!r}. {hint}")
             return _first_table(workbook) if sheet is None else _cells(workbook, sheet)
+    except _TimeRangeError as error:
+        cells = " or ".join(_large_cells(content, error.row)[:5]) or f"A cell of row {error.row}"
+        raise UnreadableFileError(
+            f"{cells} of the sheet {error.sheet!r} is formatted as a date or a time, and is too "
+            "large for one. Format it as a number"
+        ) from None
     except (CalamineError, *_DAMAGE) as error:
         raise UnreadableFileError(f"The workbook is damaged: {str(error)[:200]}") from None
 
@@ -110,9 +126,42 @@ def _cells(workbook: CalamineWorkbook, name: str) -> Grid:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     check_size(rows=sheet.height, columns=sheet.width)
     first = sheet.start[0] + 1 if sheet.start else 1
-    found: list[Any] = sheet.to_python(preserve_errors=True)
+    try:
+        found: list[Any] = sheet.to_python(preserve_errors=True)
+    except BaseException as error:
+        if not _is_out_of_range(error):
+            raise
+        raise _TimeRangeError(name, _first_faulty_row(sheet)) from None
     rows = ([cell if type(cell) is float else _plain(cell) for cell in cells] for cells in found)
     return Grid((at, row) for at, row in enumerate(rows, first) if row.count("") < len(row))
+
+
+def _is_out_of_range(error: BaseException) -> bool:
+    # The library's panic is no `Exception`, and its class cannot be imported.
+    return isinstance(error, OverflowError) or type(error).__name__ == "PanicException"
+
+
+def _first_faulty_row(sheet: CalamineSheet) -> int:
+    row = 1
+    try:
+        for _ in sheet.iter_rows():
+            row += 1
+    except BaseException as error:
+        if not _is_out_of_range(error):
+            raise
+    return row
+
+
+def _large_cells(content: bytes, row: int) -> list[str]:
+    """Name the formatted cells of a row that are too large for a time. The library does not."""
+    cell = re.compile(
+        rb'<c r="([A-Z]{1,3}%d)" s="[1-9][^<>]*>(?:<f[^<]*(?:</f>)?)?<v>([-+.\dEe]+)<' % row
+    )
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+        found = [(at.decode(), text.decode()) for xml in sheets for at, text in cell.findall(xml)]
+    numbers = zip(found, to_numbers([text for _, text in found], "point"), strict=True)
+    return [f"Cell {at} ({x:g})" for (at, _), x in numbers if abs(x) > _LONGEST_DURATION]
 
 
 def _plain(cell: object) -> str | float:
