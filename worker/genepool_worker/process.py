@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
+from genepool.engine.jit.process import mend_compiler_leak
 from genepool.jobs.service import Notifier
 from genepool.logs import configure_logs
 from genepool.settings import ServiceSettings
@@ -35,6 +36,7 @@ class Driver(Protocol):
 def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
     tune_interpreter()
     configure_logs(log_level)
+    mend_compiler_leak()
     worker = Worker(settings, queue, driver.notifier())
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor gets Ctrl-C too, and decides

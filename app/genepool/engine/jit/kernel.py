@@ -1,26 +1,14 @@
 """The decorators that compile a function on first use and cache the result on disk."""
 
-import hashlib
-import inspect
-import sys
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite.binding import newpassmanagers as passes
-from numba.extending import is_jitted
-from platformdirs import user_cache_path
+
+from genepool.engine.jit.fallback import falling_back
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("genepool")) / version("genepool")
-
-# llvmlite's pass managers inherit an empty `_dispose`, which leaks a megabyte for each kernel.
-for _manager in passes.ModulePassManager, passes.FunctionPassManager:
-    _manager._dispose = passes.NewPassManager._dispose
 
 
 def kernel(function: Function) -> Function:
@@ -52,24 +40,22 @@ def nan_free_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    # numba notices edits to a kernel's own file only, so the folder's name covers its callees.
-    numba.config.CACHE_DIR = str(_CACHE / _source_digest(function.__module__))
     # An option that is left out would be inherited from whichever caller compiles first.
     options = {"_nrt": True, "fastmath": False, "nogil": True} | options
-    decorate = numba.njit(cache=True, no_cfunc_wrapper=True, error_model="numpy", **options)
-    return cast(Function, decorate(function))
+    if not _has_nrt_option():
+        del options["_nrt"]
+    compiled = numba.njit(no_cfunc_wrapper=True, error_model="numpy", **options)(function)
+    with falling_back("Kernels cannot be cached with this numba"):
+        from genepool.engine.jit.cache import KernelCache
+
+        compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
 
 
 @cache
-def _source_digest(module_name: str) -> str:
-    module = sys.modules[module_name]
-    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
-    callees = {
-        value.__module__
-        for value in vars(module).values()
-        if is_jitted(value) or inspect.isfunction(value)
-    }
-    for name in sorted(callees - {module_name}):
-        if name.startswith("genepool."):
-            digest.update(_source_digest(name).encode())
-    return digest.hexdigest()[:16]
+def _has_nrt_option() -> bool:
+    with falling_back("Small kernels count references, which is slower"):
+        from numba.core.cpu import CPUTargetOptions
+
+        return CPUTargetOptions._nrt is not None
+    return False
