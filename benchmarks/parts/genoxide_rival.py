@@ -78,22 +78,22 @@ def seconds_per_child(fitness: dict[str, Any], run: Run) -> float | None:
     algorithm = _algorithm(ours, native.genome if native else gx.Permutation(size), settings)
     if algorithm is None:
         return None
-    founders, brood = ours.population_size, _brood(ours)
-    generations = max((evaluations - founders) // brood, 1) if brood else None
-    stop = {"generations": generations} if brood else {"evaluations": evaluations}
+    initial, batch = ours.population_size, _children(ours)
+    generations = max((evaluations - initial) // batch, 1) if batch else None
+    stop = {"generations": generations} if batch else {"evaluations": evaluations}
     started = process_time()
     result = algorithm.run(function, **stop, time=5 * SECONDS, batch=not native)
     # It does not score, and so does not count, a child that equals its parent.
-    children = max(founders + brood * result.generations, result.evaluations)
+    children = max(initial + batch * result.generations, result.evaluations)
     return (process_time() - started) / children
 
 
-def _brood(ours: Any) -> int:
+def _children(ours: Any) -> int:
     """Return the children in each of its generations, or 0 if that varies."""
     if ours.type in ("cma_es", "differential_evolution"):
         return 0
     spared = ours.elitism if getattr(ours, "survival", None) == "replace" else 0
-    return getattr(ours, "children", None) or getattr(ours, "brood", ours.size - spared)
+    return getattr(ours, "children", None) or getattr(ours, "batch", ours.size - spared)
 
 
 def _algorithm(ours: Any, genome: Any, settings: dict[str, Any]) -> Any:
@@ -127,5 +127,5 @@ def _for_fronts(ours: Any, genome: Any, settings: dict[str, Any]) -> Any:
         lattice = directions(len(settings["objectives"]), ours.size)
         return gx.Nsga3(genome, reference_directions=lattice, **settings)
     if ours.pruning == "hypervolume":
-        return gx.SmsEmoa(genome, offspring=ours.brood, **settings)
+        return gx.SmsEmoa(genome, offspring=ours.batch, **settings)
     return gx.Nsga2(genome, **settings)

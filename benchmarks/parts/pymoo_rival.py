@@ -93,11 +93,11 @@ class _Borrowed(Problem):
 
 
 def _algorithm(ours: Any, task: Task) -> Any:
-    founders = peer_rows(task, task.encoding.sample(ours.population_size, new_rng(1)))
+    initial = peer_rows(task, task.encoding.sample(ours.population_size, new_rng(1)))
     if ours.type == "cma_es":
         is_diagonal = ours.covariance == "diagonal"
-        return CMAES(founders[0], ours.sigma, popsize=ours.samples, CMA_diagonal=is_diagonal)
-    settings: dict[str, Any] = {"pop_size": len(founders), "sampling": founders}
+        return CMAES(initial[0], ours.sigma, popsize=ours.samples, CMA_diagonal=is_diagonal)
+    settings: dict[str, Any] = {"pop_size": len(initial), "sampling": initial}
     if ours.type == "differential_evolution":
         return DE(**settings)
     if ours.type not in (*_GENETIC, "nsga2", "nsga3"):
@@ -108,11 +108,11 @@ def _algorithm(ours: Any, task: Task) -> Any:
     settings |= {name: _OPERATORS[part.type](part) for name, part in parts.items()}
     settings["eliminate_duplicates"] = False
     if ours.type in _GENETIC:
-        brood = getattr(ours, "children", None)
-        return GA(n_offsprings=brood, **settings) if ours.removal.type == "worst" else None
+        batch = getattr(ours, "children", None)
+        return GA(n_offsprings=batch, **settings) if ours.removal.type == "worst" else None
     del settings["selection"]
     if ours.type == "nsga3":
-        return NSGA3(directions(task.objectives, len(founders)), **settings)
+        return NSGA3(directions(task.objectives, len(initial)), **settings)
     if ours.pruning == "hypervolume":
-        return SMSEMOA(n_offsprings=ours.brood, **settings)
+        return SMSEMOA(n_offsprings=ours.batch, **settings)
     return NSGA2(**settings)

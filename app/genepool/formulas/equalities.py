@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.algorithms.continuous.least_squares.descents import probe_offsets
+from genepool.engine.algorithms.continuous.least_squares.multi_start import probe_offsets
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.encodings.genomes import Numbers

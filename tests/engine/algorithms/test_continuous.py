@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest
 
-from genepool.engine.algorithms.continuous.cma_es.gaussian import SearchDistribution
+from genepool.engine.algorithms.continuous.cma_es.distribution import SearchDistribution
 from genepool.engine.algorithms.continuous.differential_evolution import shade
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.state import dump_state
@@ -203,7 +203,7 @@ def test_every_method_of_the_portfolio_survives_a_checkpoint():
         "stop": {"evaluations": 25_000},
     }
     whole, sliced = optimize(definition), optimize(definition, reload=True)
-    assert {"wide", "narrow", "differential", "genetic"} <= set(whole.run.state.search.methods)
+    assert {"large", "small", "differential", "genetic"} <= set(whole.run.state.search.methods)
     assert whole.timeless_history() == sliced.timeless_history()
 
 

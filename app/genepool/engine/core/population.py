@@ -1,15 +1,16 @@
 """Scored individuals, and the one order in which they are compared.
 
 Inside the engine every objective is a cost to minimize. The order follows the feasibility
-rules: less violation first, then less cost. A failure has infinite violation and cost.
+rules (Deb, 2000): less violation first, then less cost. A failure has infinite violation and cost.
 """
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from genepool.engine.arrays import Floats, Genes, Indices, Scores
+from genepool.engine.arrays import Flags, Floats, Genes, Indices, Scores
 from genepool.engine.core.constraints import Constraints
 from genepool.engine.core.state import State
 from genepool.engine.jit.kernel import inline_kernel, nan_free_kernel
@@ -18,7 +19,7 @@ ID, VIOLATION, COST = 0, 1, 2
 """The rows of a score table, which has a column per member and a cost row per objective."""
 
 FOREIGN = -1
-"""The ticket of a member that this run did not propose."""
+"""The id of a member that this run did not propose."""
 
 
 @dataclass(slots=True)
@@ -34,7 +35,7 @@ class Population(State):
 
     @property
     def ids(self) -> Indices:
-        """How many candidates the run had asked for before each member: its id and its age."""
+        """How many candidates the run had asked for before each member, and so its age."""
         return self.scores[ID].astype(np.int64)
 
     @property
@@ -74,6 +75,10 @@ class Population(State):
     def without_constraints(self) -> "Population":
         return Population(self.genes, self.scores) if self.constraints else self
 
+    def beats(self, others: "Population") -> Flags:
+        """Return whether each member is better than its counterpart, or than the only other."""
+        return python_beats(self.violation, self.cost, others.violation, others.cost)
+
     def fittest(self, count: int) -> "Population":
         return self.take(ranking(self.scores)[:count])
 
@@ -98,6 +103,10 @@ def mean_ranks(scores: Scores) -> Floats:
 @inline_kernel
 def beats(violation: float, cost: float, other_violation: float, other_cost: float) -> bool:
     return (violation < other_violation) | ((violation == other_violation) & (cost < other_cost))
+
+
+python_beats: Any = getattr(beats, "py_func", beats)
+"""The same order outside kernels, for numbers or arrays, with nothing to compile."""
 
 
 @inline_kernel

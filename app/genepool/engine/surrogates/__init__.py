@@ -1,1 +1,4 @@
-"""Models that predict a score from earlier ones, where an evaluation is expensive."""
+"""Surrogate models, which predict scores from earlier ones where evaluations are expensive.
+
+A model belongs here, and the search that consults it in `algorithms`.
+"""

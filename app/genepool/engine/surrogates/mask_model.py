@@ -1,4 +1,4 @@
-"""A Gaussian process over bit masks, in which candidates that share more bits score more alike."""
+"""A Gaussian process over bit masks, with an exponential kernel on the Hamming distance."""
 
 import numpy as np
 from scipy.linalg.blas import dtrsm, dtrsv
@@ -9,27 +9,27 @@ from genepool.engine.core.population import mean_ranks
 from genepool.engine.jit.kernel import kernel
 from genepool.engine.jit.loci import count_ones
 
-_REACH = 4.0
-"""In mean distances. So long a reach makes the model nearly additive, as few scores demand."""
+_LENGTH_SCALE = 4.0
+"""In mean distances. So long a scale makes the model nearly additive, as few scores demand."""
 _NUGGET = 1e-3
-_OPTIMISM = 2.0
+_CONFIDENCE_WIDTH = 2.0
 
 
-def hopeful_ranks(scores: Floats, known: Genes, new: Genes) -> Floats:
+def lower_confidence_bounds(scores: Floats, known: Genes, new: Genes) -> Floats:
     """Predict how each new mask would rank among the known ones, less its uncertainty."""
     distances, apart = _distances(known, known), _distances(new, known)
-    reach = _REACH * max(distances.sum() / distances.size, 1)
-    likeness_at = np.exp(np.arange(max(distances.max(), apart.max()) + 1) / -reach)
-    covariance = likeness_at.take(distances)
+    length_scale = _LENGTH_SCALE * max(distances.sum() / distances.size, 1)
+    kernel_at = np.exp(np.arange(max(distances.max(), apart.max()) + 1) / -length_scale)
+    covariance = kernel_at.take(distances)
     covariance.flat[:: len(known) + 1] += _NUGGET
     # Transposed, the arrays are in LAPACK's order, so it works on them in place.
     factor = dpotrf(covariance.T, lower=True, clean=False, overwrite_a=True)[0]
     # Ranks are free of units, and give failures and broken constraints a place too.
     targets = dtrsv(factor, mean_ranks(scores) - (scores.shape[1] - 1) / 2, lower=True)
-    likeness = dtrsm(1.0, factor, likeness_at.take(apart).T, lower=True, overwrite_b=True)
-    unexplained = np.maximum(1 - np.einsum("ij,ij->j", likeness, likeness), 0)
-    variance = np.square(targets).mean() or 1.0  # on a plateau, the least known is the best bet
-    return targets @ likeness - _OPTIMISM * np.sqrt(variance * unexplained)
+    projections = dtrsm(1.0, factor, kernel_at.take(apart).T, lower=True, overwrite_b=True)
+    unexplained = np.maximum(1 - np.einsum("ij,ij->j", projections, projections), 0)
+    variance = np.square(targets).mean() or 1.0  # on a plateau, the least known comes first
+    return targets @ projections - _CONFIDENCE_WIDTH * np.sqrt(variance * unexplained)
 
 
 @kernel

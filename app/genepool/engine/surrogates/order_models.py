@@ -1,7 +1,8 @@
-"""Linear models of what an order costs, learnt from its scores, and the changes that they vet.
+"""Linear models of a permutation's cost, which preselect among random moves.
 
 Each model has a weight per feature. An order of n items has n features of each kind: its pairs of
-neighbours, those pairs with their direction, or its items at their places.
+neighbours, those pairs with their direction, or its items at their places. The weights are fitted
+online by Kaczmarz's method (1937).
 """
 
 import numpy as np
@@ -11,12 +12,12 @@ from genepool.engine.jit.kernel import inline_kernel, kernel
 from genepool.engine.jit.loci import copy_into, reverse_segment, swap_genes
 from genepool.engine.jit.rng import draw_index, draw_two_indices, draw_unit
 
-NEIGHBOURS, SUCCESSORS, PLACES, BLIND = range(4)
+NEIGHBOURS, SUCCESSORS, PLACES, NO_MODEL = range(4)
 INVERT, SWAP, MOVE_ONE, MOVE_SOME = range(4)
 
-TACTICS = np.array(
+MOVES = np.array(
     [
-        *((change, BLIND) for change in (INVERT, SWAP, MOVE_ONE, MOVE_SOME)),
+        *((change, NO_MODEL) for change in (INVERT, SWAP, MOVE_ONE, MOVE_SOME)),
         (INVERT, NEIGHBOURS),
         (MOVE_SOME, NEIGHBOURS),
         (MOVE_SOME, SUCCESSORS),
@@ -26,41 +27,43 @@ TACTICS = np.array(
 """Rows of a change, and the model that picks among several such changes."""
 
 _MOST_WEIGHTS = 16_381  # a prime: the features of long orders share weights evenly
-_AUDITIONS, _REPLAYS, _RETRIES = 40, 30, 30
+_SCREENED = 40
+_REPLAYS = 30
+_RETRIES = 30
 _LONG = 200
-"""Longer orders get fewer auditions and replays, so that the work on each stays the same."""
+"""Longer orders get fewer screened moves and replays, so that the work on each stays the same."""
 
 
-def blank_weights(items: int) -> Floats:
-    return np.zeros((BLIND, min(items * items, _MOST_WEIGHTS)))
+def zero_weights(items: int) -> Floats:
+    return np.zeros((NO_MODEL, min(items * items, _MOST_WEIGHTS)))
 
 
 @kernel
-def propose(order: Genes, tactic: Genes, weights: Floats, seen: Genes, rng: Rng) -> Genes:
-    """Return a changed copy of an order, if possible one whose fingerprint is not in `seen`."""
-    change, model, size = tactic[0], tactic[1], len(order)
+def propose(order: Genes, move: Genes, weights: Floats, seen: Genes, rng: Rng) -> Genes:
+    """Return a changed copy of an order, if possible one whose hash is not in `seen`."""
+    change, model, size = move[0], move[1], len(order)
     rows = np.empty((3, size), np.uint16)
     base, trial, chosen = rows[0], rows[1], rows[2]
     copy_into(base, order)
     copy_into(chosen, order)
-    wanted = 1 if model == BLIND else 1 + _AUDITIONS * _LONG // max(size, _LONG)
-    heard, least = 0, np.inf
+    wanted = 1 if model == NO_MODEL else 1 + _SCREENED * _LONG // max(size, _LONG)
+    unseen, least = 0, np.inf
     for attempt in range(1, wanted + 4 * _RETRIES if size > 1 else 0):
         copy_into(trial, base)
         _change(rows, change, rng)
-        mark = _fingerprint(trial)
-        if seen[mark % len(seen)] != mark:
-            estimate = 0.0 if model == BLIND else _estimate(weights, model, trial)
-            if not heard or estimate < least:
+        key = _hash(trial)
+        if seen[key % len(seen)] != key:
+            estimate = 0.0 if model == NO_MODEL else _estimate(weights, model, trial)
+            if not unseen or estimate < least:
                 copy_into(chosen, trial)
                 least = estimate
-            heard += 1
-        elif not heard and attempt % _RETRIES == 0:
+            unseen += 1
+        elif not unseen and attempt % _RETRIES == 0:
             copy_into(base, trial)  # all nearby has been seen, so look a step further
-        if heard and attempt >= wanted:
+        if unseen and attempt >= wanted:
             break
-    mark = _fingerprint(chosen)
-    seen[mark % len(seen)] = mark
+    key = _hash(chosen)
+    seen[key % len(seen)] = key
     return chosen
 
 
@@ -77,7 +80,7 @@ def learn(weights: Floats, orders: Genes, costs: Floats, known: int, rng: Rng) -
         one, other = entry % len(orders), (entry - 1) % len(orders)
         # Successive orders are alike, and where they agree their features cancel.
         start, stop = _differing_stretch(orders[one], orders[other])
-        for model in range(BLIND):
+        for model in range(NO_MODEL):
             error, found, differing = costs[one] - costs[other], 0, 0
             for place in range(start, stop):
                 mine = _feature(weights, model, orders[one], place)
@@ -146,8 +149,8 @@ def _estimate(weights: Floats, model: int, order: Genes) -> float:
 
 
 @inline_kernel
-def _fingerprint(order: Genes) -> int:
-    mark = 1
+def _hash(order: Genes) -> int:
+    key = 1
     for item in order:
-        mark = (mark * 1_000_003 + item) % 2_147_483_647
-    return mark
+        key = (key * 1_000_003 + item) % 2_147_483_647
+    return key

@@ -1,4 +1,4 @@
-"""A linear or quadratic model of recent costs, after Hansen's lq-CMA-ES."""
+"""A linear or quadratic model of recent costs, after lq-CMA-ES (Hansen, 2019)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from genepool.engine.surrogates.frame import Frame
 MAX_TERMS = 260
 """Allows products of up to 21 variables, and keeps a fit to a millisecond or two."""
 
-_SURPLUS = 1.1
+_POINTS_PER_TERM = 1.1
 _CHECKED = 15
 
 
@@ -30,18 +30,18 @@ class Quadratic:
         z = self.frame.whiten(points)
         return ((self.gradient + 0.5 * z @ self.hessian) * z).sum(axis=1)
 
-    def optimum(self, reach: float) -> Floats:
-        """Return the model's minimum, or a point downhill if that is out of reach or there is none.
+    def optimum(self, radius: float) -> Floats:
+        """Return the model's minimum, or a point downhill if that is too far or there is none.
 
-        The reach is in lengths of a typical sample's step.
+        The radius is in lengths of a typical sample's step.
         """
         curvatures, axes = np.linalg.eigh(self.hessian)
         slopes = self.gradient @ axes
-        reach = reach * np.sqrt(len(slopes))
+        radius = radius * np.sqrt(len(slopes))
         # Each damping gives the lowest point within some distance, as in a trust region.
-        dampings = np.linalg.norm(slopes) / reach * _DAMPINGS + max(0, -curvatures[0])
+        dampings = np.linalg.norm(slopes) / radius * _DAMPINGS + max(0, -curvatures[0])
         steps = -slopes / (curvatures + dampings + 1e-300)
-        within = (steps * steps).sum(axis=1) <= reach**2
+        within = (steps * steps).sum(axis=1) <= radius**2
         return self.frame.place((axes @ steps[within.argmax()])[None])[0]
 
 
@@ -57,7 +57,7 @@ class CostArchive(State):
     capacity: int
     unfitted: int = 0
     """How many results have come since the last fit."""
-    doubt: int = 0
+    cooldown: int = 0
     """How many more must be feasible before a model, which knows only costs, is of use."""
 
     @classmethod
@@ -67,13 +67,14 @@ class CostArchive(State):
 
     def add(self, points: Floats, scored: Population) -> None:
         costs = scored.cost
-        self.unfitted, self.doubt = self.unfitted + len(costs), max(self.doubt - len(costs), 0)
+        self.unfitted += len(costs)
+        self.cooldown = max(self.cooldown - len(costs), 0)
         if scored.violation.any():
             # A failure may be chance. A candidate that breaks a formula is foreseen, and free.
             if scored.violation[np.isfinite(costs)].any():
-                self.doubt = _CHECKED
+                self.cooldown = _CHECKED
             elif np.isinf(scored.violation[-3:]).any():
-                self.doubt = max(self.doubt, 3)
+                self.cooldown = max(self.cooldown, 3)
         points, costs = points[-self.capacity :], costs[-self.capacity :]
         sums = points.sum(axis=1)[:, None]  # with the cost, enough to tell points apart
         is_repeat = ((costs[:, None] == self.costs) & (sums == self.points.sum(axis=1))).any(axis=1)
@@ -86,12 +87,15 @@ class CostArchive(State):
 
         `frame_of` gives the coordinates, and is told whether they should undo correlations.
         """
-        (size, n), self.unfitted = self.points.shape, 0
+        size, n = self.points.shape
+        self.unfitted = 0
         if size < 3:
             return None
-        affordable = [c for c in _term_counts(n) if c * _SURPLUS <= size and c <= MAX_TERMS]
+        affordable = [c for c in _term_counts(n) if c * _POINTS_PER_TERM <= size and c <= MAX_TERMS]
         terms = max(affordable, default=n + 1)
-        best = self.costs.argsort(kind="stable")[: max(int(terms * _SURPLUS) + 1, int(size * 0.75))]
+        best = self.costs.argsort(kind="stable")[
+            : max(int(terms * _POINTS_PER_TERM) + 1, int(size * 0.75))
+        ]
         frame = frame_of(terms > 2 * n + 1)
         z = frame.whiten(self.points[best])
         first, second = (factors[: terms - n - 1] for factors in _products(n))
@@ -104,7 +108,7 @@ class CostArchive(State):
         hessian[first, second] = coefficients[n + 1 :]
         return Quadratic(frame, coefficients[1 : n + 1], hessian + hessian.T)
 
-    def agreement(self, model: Quadratic, recent: int) -> float:
+    def rank_correlation(self, model: Quadratic, recent: int) -> float:
         """Return Kendall's correlation between the model and the latest costs."""
         costs = self.costs[-max(recent, _CHECKED) :]
         predicted = model.predict(self.points[-len(costs) :])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genepool.engine.algorithms.continuous.least_squares.descents import probe_offsets
+from genepool.engine.algorithms.continuous.least_squares.multi_start import probe_offsets
 from genepool.engine.arrays import Flags, Floats
 from genepool.problems.fitting.model import Model
 

@@ -1,4 +1,4 @@
-"""Tells when a solver should give way, from its scores alone and at any scale of them."""
+"""Restart criteria for a solver, which use its scores alone and do not depend on their scale."""
 
 import math
 from dataclasses import dataclass, field
@@ -22,40 +22,40 @@ class ScoreTrend(State):
     """How many windows are remembered."""
     patience: int
     """How many windows may pass in which neither improves."""
-    waiting: Scores | None = None
+    buffer: Scores | None = None
     best: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     best_quartile: list[float] = field(default_factory=lambda: [math.inf, math.inf])
     quartiles: list[float] = field(default_factory=list)
-    fruitless: int = 0
+    stagnation: int = 0
 
-    def note(self, scores: Scores) -> None:
-        if self.waiting is not None:
-            scores = np.concatenate((self.waiting, scores), axis=1)
+    def update(self, scores: Scores) -> None:
+        if self.buffer is not None:
+            scores = np.concatenate((self.buffer, scores), axis=1)
         if scores.shape[1] < self.window:
-            self.waiting = scores.copy()
+            self.buffer = scores.copy()
             return
-        self.waiting, order = None, ranking(scores, stable=False)
+        self.buffer, order = None, ranking(scores, stable=False)
         first, lower = order.item(0), order.item(max(len(order) // 4, 1))
         best = [scores.item(VIOLATION, first), scores.item(COST, first)]
         quartile = [scores.item(VIOLATION, lower), scores.item(COST, lower)]
-        improved = _gains(best, self.best) or _gains(quartile, self.best_quartile)
-        self.fruitless = 0 if improved else self.fruitless + 1
+        improved = _improves(best, self.best) or _improves(quartile, self.best_quartile)
+        self.stagnation = 0 if improved else self.stagnation + 1
         self.best, self.best_quartile = min(best, self.best), min(quartile, self.best_quartile)
         cost = math.inf if quartile[0] else quartile[1]
         self.quartiles = [*self.quartiles[1 - self.memory :], cost]
 
-    def is_over(self, record: Population) -> bool:
-        """Whether it has stalled, has converged, or is settling far short of the record."""
-        if self.fruitless >= self.patience:
+    def is_over(self, incumbent: Population) -> bool:
+        """Whether it has stalled, has converged, or is converging far short of the incumbent."""
+        if self.stagnation >= self.patience:
             return True
         if len(self.quartiles) < 3 or self.best[0]:
             return False
         cost = self.best[1]
         if max(self.quartiles[-3:]) - cost <= RESOLUTION * abs(cost):
             return True
-        return 100 * (max(self.quartiles) - cost) < cost - record.scores.item(COST, 0)
+        return 100 * (max(self.quartiles) - cost) < cost - incumbent.scores.item(COST, 0)
 
 
-def _gains(score: list[float], over: list[float]) -> bool:
+def _improves(score: list[float], over: list[float]) -> bool:
     level = 0 if score[0] or over[0] else 1
     return score[level] + RESOLUTION * abs(score[level]) < over[level]

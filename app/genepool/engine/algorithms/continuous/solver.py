@@ -1,3 +1,5 @@
+"""The interface of a method that runs as one stage of a search."""
+
 from abc import ABC, abstractmethod
 
 from genepool.engine.arrays import Genes, Rng
@@ -12,15 +14,15 @@ class Solver(State, ABC):
     __slots__ = ()
 
     @abstractmethod
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
-        """Return `count` rows, or without one a batch of its own size, from this ticket on."""
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
+        """Return `count` rows, or without one a batch of its own size. Ids are consecutive."""
 
     @abstractmethod
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         """Take the scores of its own proposals."""
 
     @abstractmethod
-    def is_done(self, record: Population) -> bool:
+    def is_done(self, incumbent: Population) -> bool:
         """Whether it has nothing more to find, given the best member of the whole search."""
 
     def adopt(self, task: Task, immigrants: Population) -> None:

@@ -1,5 +1,6 @@
-"""What the algorithms for numbers share: one solver at a time, each until it is done."""
+"""The base of the algorithms here: they run one solver at a time, each until it is done."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
@@ -7,8 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field
 
+from genepool.engine.algorithms.continuous.sampling import RandomSampling
 from genepool.engine.algorithms.continuous.solver import Solver
-from genepool.engine.algorithms.continuous.survey import Survey
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.algorithm import MAX_POPULATION, Algorithm
 from genepool.engine.core.best import challenge, no_incumbent
@@ -21,7 +22,7 @@ GIVEN = "given"
 """The method credited with `initial` and `evaluated` candidates and with migrants."""
 
 UNLIMITED = 2**62
-_MAX_FINDS = 100
+_MAX_ARCHIVED = 100
 _MAX_KEPT_GENES = 10_000
 
 
@@ -39,21 +40,21 @@ class SearchStage(State):
 class StagedState(State):
     stage: SearchStage
     best: Population
-    finds: Population
+    archive: Population
     """The best of what was given, and of the populations of earlier stages."""
     latest: Population
     """The results of the last complete generation."""
     is_noisy: bool
-    nursery: Population | None = None
-    """Those of the generation under way."""
+    buffer: Population | None = None
+    """The results of the generation under way."""
     asked: int = 0
     methods: list[str] = field(default_factory=list)
     stages: list[int] = field(default_factory=list)
     """How many stages of each of the methods have ended."""
     spent: list[int] = field(default_factory=list)
     """How many results those took."""
-    leader: str = ""
-    """The method that set the record."""
+    incumbent_method: str = ""
+    """The method that found `best`."""
     favourite: str = ""
     """The method that a schedule is rewarding for that."""
     last_centre: Genes | None = None
@@ -80,7 +81,7 @@ class Staged(Algorithm[StagedState]):
 
     def start(self, task: Task, rng: Rng) -> StagedState:
         empty = task.empty_population()
-        opening = SearchStage(GIVEN, Survey(len(task.initial), empty))
+        opening = SearchStage(GIVEN, RandomSampling(len(task.initial), empty))
         return StagedState(opening, no_incumbent(empty), empty, empty, task.noisy)
 
     @np.errstate(all="ignore")  # costs may be infinite or overflow, and the solvers check
@@ -98,23 +99,23 @@ class Staged(Algorithm[StagedState]):
     def tell(self, state: StagedState, task: Task, rng: Rng, scored: Population) -> bool:
         stage, own = state.stage, scored
         if challenge(scored.genes, scored.scores, state.best.genes, state.best.scores):
-            state.leader = stage.method
+            state.incumbent_method = stage.method
         if task.asynchronous and scored.scores[ID].min() < stage.first_id:
             own = scored.take(np.flatnonzero(scored.ids >= stage.first_id))
         if told := len(own.genes):
             stage.told += told
             stage.solver.learn(task, rng, own)
-        state.nursery = scored if state.nursery is None else state.nursery.join(scored)
-        if len(state.nursery.genes) < self.generation_size(state):
+        state.buffer = scored if state.buffer is None else state.buffer.join(scored)
+        if len(state.buffer.genes) < self.generation_size(state):
             return False
-        state.latest, state.nursery = state.nursery, None
+        state.latest, state.buffer = state.buffer, None
         return True
 
     def adopt(self, state: StagedState, task: Task, rng: Rng, immigrants: Population) -> None:
-        immigrants = immigrants.fittest(_MAX_FINDS)
+        immigrants = immigrants.fittest(_MAX_ARCHIVED)
         if challenge(immigrants.genes, immigrants.scores, state.best.genes, state.best.scores):
-            state.leader = GIVEN
-        self._keep(state, immigrants)
+            state.incumbent_method = GIVEN
+        self._archive(state, immigrants)
         state.stage.solver.adopt(task, immigrants)
 
     def population(self, state: StagedState) -> Population:
@@ -135,15 +136,15 @@ class Staged(Algorithm[StagedState]):
         state.stages[state.methods.index(stage.method)] += 1
         state.spent[state.methods.index(stage.method)] += stage.told
         if found := stage.solver.population():
-            self._keep(state, found)
+            self._archive(state, found)
         if state.is_noisy and (centre := stage.solver.centre()) is not None:
             state.last_centre = centre
 
-    def _keep(self, state: StagedState, found: Population) -> None:
+    def _archive(self, state: StagedState, found: Population) -> None:
         scored = found.take(np.flatnonzero(np.isfinite(found.violation)))
-        room = min(_MAX_FINDS, 1 + _MAX_KEPT_GENES // found.genes.shape[1])
-        room = max(room, self.size) if state.stage.method == GIVEN else room
-        state.finds = state.finds.join(scored).fittest(room)
+        capacity = min(_MAX_ARCHIVED, 1 + _MAX_KEPT_GENES // found.genes.shape[1])
+        capacity = max(capacity, self.size) if state.stage.method == GIVEN else capacity
+        state.archive = state.archive.join(scored).fittest(capacity)
 
 
 class Batched(Staged):
@@ -154,7 +155,7 @@ class Batched(Staged):
     or a few rounds of its slots."""
 
     def with_batch(self, task: Task, least: int) -> Self:
-        rounds = -(-min(least, 16) // task.concurrency)
+        rounds = math.ceil(min(least, 16) / task.concurrency)
         return self.with_defaults(batch=rounds * task.concurrency) if task.is_black_box else self
 
     def ask(self, state: StagedState, task: Task, rng: Rng, count: int | None) -> Genes:

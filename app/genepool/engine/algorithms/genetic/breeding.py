@@ -95,7 +95,7 @@ def _breed(
     return children
 
 
-def litter_size(task: Task) -> int:
+def max_batch(task: Task) -> int:
     """Return how many children can be bred in a fraction of a second. It is an even number."""
     return max(_BYTES_AT_ONCE // task.row_bytes // 2, 1) * 2
 

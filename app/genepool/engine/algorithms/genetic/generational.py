@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.genetic.base import Genetic
-from genepool.engine.algorithms.genetic.breeding import litter_size
+from genepool.engine.algorithms.genetic.breeding import max_batch
 from genepool.engine.algorithms.genetic.resizing import Resizing
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.algorithm import Admit, Cycle
@@ -70,7 +70,7 @@ class Generational(Genetic[GenerationalState]):
 
     def start(self, task: Task, rng: Rng) -> GenerationalState:
         size = (self.resizing and self.resizing.start) or self.size
-        return GenerationalState(task.empty_population(), size, size, litter_size(task))
+        return GenerationalState(task.empty_population(), size, size, max_batch(task))
 
     def ask(self, state: GenerationalState, task: Task, rng: Rng, count: int | None) -> Genes:
         missing = state.brood - state.born
@@ -115,7 +115,7 @@ class Generational(Genetic[GenerationalState]):
 
     def cycle(self, task: Task) -> Cycle | None:
         brood = self._brood(self.size)
-        if self.resizing or brood > litter_size(task):
+        if self.resizing or brood > max_batch(task):
             return None
         return Cycle(self.bind_breeding(task.genome), self._admission(task.genome), brood, brood)
 

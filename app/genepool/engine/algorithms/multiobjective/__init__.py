@@ -1,1 +1,1 @@
-"""Several objectives: fronts, the ways to thin one, and the volume that one dominates."""
+"""Algorithms for several objectives, with their non-dominated sorting, pruning and hypervolume."""

@@ -1,4 +1,4 @@
-"""Thins a front one member at a time, always taking the one with the least room around it.
+"""Prunes a front one member at a time, by crowding distance (Kukkonen and Deb, 2006).
 
 Removing all at once, by the distances of the full front, tears gaps where members are close.
 """
@@ -11,7 +11,7 @@ from genepool.engine.core.sorting import sort_order
 from genepool.engine.jit.kernel import inline_kernel, kernel
 
 _EXTREME = 1e300
-_GONE = np.inf
+_REMOVED = np.inf
 _BELOW, _ABOVE = 0, 1
 
 
@@ -19,9 +19,9 @@ _BELOW, _ABOVE = 0, 1
 def least_crowded(
     by_area: bool, scores: Scores, order: Indices, ends: Indices, size: int
 ) -> Indices:
-    """Return `size` members by front and then by room, thinning the last front to fit.
+    """Return `size` members by front and then by crowding distance, pruning the last front to fit.
 
-    Room is the crowding distance, or `by_area` what only that member dominates in two objectives.
+    With `by_area`, a member's hypervolume contribution in two objectives stands for its distance.
     """
     survivors, start = np.empty(size, np.int64), 0
     for end in ends:
@@ -29,40 +29,40 @@ def least_crowded(
             survivors[start] = order[start]
         else:
             keep = min(end, size) - start
-            crowding = _thin(scores, order[start:end], keep, by_area)
-            roomiest = sort_order(crowding, crowding)
+            negated = _prune(scores, order[start:end], keep, by_area)
+            by_distance = sort_order(negated, negated)
             for place in range(keep):
-                survivors[start + place] = order[start + roomiest[place]]
+                survivors[start + place] = order[start + by_distance[place]]
         start = end
     return survivors
 
 
 @kernel
-def _thin(scores: Floats, front: Indices, keep: int, by_area: bool) -> Floats:
-    """Return minus each member's room, and infinity for those removed."""
+def _prune(scores: Floats, front: Indices, keep: int, by_area: bool) -> Floats:
+    """Return minus each member's distance, and infinity for those removed."""
     count = len(front)
     points, links = _link_neighbours(scores, front)
-    room, tightest = np.empty(count), np.empty(2 * count, np.int64)
+    distances, tree = np.empty(count), np.empty(2 * count, np.int64)
     for member in range(count):
-        room[member] = _room(points, links, member, by_area)
-        tightest[count + member] = member
+        distances[member] = _crowding_distance(points, links, member, by_area)
+        tree[count + member] = member
     for node in range(count - 1, 0, -1):
-        _play(tightest, room, node)
-    staying = count
-    while staying > keep:
-        # Room only grows as others leave, so it is enough to check that of the next in line.
-        member = tightest[1]
-        actual = _room(points, links, member, by_area)
-        if actual <= room[member]:
+        _update_node(tree, distances, node)
+    remaining = count
+    while remaining > keep:
+        # A distance only grows as others leave, so it is enough to check that of the next in line.
+        member = tree[1]
+        actual = _crowding_distance(points, links, member, by_area)
+        if actual <= distances[member]:
             for objective in range(len(points)):
                 below, above = links[objective, _BELOW, member], links[objective, _ABOVE, member]
                 links[objective, _ABOVE, below], links[objective, _BELOW, above] = above, below
-            actual, staying = _GONE, staying - 1
-        _set_room(tightest, room, member, actual)
+            actual, remaining = _REMOVED, remaining - 1
+        _set_distance(tree, distances, member, actual)
     for member in range(count):
-        if room[member] < _GONE:
-            room[member] = -_room(points, links, member, by_area)
-    return room
+        if distances[member] < _REMOVED:
+            distances[member] = -_crowding_distance(points, links, member, by_area)
+    return distances
 
 
 @kernel
@@ -94,7 +94,7 @@ def _link_neighbours(scores: Floats, front: Indices) -> tuple[Floats, Indices]:
 
 
 @inline_kernel
-def _room(points: Floats, links: Indices, member: int, by_area: bool) -> float:
+def _crowding_distance(points: Floats, links: Indices, member: int, by_area: bool) -> float:
     area, distance = 1.0, 0.0
     for objective in range(len(points)):
         below, above = links[objective, _BELOW, member], links[objective, _ABOVE, member]
@@ -106,16 +106,18 @@ def _room(points: Floats, links: Indices, member: int, by_area: bool) -> float:
 
 
 @inline_kernel
-def _set_room(tightest: Indices, room: Floats, member: int, value: float) -> None:
-    room[member] = value
-    node = (len(room) + member) >> 1
+def _set_distance(tree: Indices, distances: Floats, member: int, value: float) -> None:
+    distances[member] = value
+    node = (len(distances) + member) >> 1
     while node:
-        _play(tightest, room, node)
+        _update_node(tree, distances, node)
         node >>= 1
 
 
 @inline_kernel
-def _play(tightest: Indices, room: Floats, node: int) -> None:
-    """Decide one match of a knockout tree, whose root holds the member with the least room."""
-    left, right = tightest[np.uint64(2 * node)], tightest[np.uint64(2 * node + 1)]
-    tightest[np.uint64(node)] = right if room[np.uint64(right)] < room[np.uint64(left)] else left
+def _update_node(tree: Indices, distances: Floats, node: int) -> None:
+    """Update a node of a tournament tree, whose root holds the member with the least distance."""
+    left, right = tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)]
+    tree[np.uint64(node)] = (
+        right if distances[np.uint64(right)] < distances[np.uint64(left)] else left
+    )

@@ -1,4 +1,4 @@
-"""Non-dominated sorting under the feasibility rules.
+"""Non-dominated sorting with constrained domination (Deb, Pratap, Agarwal and Meyarivan, 2002).
 
 Of members with equal costs the first dominates the others, so copies never crowd a front.
 Infeasible members follow the feasible ones, least violation first, each as a front of its own.
@@ -108,18 +108,21 @@ def _rank_by_pairs(scores: Floats, swept: Indices, ranks: Indices) -> None:
         while place and _precedes(scores, swept[place], swept[place - 1]):
             swept[place], swept[place - 1] = swept[place - 1], swept[place]
             place -= 1
-    costs, bars = np.empty((len(scores) - COST - 1, len(swept))), np.empty(len(swept), np.int64)
+    costs, least_ranks = (
+        np.empty((len(scores) - COST - 1, len(swept))),
+        np.empty(len(swept), np.int64),
+    )
     for place in range(len(swept)):
         for earlier in range(place):
-            bars[earlier] = ranks[earlier] + 1
+            least_ranks[earlier] = ranks[earlier] + 1
         for objective in range(len(costs)):
             row, cost = costs[objective], scores[COST + 1 + objective, swept[place]]
             for earlier in range(place):
-                bars[earlier] = bars[earlier] if row[earlier] <= cost else 0
+                least_ranks[earlier] = least_ranks[earlier] if row[earlier] <= cost else 0
             row[place] = cost
         front = 0
         for earlier in range(place):
-            front = max(front, bars[earlier])
+            front = max(front, least_ranks[earlier])
         ranks[place] = front
 
 

@@ -1,4 +1,4 @@
-"""The volume between a front and a reference point, and thinning that loses the least of it.
+"""The hypervolume indicator (Zitzler and Thiele, 1999), and pruning by hypervolume contribution.
 
 Where the exact volume is too expensive, it is estimated along fixed rays from the reference point.
 Each ray stands for an equal share of the box up to the best costs. If the front covers it to
@@ -24,8 +24,8 @@ from genepool.engine.jit.kernel import inline_kernel, kernel, nan_free_kernel
 MOST_THINNED = 1000
 """The largest front that the rays can tell apart."""
 
-# Thinning fits a front to its own rays, so measuring along them would flatter it.
-_THINNING_RAYS = range(4096)
+# Pruning fits a front to its own rays, so measuring along them would overestimate it.
+_PRUNING_RAYS = range(4096)
 _MEASURING_RAYS = range(4096, 8192)
 _RAYS_AT_ONCE = 512  # their slopes stay in the processor's nearest cache
 
@@ -60,7 +60,7 @@ def hypervolume(scores: Floats, reference: Floats) -> float:
 
 
 def greatest_contributors(scores: Floats, front: Indices, keep: int) -> Indices:
-    """Thin a front by removing, one at a time, the member that adds the least volume."""
+    """Prune a front by removing, one at a time, the member that adds the least volume."""
     points, objectives = normalized(scores, front).T, len(scores) - COST
     # A few members, barely best in one objective and far out in another, must not set the scale.
     usual = 2.0 * np.sort(points, axis=0)[-1 - len(points) // (11 * objectives)]
@@ -68,7 +68,7 @@ def greatest_contributors(scores: Floats, front: Indices, keep: int) -> Indices:
     # One step of an even spacing beyond the worst makes the boundary count as much as the inside.
     reference = worst * (1.0 + 1.0 / divisions(objectives, keep))
     gaps = (np.maximum(reference - points, 0.0) / reference).astype(np.float32, "C")
-    return front[_thin(gaps, _slopes(objectives, _THINNING_RAYS), keep)]
+    return front[_prune(gaps, _slopes(objectives, _PRUNING_RAYS), keep)]
 
 
 @lru_cache(maxsize=8)
@@ -143,33 +143,33 @@ def _covered_share(gaps: Genes, slopes: Genes) -> float:
 
 
 @nan_free_kernel
-def _thin(gaps: Genes, slopes: Genes, keep: int) -> Flags:
+def _prune(gaps: Genes, slopes: Genes, keep: int) -> Flags:
     """A member adds volume on the rays that it covers furthest, by its lead over the runner-up."""
     count, rays, power = len(gaps), slopes.shape[1], gaps.shape[1]
     columns = np.empty((power, count), np.float32)
     for member in range(count):
         for objective in range(power):
             columns[objective, member] = gaps[member, objective]
-    kept, worth = np.ones(count, np.bool_), np.zeros(count)
+    kept, contributions = np.ones(count, np.bool_), np.zeros(count)
     first, second = np.zeros(rays, np.int32), np.zeros(rays, np.int32)
     lead, reach, slope = np.zeros(rays), np.empty(count, np.float32), np.empty(power, np.float32)
-    leaver = 0
+    removed = 0
     for _ in range(count - keep):
         for ray in range(rays):
-            if (first[ray] == leaver) | (second[ray] == leaver):
+            if (first[ray] == removed) | (second[ray] == removed):
                 for objective in range(power):
                     slope[objective] = slopes[objective, ray]
                 _fill_reach(slope, columns, int(np.int64(0)), reach)
-                worth[first[ray]] -= lead[ray]
+                contributions[first[ray]] -= lead[ray]
                 first[ray], furthest = _pop_furthest(reach)
                 second[ray], next_furthest = _pop_furthest(reach)
                 lead[ray] = furthest**power - next_furthest**power
-                worth[first[ray]] += lead[ray]
-        leaver = -1
+                contributions[first[ray]] += lead[ray]
+        removed = -1
         for member in range(count):
-            if kept[member] and (leaver < 0 or worth[member] < worth[leaver]):
-                leaver = member
-        kept[leaver], columns[0, leaver] = False, 0.0
+            if kept[member] and (removed < 0 or contributions[member] < contributions[removed]):
+                removed = member
+        kept[removed], columns[0, removed] = False, 0.0
     return kept
 
 

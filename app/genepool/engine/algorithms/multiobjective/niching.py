@@ -1,4 +1,4 @@
-"""NSGA-III's way to thin a front: spread the survivors over evenly spaced directions."""
+"""The niching of NSGA-III (Deb and Jain, 2014): survivors are spread over reference directions."""
 
 import itertools
 import math
@@ -18,17 +18,17 @@ _MOST_PAIRS = 300_000
 """Of a member and a direction. With more, a tree finds the nearest sooner than trying them all."""
 
 
-def fill_niches(scores: Floats, members: Indices, settled: int, size: int, rng: Rng) -> Indices:
-    """Choose members after the first `settled` to make up `size`, emptiest directions first."""
+def fill_niches(scores: Floats, members: Indices, accepted: int, size: int, rng: Rng) -> Indices:
+    """Choose members after the first `accepted` to make up `size`, emptiest directions first."""
     points = _scale_to_intercepts(normalized(scores, members))
     lengths = np.sqrt(np.einsum("ij,ij->j", points, points))
-    tree, bearings = _direction_tree(len(points), size), (points / (lengths + 1e-300)).T
+    tree, unit_points = _direction_tree(len(points), size), (points / (lengths + 1e-300)).T
     if len(members) * tree.n <= _MOST_PAIRS:
-        niches = bearings.dot(tree.data.T).argmax(axis=1)
+        niches = unit_points.dot(tree.data.T).argmax(axis=1)
     else:
-        niches = tree.query(bearings)[1]
+        niches = tree.query(unit_points)[1]
     distances = _distances(points, lengths, tree.data, niches)
-    return members[settled + _queue(niches, distances, settled, tree.n, rng)[: size - settled]]
+    return members[accepted + _queue(niches, distances, accepted, tree.n, rng)[: size - accepted]]
 
 
 def directions(objectives: int, most: int) -> Floats:
@@ -103,26 +103,26 @@ def _distances(points: Floats, lengths: Floats, units: Floats, niches: Indices) 
 
 
 @kernel
-def _queue(niches: Indices, distances: Floats, settled: int, count: int, rng: Rng) -> Indices:
-    """Order the members that are not settled by how many would be in their niche before them.
+def _queue(niches: Indices, distances: Floats, accepted: int, count: int, rng: Rng) -> Indices:
+    """Order the members that are not yet accepted by how many would be in their niche before them.
 
     An empty niche takes its nearest member first. All others come in random order.
     """
-    residents, least = np.zeros(count), np.empty(count)
-    for member in range(settled):
-        residents[niches[member]] += 1
-    first_in, queue = np.zeros(count, np.int64), np.empty(len(niches) - settled, np.int64)
+    niche_counts, least = np.zeros(count), np.empty(count)
+    for member in range(accepted):
+        niche_counts[niches[member]] += 1
+    first_in, queue = np.zeros(count, np.int64), np.empty(len(niches) - accepted, np.int64)
     for place in range(len(queue)):
-        queue[place], niche, distance = place, niches[settled + place], distances[settled + place]
-        if not residents[niche] and (not first_in[niche] or distance < least[niche]):
+        queue[place], niche, distance = place, niches[accepted + place], distances[accepted + place]
+        if not niche_counts[niche] and (not first_in[niche] or distance < least[niche]):
             first_in[niche], least[niche] = 1 + place, distance
     shuffle(rng, queue)
-    waits = np.empty(len(queue))
+    priorities = np.empty(len(queue))
     for turn in range(len(queue)):
         place = int(queue[turn])
-        niche = niches[settled + place]
-        waits[place] = draw_unit(rng)
+        niche = niches[accepted + place]
+        priorities[place] = draw_unit(rng)
         if first_in[niche] != 1 + place:
-            waits[place] += residents[niche] + (first_in[niche] > 0)
-            residents[niche] += 1
-    return sort_order(waits, waits)
+            priorities[place] += niche_counts[niche] + (first_in[niche] > 0)
+            niche_counts[niche] += 1
+    return sort_order(priorities, priorities)

@@ -1,10 +1,16 @@
+"""NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002) and NSGA-III (Deb and Jain, 2014).
+
+With `hypervolume` pruning, NSGA-II selects as SMS-EMOA does (Beume, Naujoks and Emmerich, 2007).
+"""
+
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from genepool.engine.algorithms.multiobjective.competition import Survivors
+from genepool.engine.algorithms.multiobjective.base import ParetoAlgorithm
 from genepool.engine.algorithms.multiobjective.crowding import least_crowded
 from genepool.engine.algorithms.multiobjective.fronts import sort_into_fronts, sweep_into_fronts
 from genepool.engine.algorithms.multiobjective.hypervolume import (
@@ -12,7 +18,7 @@ from genepool.engine.algorithms.multiobjective.hypervolume import (
     greatest_contributors,
 )
 from genepool.engine.algorithms.multiobjective.niching import fill_niches
-from genepool.engine.algorithms.multiobjective.pareto_breeding import ParetoBreeding
+from genepool.engine.algorithms.multiobjective.survival import Survivors
 from genepool.engine.arrays import Indices, Rng, Scores
 from genepool.engine.core.task import Task
 from genepool.engine.jit.closure import glue
@@ -23,7 +29,7 @@ from genepool.engine.operators.mutation.numeric import Polynomial, Reset
 _FEW_VARIABLES, _FEWEST_VARIABLES = 6, 3
 
 
-class Nsga2(ParetoBreeding):
+class Nsga2(ParetoAlgorithm):
     """NSGA-II, for several objectives: the best fronts survive, and the last is thinned to fit."""
 
     type: Literal["nsga2"] = "nsga2"
@@ -38,21 +44,22 @@ class Nsga2(ParetoBreeding):
         filled = self.with_defaults(**_real_operators(task.genome.length)) if is_tuned else self
         return super(Nsga2, filled).resolve(task)
 
-    def default_brood(self, task: Task) -> int:
+    def default_batch(self, task: Task) -> int:
         if self.pruning == "crowding" or task.asynchronous:
-            return super().default_brood(task)
+            return super().default_batch(task)
         # Good children become parents sooner, in batches that still fill every slot.
-        return min(-(-self.size // (5 * task.concurrency)) * task.concurrency, self.size)
+        rounds = math.ceil(self.size / (5 * task.concurrency))
+        return min(rounds * task.concurrency, self.size)
 
     def bind_survivors(self, objectives: int) -> Survivors:
         by_volume = self.pruning == "hypervolume"
         if objectives == 2:
-            return partial(_sort_and_thin, sweep_into_fronts, partial(least_crowded, by_volume))
+            return partial(_sort_and_prune, sweep_into_fronts, partial(least_crowded, by_volume))
         sort = _fronts_cut_by_volume if by_volume else sort_into_fronts
-        return partial(_sort_and_thin, sort, partial(least_crowded, False))
+        return partial(_sort_and_prune, sort, partial(least_crowded, False))
 
 
-class Nsga3(ParetoBreeding):
+class Nsga3(ParetoAlgorithm):
     """NSGA-III, for many objectives: the best fronts survive, and the last is spread over evenly
     spaced reference directions, of which there are at most as many as members."""
 
@@ -63,15 +70,15 @@ class Nsga3(ParetoBreeding):
 
 
 @glue
-def _sort_and_thin(
+def _sort_and_prune(
     sort: Callable[[Scores, int], tuple[Indices, Indices]],
-    thin: Callable[[Scores, Indices, Indices, int], Indices],
+    prune: Callable[[Scores, Indices, Indices, int], Indices],
     scores: Scores,
     size: int,
     rng: Rng,
 ) -> Indices:
     order, ends = sort(scores, size)
-    return thin(scores, order, ends, size)
+    return prune(scores, order, ends, size)
 
 
 def _fronts_cut_by_volume(scores: Scores, size: int) -> tuple[Indices, Indices]:
@@ -101,8 +108,8 @@ def _real_operators(length: int) -> dict[str, Any]:
     # Crossing half of so few genes would often give a copy, or a move along one axis only.
     steps = [Polynomial(eta=eta, rate=0.3 * rate) for eta in (20, 200)]
     if length <= _FEWEST_VARIABLES:
-        leaps = Polynomial(eta=0, rate=0.3 * rate)
-        return {"crossover": Sbx(probability=1, rate=1), "mutation": [leaps, *steps]}
+        long_steps = Polynomial(eta=0, rate=0.3 * rate)
+        return {"crossover": Sbx(probability=1, rate=1), "mutation": [long_steps, *steps]}
     # An uncrossed child can take one gene far and keep the others on their constraints.
     crossover = Sbx(probability=0.7, rate=1, eta=10)
     return {"crossover": crossover, "mutation": [Reset(rate=0.3 * rate), *steps]}

@@ -13,7 +13,7 @@ from genepool.engine.core.population import Population
 from genepool.engine.core.state import State
 from genepool.engine.core.task import Task
 from genepool.engine.jit.rng import draw_unit, draw_units
-from genepool.engine.surrogates.order_models import TACTICS, blank_weights, learn, propose
+from genepool.engine.surrogates.order_models import MOVES, learn, propose, zero_weights
 
 _REMEMBERED_GENES = 30_000
 _FINGERPRINTS = 8191
@@ -37,7 +37,7 @@ class AnnealingState(State):
     seen: Genes
     setbacks: Floats
     """A ring of the latest amounts by which a candidate was worse than the walker."""
-    tactic_of: Genes
+    move_of: Genes
     """A ring of the tactic behind each ticket."""
     success: Floats
     """How often each tactic has lately improved on the walker."""
@@ -76,13 +76,13 @@ class GuidedAnnealing(Algorithm[AnnealingState]):
             empty,
             empty,
             empty,
-            blank_weights(items),
+            zero_weights(items),
             np.zeros((remembered, items), np.uint16),
             np.zeros(remembered),
             np.zeros(_FINGERPRINTS, np.int32),
             np.zeros(_SETBACKS),
             np.zeros(_IDS, np.uint8),
-            np.full(len(TACTICS), 0.2),
+            np.full(len(MOVES), 0.2),
         )
 
     def ask(self, state: AnnealingState, task: Task, rng: Rng, count: int | None) -> Genes:
@@ -91,20 +91,18 @@ class GuidedAnnealing(Algorithm[AnnealingState]):
         if not state.walker or not math.isfinite(state.walker.violation[0]):
             return task.encoding.sample(count, rng)
         shares = (state.success**2 + 0.02 * state.success.max() ** 2 + 1e-12).cumsum()
-        tactics = shares.searchsorted(draw_units(rng, count) * shares[-1])
-        state.tactic_of[ids % _IDS] = tactics
+        moves = shares.searchsorted(draw_units(rng, count) * shares[-1])
+        state.move_of[ids % _IDS] = moves
         order = state.walker.genes[0]
-        return np.array(
-            [propose(order, TACTICS[t], state.weights, state.seen, rng) for t in tactics]
-        )
+        return np.array([propose(order, MOVES[t], state.weights, state.seen, rng) for t in moves])
 
     def tell(self, state: AnnealingState, task: Task, rng: Rng, scored: Population) -> bool:
         state.recent = state.recent.join(scored)
         for member, ticket in enumerate(scored.ids.tolist()):
             result = scored.take(np.array([member]))
             _remember(state, result, rng)
-            tactic, improved = state.tactic_of[ticket % _IDS], self._step(state, result, rng)
-            state.success[tactic] += _FORGETTING * (improved - state.success[tactic])
+            move, improved = state.move_of[ticket % _IDS], self._step(state, result, rng)
+            state.success[move] += _FORGETTING * (improved - state.success[move])
         if len(state.recent) < self.size or state.asked < len(task.initial):
             return False
         state.members, state.recent = (

@@ -1,11 +1,13 @@
-"""How CMA-ES learns from one ranked generation, with Akimoto and Hansen's diagonal decoding.
+"""The update of CMA-ES from one ranked generation, with diagonal decoding.
 
-Each variable's own scale is learnt at a much higher rate than the correlations. Without
-correlations the matrices are empty, and this is the separable CMA-ES.
+See Akimoto and Hansen (2020). Each variable's own scale is learnt at a much higher rate than the
+correlations. Without correlations the matrices are empty, and this is the separable CMA-ES. The
+steps of injected points are clipped, as in Hansen (2011).
 """
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,21 +22,33 @@ DECAY, FROM_PATH, FROM_RANKS = range(3)
 for each rank, which in the first row moves the mean."""
 
 
+class Adapted(NamedTuple):
+    """The arrays of a search distribution that an update reads or changes."""
+
+    mean: Floats
+    deviations: Floats
+    paths: Floats
+    inverse_root: Floats
+    change: Floats
+
+
 @lru_cache(maxsize=64)
 def learning_rates(n: int, samples: int) -> Floats:
     raw = math.log((samples + 1) / 2) - np.log(np.arange(1, samples + 1))
     good, bad = raw.clip(min=0), (-raw).clip(min=0)
     good, bad = good / good.sum(), bad / bad.sum()
-    parents, bad_parents = 1 / (good @ good), 1 / (bad @ bad)  # the effective numbers
+    mu_eff, mu_eff_negative = 1 / (good @ good), 1 / (bad @ bad)
 
     def for_shape(freedoms: float) -> Floats:
-        path = 1 / (2 * (freedoms / n + 1) * (n + 1) ** 0.75 + parents / 2)
-        ranks = min(path * (parents + 1 / parents - 2 + samples / (2 * samples + 10)), 1 - path)
-        repulsion = min(1 + path / ranks, 1 + 2 * bad_parents / (parents + 2))
-        return np.append([math.sqrt(parents * path) / 2, path], ranks * (good - repulsion * bad))
+        path = 1 / (2 * (freedoms / n + 1) * (n + 1) ** 0.75 + mu_eff / 2)
+        ranks = min(path * (mu_eff + 1 / mu_eff - 2 + samples / (2 * samples + 10)), 1 - path)
+        negative_scale = min(1 + path / ranks, 1 + 2 * mu_eff_negative / (mu_eff + 2))
+        return np.append(
+            [math.sqrt(mu_eff * path) / 2, path], ranks * (good - negative_scale * bad)
+        )
 
-    decay = (parents + 2) / (n + parents + 5)
-    damping = 1 + decay + 2 * max(0, math.sqrt((parents - 1) / (n + 1)) - 1)
+    decay = (mu_eff + 2) / (n + mu_eff + 5)
+    damping = 1 + decay + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1)
     for_step = np.append([decay, decay / damping], good)
     return np.array([for_step, for_shape(n), for_shape(n * (n + 1) / 2)])
 
@@ -48,17 +62,14 @@ def _decorrelate(rows: Floats, inverse_root: Floats) -> Floats:
 def adapt(
     points: Floats,
     order: Indices,
-    foreign: Flags,
+    injected: Flags,
     rates: Floats,
     path_variance: float,
     axis_ratio: float,
-    mean: Floats,
-    deviations: Floats,
-    paths: Floats,
-    inverse_root: Floats,
-    change: Floats,
+    distribution: Adapted,
 ) -> None:
     """Update the mean, the deviations and the paths, and add to the correlations' `change`."""
+    mean, deviations, paths, inverse_root, change = distribution
     count, n = len(order), len(mean)
     steps = np.empty((count, n))
     for rank in range(count):
@@ -69,15 +80,15 @@ def adapt(
     move, white_move, square_weights = np.zeros(n), np.zeros(n), 0.0
     counted, factors = np.empty(count), np.empty(count)
     for rank in range(count):
-        weight, is_foreign = rates[STEP_SIZE, FROM_RANKS + rank], foreign[order[rank]]
+        weight, is_injected = rates[STEP_SIZE, FROM_RANKS + rank], injected[order[rank]]
         length = math.sqrt(_square(z[rank])) + 1e-100
-        shrink = min((math.sqrt(n) + 2 * n / (n + 2)) / length, 1.0) if is_foreign else 1.0
+        shrink = min((math.sqrt(n) + 2 * n / (n + 2)) / length, 1.0) if is_injected else 1.0
         for axis in range(n if weight else 0):
             move[axis] += weight * shrink * steps[rank, axis]
             white_move[axis] += weight * shrink * z[rank, axis]
         square_weights += weight * weight
-        # The worse half only ever shrinks the shape: by bounded steps, and not if foreign.
-        counted[rank] = weight > 0 or not is_foreign
+        # The worse half only ever shrinks the shape: by bounded steps, and not if injected.
+        counted[rank] = weight > 0 or not is_injected
         factors[rank] = counted[rank] * (shrink**2 if weight > 0 else n / length**2)
     growth = _extend_paths(paths, move, white_move, rates, 1 / square_weights, path_variance)
     white = _decorrelate(paths, inverse_root)
@@ -101,7 +112,7 @@ def rescale(deviations: Floats, paths: Floats, axis: int, stretch: float) -> Non
 
 @vector_kernel
 def _extend_paths(
-    paths: Floats, move: Floats, white_move: Floats, rates: Floats, parents: float, variance: float
+    paths: Floats, move: Floats, white_move: Floats, rates: Floats, mu_eff: float, variance: float
 ) -> float:
     """Add the mean's move, plain and decorrelated, to the paths. Return the step size's growth."""
     n, square = paths.shape[1], 0.0
@@ -109,7 +120,7 @@ def _extend_paths(
         decay, step = rates[row, DECAY], white_move if row == STEP_SIZE else move
         # While the step size is far too small, the shape must not follow the long path.
         is_steady = square / variance < (2 + 4 / (n + 1)) * n
-        pull = math.sqrt(decay * (2 - decay) * parents) * is_steady
+        pull = math.sqrt(decay * (2 - decay) * mu_eff) * is_steady
         for axis in range(n):
             paths[row, axis] = (1 - decay) * paths[row, axis] + pull * step[axis]
         square = _square(paths[STEP_SIZE])

@@ -1,8 +1,10 @@
+"""CMA-ES with restarts that alternate large and small populations, after BIPOP (Hansen, 2009)."""
+
 from typing import Literal, Self
 
 from pydantic import Field
 
-from genepool.engine.algorithms.continuous.cma_es.gaussian import SearchDistribution
+from genepool.engine.algorithms.continuous.cma_es.distribution import SearchDistribution
 from genepool.engine.algorithms.continuous.cma_es.solver import CmaSolver, usual_size
 from genepool.engine.algorithms.continuous.staged import GIVEN, Batched, SearchStage, StagedState
 from genepool.engine.arrays import Floats, Rng
@@ -18,7 +20,7 @@ _EXPENSIVE_BUDGET = 50_000
 
 
 class CmaRestarts(Batched):
-    """The settings of CMA-ES, and the ways to start a run of it."""
+    """The settings of CMA-ES, and the ways to restart it."""
 
     samples: int | None = Field(None, ge=2, le=MAX_POPULATION)
     """The candidates per update in the first run of CMA-ES. By default, `population_size` if that
@@ -52,54 +54,60 @@ class CmaRestarts(Batched):
         )
         return filled.with_batch(task, 1 if filled.surrogate else samples)
 
-    def wide_run(self, state: StagedState, task: Task, rng: Rng, space: Subspace) -> SearchStage:
+    def large_restart(
+        self, state: StagedState, task: Task, rng: Rng, space: Subspace
+    ) -> SearchStage:
         """Search the whole box, with twice as many samples as the last time."""
         assert self.samples is not None
-        earlier, mean = state.count_stages("wide"), _draw_mean(space, 0.4, rng)
+        earlier, mean = state.count_stages("large"), _draw_mean(space, 0.4, rng)
         if state.last_centre is not None:
             mean = space.points(state.last_centre)[0]  # more samples can take it further
-        elif state.leader == GIVEN and not earlier:
+        elif state.incumbent_method == GIVEN and not earlier:
             mean = space.points(state.best.genes)[0]
         most = (20_000 if task.is_black_box else 200_000) // max(len(space), 40)
         size = max(min(self.samples << min(earlier, 10), most), self.samples)
-        run = self.run(space, mean, self.sigma, size)
+        solver = self._solver(space, mean, self.sigma, size)
         if not earlier:
-            run.adopt(task, state.finds)
-        return SearchStage("wide", run)
+            solver.adopt(task, state.archive)
+        return SearchStage("large", solver)
 
-    def narrow_run(self, task: Task, rng: Rng, space: Subspace) -> SearchStage:
+    def small_restart(self, task: Task, rng: Rng, space: Subspace) -> SearchStage:
         """Search one basin, somewhere."""
         sigma = self.sigma * 0.03 ** draw_units(rng, 1)[0]
         return SearchStage(
-            "narrow", self.local_run(task, space, _draw_mean(space, 0.8, rng), sigma)
+            "small", self.local_solver(task, space, _draw_mean(space, 0.8, rng), sigma)
         )
 
-    def local_run(self, task: Task, space: Subspace, mean: Floats, sigma: float) -> CmaSolver:
+    def local_solver(self, task: Task, space: Subspace, mean: Floats, sigma: float) -> CmaSolver:
         assert self.samples is not None
         few = usual_size(len(space)) * 3 // 2
-        return self.run(space, mean, sigma, self.samples if task.noisy else min(self.samples, few))
+        return self._solver(
+            space, mean, sigma, self.samples if task.noisy else min(self.samples, few)
+        )
 
-    def run(self, space: Subspace, mean: Floats, sigma: float, size: int) -> CmaSolver:
-        shape = SearchDistribution.around(mean, sigma * space.span, self.covariance == "full")
-        return CmaSolver.start(space, shape, size, bool(self.surrogate))
+    def _solver(self, space: Subspace, mean: Floats, sigma: float, size: int) -> CmaSolver:
+        distribution = SearchDistribution.around(
+            mean, sigma * space.span, self.covariance == "full"
+        )
+        return CmaSolver.start(space, distribution, size, bool(self.surrogate))
 
 
 def _samples(task: Task, surrogate: bool) -> int:
     """More samples see past local optima, and with a surrogate most of them cost nothing."""
     n = task.genome.length
-    per_variable = (task.stop.evaluations or (0 if task.is_black_box else 10_000 * n)) / n
-    factor = (
-        min(max(per_variable / 250, 1.5), 4) if surrogate else min(max(per_variable / 5000, 1), 2)
-    )
-    wanted = max(int(usual_size(n) * (max(factor, 2) if task.noisy else factor)), task.concurrency)
+    budget = task.stop.evaluations or (0 if task.is_black_box else 10_000 * n)
+    scale, least, most = (250, 1.5, 4) if surrogate else (5000, 1, 2)
+    factor = min(max(budget / n / scale, least), most)
+    if task.noisy:
+        factor = max(factor, 2)
+    wanted = max(int(usual_size(n) * factor), task.concurrency)
     return min(wanted, MAX_POPULATION_BYTES // task.row_bytes)
 
 
 def _draw_mean(space: Subspace, reach: float, rng: Rng) -> Floats:
     """Draw a point in the middle part of the box, which takes this share of each range."""
-    return space.low + (0.5 + reach * (draw_units(rng, len(space)) - 0.5)) * (
-        space.high - space.low
-    )
+    shares = 0.5 + reach * (draw_units(rng, len(space)) - 0.5)
+    return space.low + shares * (space.high - space.low)
 
 
 class CmaEs(CmaRestarts):
@@ -113,7 +121,7 @@ class CmaEs(CmaRestarts):
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         space = Subspace.of(task, task.encoding.sample(1, rng))
-        is_owed = state.count_spent("wide") <= 3 * state.count_spent("narrow")
-        if task.noisy or is_owed or state.count_stages("wide") < 2:
-            return self.wide_run(state, task, rng, space)
-        return self.narrow_run(task, rng, space)
+        is_large_due = state.count_spent("large") <= 3 * state.count_spent("small")
+        if task.noisy or is_large_due or state.count_stages("large") < 2:
+            return self.large_restart(state, task, rng, space)
+        return self.small_restart(task, rng, space)

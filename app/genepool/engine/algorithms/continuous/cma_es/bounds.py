@@ -1,4 +1,4 @@
-"""Keeps a normal distribution, which knows no bounds, to a box of real and whole numbers."""
+"""Box constraints and integers for CMA-ES: a rank penalty, and bounds on the deviations."""
 
 import numpy as np
 
@@ -7,23 +7,23 @@ from genepool.engine.jit.kernel import inline_kernel, kernel, lean_kernel
 
 
 @kernel
-def fined_ranks(
+def penalized_ranks(
     points: Floats, order: Indices, low: Floats, high: Floats, whole: Flags, deviations: Floats
 ) -> Floats:
     """A sample outside the box was scored on its surface, and loses rank for the distance.
 
     Return the new rank for each old one, or nothing if their order stands.
     """
-    ranks, is_upset = np.empty(len(order)), False
+    ranks, is_reordered = np.empty(len(order)), False
     for rank in range(len(order)):
-        point, fine = points[order[rank]], 0.0
+        point, penalty = points[order[rank]], 0.0
         for axis in range(len(low)):
             outside = max(low[axis] - point[axis], point[axis] - high[axis]) - whole[axis] / 2
             if outside > 0.0:
-                fine += (outside / deviations[axis]) ** 2
-        ranks[rank] = rank + len(order) / len(low) * fine
-        is_upset |= rank > 0 and ranks[rank] < ranks[rank - 1]
-    return ranks[: len(order) * is_upset]
+                penalty += (outside / deviations[axis]) ** 2
+        ranks[rank] = rank + len(order) / len(low) * penalty
+        is_reordered |= rank > 0 and ranks[rank] < ranks[rank - 1]
+    return ranks if is_reordered else ranks[:0]
 
 
 @lean_kernel

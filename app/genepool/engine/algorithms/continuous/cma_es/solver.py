@@ -1,4 +1,7 @@
-"""One run of CMA-ES that can be asked for any number of candidates at any time."""
+"""CMA-ES from one start, which can be asked for any number of candidates at any time.
+
+With a surrogate it follows lq-CMA-ES (Hansen, 2019).
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,11 +10,14 @@ import numpy as np
 
 from genepool.engine.algorithms.continuous.cma_es.bounds import (
     confine,
-    fined_ranks,
     least_deviation,
+    penalized_ranks,
 )
-from genepool.engine.algorithms.continuous.cma_es.gaussian import MAX_AXIS_RATIO, SearchDistribution
-from genepool.engine.algorithms.continuous.cma_es.offspring import Brood, Ranked
+from genepool.engine.algorithms.continuous.cma_es.distribution import (
+    MAX_AXIS_RATIO,
+    SearchDistribution,
+)
+from genepool.engine.algorithms.continuous.cma_es.offspring import Offspring, Ranked
 from genepool.engine.algorithms.continuous.progress import ScoreTrend
 from genepool.engine.algorithms.continuous.solver import Solver
 from genepool.engine.arrays import Floats, Genes, Rng
@@ -21,7 +27,7 @@ from genepool.engine.core.task import Task
 from genepool.engine.encodings.subspace import Subspace, active_loci
 from genepool.engine.surrogates.quadratic import CostArchive, Quadratic
 
-TRUSTED_AGREEMENT = 0.8
+TRUSTED_CORRELATION = 0.8
 LOOKAHEAD = 2
 """How many generations a trusted model may run ahead of the results."""
 
@@ -40,9 +46,9 @@ class CmaSolver(Solver):
     trend: ScoreTrend
     archive: CostArchive | None
     """What the model is fitted to, if there is one."""
-    brood: Brood
+    offspring: Offspring
     outstanding: int = 0
-    agreement: float = 0.0
+    rank_correlation: float = 0.0
     optimum_due: int = 0
     """How many results must come before the model's optimum is tried again. Tries at nearly the
     same point would crowd out the samples that show the model its errors."""
@@ -50,43 +56,43 @@ class CmaSolver(Solver):
 
     @classmethod
     def start(
-        cls, space: Subspace, shape: SearchDistribution, size: int, surrogate: bool
+        cls, space: Subspace, distribution: SearchDistribution, size: int, surrogate: bool
     ) -> "CmaSolver":
         n = len(space)
-        shape.deviations = np.maximum(
-            shape.deviations, 1.5 * least_deviation(n) * space.whole + 1e-300
+        distribution.deviations = np.maximum(
+            distribution.deviations, 1.5 * least_deviation(n) * space.whole + 1e-300
         )
         trend = ScoreTrend(size, memory=3 + 5 * n // size, patience=15 + 30 * n // size)
         archive = CostArchive.empty(n, size) if surrogate else None
-        return cls(space, shape, size, trend, archive, Brood.of(np.empty((0, n)), 0))
+        return cls(space, distribution, size, trend, archive, Offspring.of(np.empty((0, n)), 0))
 
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
         count, parts = count or self.size, []
         quota = math.ceil((self.outstanding + count) / LOOKAHEAD)
         model = self._refit(task, count)
-        trusted = model if self.agreement >= TRUSTED_AGREEMENT else None
+        trusted = model if self.rank_correlation >= TRUSTED_CORRELATION else None
         while count:
-            if not self.brood.unsent or (trusted and self.brood.sent >= quota):
+            if not self.offspring.unsent or (trusted and self.offspring.sent >= quota):
                 if self._close_generation(task, trusted):
                     size = max(self.size, 2 * quota if trusted else count)
-                    self.brood = Brood.of(self.distribution.sample(size, rng), ticket)
+                    self.offspring = Offspring.of(self.distribution.sample(size, rng), first_id)
                     if model:
                         self._screen(task, model)
                 else:
-                    self.brood.extend(self.distribution.sample(count, rng))
-            wanted = min(count, max(quota - self.brood.sent, 1)) if trusted else count
-            parts.append(self.brood.send(wanted))
-            count, ticket = count - len(parts[-1]), ticket + len(parts[-1])
+                    self.offspring.extend(self.distribution.sample(count, rng))
+            wanted = min(count, max(quota - self.offspring.sent, 1)) if trusted else count
+            parts.append(self.offspring.send(wanted))
+            count, first_id = count - len(parts[-1]), first_id + len(parts[-1])
             self.outstanding += len(parts[-1])
         return self.space.genes(np.concatenate(parts) if len(parts) > 1 else parts[0])
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         self.outstanding -= len(scored.genes)
         self.optimum_due -= len(scored.genes)
-        self.trend.note(scored.scores)
+        self.trend.update(scored.scores)
         # A black box's run replaces repeats by unseen candidates. A projection, like rounding,
         # is only the way from a sample to its candidate.
-        self.brood.receive(scored, self.space, task.is_black_box and not task.project)
+        self.offspring.receive(scored, self.space, task.is_black_box and not task.project)
         if self.archive:
             self.archive.add(self.space.points(scored.genes), scored)
 
@@ -96,53 +102,53 @@ class CmaSolver(Solver):
         inside = immigrants.take(np.flatnonzero(~differing.any(axis=1))[::-1])
         if self.archive:
             self.archive.add(self.space.points(inside.genes), inside)
-        if self.brood.sent and len(inside):
-            self.brood.add_late(inside.fittest(1), self.space)
+        if self.offspring.sent and len(inside):
+            self.offspring.add_late(inside.fittest(1), self.space)
 
-    def is_done(self, record: Population) -> bool:
-        return self.has_collapsed or self.trend.is_over(record)
+    def is_done(self, incumbent: Population) -> bool:
+        return self.has_collapsed or self.trend.is_over(incumbent)
 
     def centre(self) -> Genes:
         return self.space.genes(self.distribution.mean[None])
 
     def _refit(self, task: Task, count: int) -> Quadratic | None:
         """Fit the model, though ever less often within a generation that it keeps misjudging."""
-        archive, brood = self.archive, self.brood
-        if archive is None or archive.doubt:
+        archive, offspring = self.archive, self.offspring
+        if archive is None or archive.cooldown:
             return None
-        is_early = brood.unsent >= count and 2 * archive.unfitted < brood.sent
-        if is_early and self.agreement < TRUSTED_AGREEMENT:
+        is_early = offspring.unsent >= count and 2 * archive.unfitted < offspring.sent
+        if is_early and self.rank_correlation < TRUSTED_CORRELATION:
             return None
         model = archive.fit(self.distribution.snapshot)
-        recent = min(int(1.2 * brood.sent), 3 * self.size // 4, 100)
-        self.agreement = archive.agreement(model, recent) if model else 0.0
-        if model and brood.unsent and self.agreement < TRUSTED_AGREEMENT:
-            brood.prefer(self._predict(task, model))
+        recent = min(int(1.2 * offspring.sent), 3 * self.size // 4, 100)
+        self.rank_correlation = archive.rank_correlation(model, recent) if model else 0.0
+        if model and offspring.unsent and self.rank_correlation < TRUSTED_CORRELATION:
+            offspring.prefer(self._predict(task, model))
         return model
 
     def _close_generation(self, task: Task, trusted: Quadratic | None) -> bool:
-        """Update the distribution if enough is known, and return whether a new brood may start."""
-        brood = self.brood
-        if trusted and brood.sent and not brood.is_complete():
-            self._update(brood.by_prediction(self._predict(task, trusted)))
-        elif brood.count_known() >= max(0.6 * self.size, 2 * self.outstanding, 2):
-            self._update(brood.by_result())
-        elif brood.sent:
+        """Update the distribution if enough is known, and return whether a generation may start."""
+        offspring = self.offspring
+        if trusted and offspring.sent and not offspring.is_complete():
+            self._update(offspring.by_prediction(self._predict(task, trusted)))
+        elif offspring.count_known() >= max(0.6 * self.size, 2 * self.outstanding, 2):
+            self._update(offspring.by_result())
+        elif offspring.sent:
             return False
         return True
 
     def _screen(self, task: Task, model: Quadratic) -> None:
-        """Queue a new brood by its promise, with the model's optimum among it if that is due."""
-        brood = self.brood
+        """Queue new offspring by predicted cost, with the model's optimum among them if due."""
+        offspring = self.offspring
         if self.optimum_due <= 0:
-            brood.points[0] = model.optimum(reach=3 if self.agreement > 0.97 else 1)
-            brood.foreign[0], self.optimum_due = True, self.outstanding + 2
+            offspring.points[0] = model.optimum(radius=3 if self.rank_correlation > 0.97 else 1)
+            offspring.injected[0], self.optimum_due = True, self.outstanding + 2
         if task.formulas:
-            brood.violation[:] = free_violation(task, self._candidates(task))
-        brood.prefer(self._predict(task, model))
+            offspring.violation[:] = free_violation(task, self._candidates(task))
+        offspring.prefer(self._predict(task, model))
 
     def _candidates(self, task: Task) -> Genes:
-        genes = self.space.genes(self.brood.points)
+        genes = self.space.genes(self.offspring.points)
         if task.project:
             task.project(genes)
         return genes
@@ -151,8 +157,15 @@ class CmaSolver(Solver):
         return model.predict(self.space.points(self._candidates(task)))
 
     def _update(self, ranked: Ranked) -> None:
-        shape, space, (points, order, foreign) = self.distribution, self.space, ranked
-        ranks = fined_ranks(points, order, space.low, space.high, space.whole, shape.deviations)
-        shape.update(points, order[ranks.argsort(kind="stable")] if len(ranks) else order, foreign)
-        can_move = confine(shape.deviations, shape.mean, space.low, space.high, space.whole)
-        self.has_collapsed = not can_move or shape.axis_ratio > MAX_AXIS_RATIO
+        points, order, injected = ranked
+        distribution, space = self.distribution, self.space
+        ranks = penalized_ranks(
+            points, order, space.low, space.high, space.whole, distribution.deviations
+        )
+        if len(ranks):
+            order = order[ranks.argsort(kind="stable")]
+        distribution.update(points, order, injected)
+        can_move = confine(
+            distribution.deviations, distribution.mean, space.low, space.high, space.whole
+        )
+        self.has_collapsed = not can_move or distribution.axis_ratio > MAX_AXIS_RATIO

@@ -1,1 +1,1 @@
-"""Differential evolution as L-SHADE (Tanabe and Fukunaga, 2014)."""
+"""Differential evolution (Storn and Price, 1997), as L-SHADE (Tanabe and Fukunaga, 2014)."""

@@ -1,3 +1,5 @@
+"""L-SHADE (Tanabe and Fukunaga, 2014) with restarts: its settings and their defaults."""
+
 from typing import Literal, Self
 
 from pydantic import Field
@@ -37,11 +39,11 @@ class DifferentialEvolution(Batched):
         return filled.with_batch(task, filled.size)
 
     def generation_size(self, state: StagedState) -> int:
-        run = state.stage.solver
-        return run.size if isinstance(run, ShadeSolver) and state.latest else self.size
+        solver = state.stage.solver
+        return solver.size if isinstance(solver, ShadeSolver) and state.latest else self.size
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        known = task.empty_population() if state.count_stages("differential") else state.finds
+        known = task.empty_population() if state.count_stages("differential") else state.archive
         return SearchStage(
             "differential", ShadeSolver.start(task, self.size, self.shrink_over or 0, known)
         )

@@ -1,4 +1,4 @@
-"""One run of Tanabe and Fukunaga's L-SHADE, in which each trial is judged as it comes back."""
+"""L-SHADE (Tanabe and Fukunaga, 2014) from one start. Each trial is judged as it comes back."""
 
 from dataclasses import dataclass, field
 
@@ -17,7 +17,7 @@ from genepool.engine.jit.loci import copy_block
 
 SMALLEST = 4
 _MEMORY = 6
-_ELITE_SHARE = 0.11
+_P_BEST_SHARE = 0.11
 _GENES_AT_ONCE = 4_000_000
 """A larger generation comes in parts, so that a job can be stopped in between."""
 
@@ -33,8 +33,8 @@ class ShadeSolver(Solver):
     horizon: int
     """The evaluations over which the population shrinks, or 0 if it does not."""
     members: Population
-    replaced: Genes
-    """For each place in the population, the member that last lost it: they add diversity."""
+    archive: Genes
+    """For each place in the population, the parent last replaced there. They add diversity."""
     trend: ScoreTrend
     memory: Floats = field(default_factory=lambda: np.full((_MEMORY, 2), 0.5))
     successes: Floats = field(default_factory=lambda: np.zeros((2, 2)))
@@ -55,19 +55,19 @@ class ShadeSolver(Solver):
         left = max(1 - self.told / self.horizon, 0) if self.horizon else 1
         return min(SMALLEST + round((self.first_size - SMALLEST) * left), self.first_size)
 
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
         genes, genome = self.members.genes, numbers(task)
         size, bounds = len(genes), (genome.low, genome.high)
         most = _GENES_AT_ONCE // genome.length
         if (missing := self.size - size) > 0:
             return task.encoding.sample(count or min(missing, most), rng)
         count = count or min(size, most)
-        trials = shade_trials.plan(count, ticket, self.turn, size, self.memory, rng)
-        elite = ranking(self.members.scores)[: max(round(_ELITE_SHARE * size), 2)]
-        children = shade_trials.breed(genes, self.replaced, elite, trials, *bounds, rng)
+        trials = shade_trials.draw_settings(count, first_id, self.turn, size, self.memory, rng)
+        p_best = ranking(self.members.scores)[: max(round(_P_BEST_SHARE * size), 2)]
+        children = shade_trials.breed(genes, self.archive, p_best, trials, *bounds, rng)
         if genome.kind != "real" and genome.whole.any():
             kinds = genome.whole, genome.nominal
-            shade_trials.mend_whole(children, genes, trials, *bounds, *kinds, rng)
+            shade_trials.mutate_discrete(children, genes, trials, *bounds, *kinds, rng)
         self.turn = (self.turn + count) % size
         self.trials = np.concatenate((self.trials, trials), axis=1) if self.trials.size else trials
         return children
@@ -75,25 +75,25 @@ class ShadeSolver(Solver):
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         trials = self.trials
         if not trials.size or (task.asynchronous and scored.ids.min() < trials[ID, 0]):
-            scored = self._adopt_founders(task, scored)
+            scored = self._adopt_initial(task, scored)
         columns = trials[ID].searchsorted(scored.scores[ID])
-        own, told = (self.members.genes, self.members.scores, self.replaced), len(columns)
+        own, told = (self.members.genes, self.members.scores, self.archive), len(columns)
         shade_trials.select(*own, scored.genes, scored.scores, trials, columns, self.successes)
         self.trials = NO_TRIALS if told == trials.shape[1] else np.delete(trials, columns, axis=1)
         self.told += told
         self.in_generation += told
-        if self.in_generation >= len(self.replaced) > 1:
-            shade_trials.remember(self.successes, self.memory)
+        if self.in_generation >= len(self.archive) > 1:
+            shade_trials.update_memory(self.successes, self.memory)
             self.in_generation = 0
-            self.trend.note(self.members.scores)
+            self.trend.update(self.members.scores)
             self._shrink()
 
     def adopt(self, task: Task, immigrants: Population) -> None:
         self.members = self.members.join(immigrants.without_constraints())
-        self.replaced = np.concatenate((self.replaced, immigrants.genes))
+        self.archive = np.concatenate((self.archive, immigrants.genes))
         self._shrink()
 
-    def is_done(self, record: Population) -> bool:
+    def is_done(self, incumbent: Population) -> bool:
         return 0 < self.horizon <= self.told or self.trend.is_over(self.members)
 
     def population(self) -> Population:
@@ -102,7 +102,7 @@ class ShadeSolver(Solver):
     def centre(self) -> Genes | None:
         return np.median(self.members.genes, axis=0)[None] if len(self.members) else None
 
-    def _adopt_founders(self, task: Task, scored: Population) -> Population:
+    def _adopt_initial(self, task: Task, scored: Population) -> Population:
         """Take in the results that are no trials, and return the others."""
         is_trial = np.isin(scored.scores[ID], self.trials[ID])
         self.adopt(task, scored.take(np.flatnonzero(~is_trial)))
@@ -111,13 +111,13 @@ class ShadeSolver(Solver):
     def _shrink(self) -> None:
         genes, scores, size = self.members.genes, self.members.scores, self.size
         if len(genes) > size:
-            _close_ranks(genes, scores, self.replaced, np.sort(ranking(scores)[:size]))
+            _compact(genes, scores, self.archive, np.sort(ranking(scores)[:size]))
             self.members = Population(genes[:size], scores[:, :size].copy())
-            self.replaced = self.replaced[:size]
+            self.archive = self.archive[:size]
 
 
 @lean_kernel
-def _close_ranks(genes: Genes, scores: Scores, replaced: Genes, kept: Indices) -> None:
+def _compact(genes: Genes, scores: Scores, archive: Genes, kept: Indices) -> None:
     """The last of the kept fill the places of the others, so most trials keep their target."""
     first, last = 0, len(kept) - 1
     for place in range(len(kept)):
@@ -125,5 +125,5 @@ def _close_ranks(genes: Genes, scores: Scores, replaced: Genes, kept: Indices) -
             first += 1
         else:
             copy_member(genes, scores, kept[last], genes, scores, place)
-            copy_block(replaced[place], replaced[kept[last]])
+            copy_block(archive[place], archive[kept[last]])
             last -= 1

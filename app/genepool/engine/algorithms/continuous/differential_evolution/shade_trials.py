@@ -23,7 +23,9 @@ NO_TRIALS = np.empty((_RATE + 1, 0))
 
 
 @kernel
-def plan(count: int, ticket: int, turn: int, size: int, memory: Floats, rng: Rng) -> Floats:
+def draw_settings(
+    count: int, first_id: int, turn: int, size: int, memory: Floats, rng: Rng
+) -> Floats:
     """Give the members trials in turn, with settings near those that are remembered."""
     trials, normals = np.empty((_RATE + 1, count)), draw_normals(rng, count, int(np.int64(3)))
     for trial in range(count):
@@ -31,7 +33,7 @@ def plan(count: int, ticket: int, turn: int, size: int, memory: Floats, rng: Rng
         spread = normals[trial, 0] / normals[trial, 1]  # this ratio has Cauchy's distribution
         while scale + 0.1 * spread <= 0:
             spread = math.tan(math.pi * (draw_unit(rng) - 0.5))
-        trials[ID, trial], trials[_TARGET, trial] = ticket + trial, (turn + trial) % size
+        trials[ID, trial], trials[_TARGET, trial] = first_id + trial, (turn + trial) % size
         trials[_SCALE, trial] = min(scale + 0.1 * spread, 1.0)
         trials[_RATE, trial] = min(max(rate + 0.1 * normals[trial, 2], 0.0), 1.0)
     return trials
@@ -40,30 +42,30 @@ def plan(count: int, ticket: int, turn: int, size: int, memory: Floats, rng: Rng
 @kernel
 def breed(
     genes: Genes,
-    replaced: Genes,
-    elite: Indices,
+    archive: Genes,
+    p_best: Indices,
     trials: Floats,
     low: Floats,
     high: Floats,
     rng: Rng,
 ) -> Genes:
-    """Move each target towards one of the elite and along a difference, in some of its loci."""
+    """Current-to-pbest/1 mutation and binomial crossover (Zhang and Sanderson, 2009)."""
     size, length = genes.shape
     children = np.empty((trials.shape[1], length))
     for trial in range(len(children)):
         target = int(trials[_TARGET, trial])
         scale, rate = trials[_SCALE, trial], trials[_RATE, trial]
-        leader, first = elite[draw_index(rng, len(elite))], _other_than(rng, target, size)
-        second = (replaced if draw_unit(rng) < 0.5 else genes)[_other_than(rng, first, size)]
-        certain, block = draw_index(rng, length), reserve(rng, length)
+        best, first = p_best[draw_index(rng, len(p_best))], _other_than(rng, target, size)
+        second = (archive if draw_unit(rng) < 0.5 else genes)[_other_than(rng, first, size)]
+        forced_locus, block = draw_index(rng, length), reserve(rng, length)
         for locus in range(length):
             own = genes[target, locus]
-            gene = own + scale * (genes[leader, locus] - own + genes[first, locus] - second[locus])
+            gene = own + scale * (genes[best, locus] - own + genes[first, locus] - second[locus])
             bounded = min(max(gene, low[locus]), high[locus])
             # Stopping halfway to a bound keeps diversity, but the last step must get there.
             is_far = abs(own - bounded) > 1e-4 * (high[locus] - low[locus])
             gene = (own + bounded) / 2 if (gene != bounded) & is_far else bounded
-            crosses = (to_unit(word_at(block, locus)) < rate) | (locus == certain)
+            crosses = (to_unit(word_at(block, locus)) < rate) | (locus == forced_locus)
             children[trial, locus] = gene if crosses else own
     return children
 
@@ -75,7 +77,7 @@ def _other_than(rng: Rng, member: int, size: int) -> int:
 
 
 @kernel
-def mend_whole(
+def mutate_discrete(
     children: Genes,
     genes: Genes,
     trials: Floats,
@@ -87,11 +89,9 @@ def mend_whole(
 ) -> None:
     """Give a moved category another member's value, and keep lost whole numbers within reach."""
     for trial in range(len(children)):
+        target = int(trials[_TARGET, trial])
         for locus in range(len(low)):
-            if (
-                nominal[locus]
-                and children[trial, locus] != genes[int(trials[_TARGET, trial]), locus]
-            ):
+            if nominal[locus] and children[trial, locus] != genes[target, locus]:
                 children[trial, locus] = genes[draw_index(rng, len(genes)), locus]
         locus = draw_index(rng, len(low))
         if whole[locus] and draw_unit(rng) < 0.1:
@@ -105,7 +105,7 @@ def mend_whole(
 def select(
     genes: Genes,
     scores: Scores,
-    replaced: Genes,
+    archive: Genes,
     new_genes: Genes,
     new_scores: Scores,
     trials: Floats,
@@ -125,12 +125,12 @@ def select(
                 value = trials[_SCALE + setting, columns[child]]
                 successes[0, setting] += gain * value
                 successes[1, setting] += gain * value * value
-        copy_block(replaced[target], genes[target])
+        copy_block(archive[target], genes[target])
         copy_member(new_genes, new_scores, child, genes, scores, target)
 
 
 @lean_kernel
-def remember(successes: Floats, memory: Floats) -> None:
+def update_memory(successes: Floats, memory: Floats) -> None:
     """Turn a generation's successes, if it had any, into the newest row of the memory."""
     has_succeeded = 0 < successes[0, 0] < math.inf
     for setting in range(2):

@@ -1,1 +1,1 @@
-"""Searches for fits, which use their residuals."""
+"""Nonlinear least squares: the searches that use a fit's residuals."""

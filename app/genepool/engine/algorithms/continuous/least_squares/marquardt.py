@@ -1,4 +1,7 @@
-"""Levenberg-Marquardt steps inside bounds and constraints, for many points at once."""
+"""Levenberg-Marquardt steps (Levenberg, 1944; Marquardt, 1963), for many points at once.
+
+Bounds are kept by an active set, and constraints by a quadratic penalty on their linearization.
+"""
 
 from dataclasses import dataclass
 
@@ -7,7 +10,7 @@ import numpy as np
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.state import State
 
-_STIFFNESS = 1e7
+_PENALTY = 1e7
 """How much more a constraint weighs than the residuals, where a step would break it."""
 _PASSES = 4
 
@@ -17,12 +20,12 @@ class LinearModels(State):
     """A model about each point. Its coordinates are scaled, so that their units do not matter."""
 
     scales: Floats
-    normal: Floats
+    normal_matrix: Floats
     """The matrix J'J."""
     gradient: Floats
     normals: Floats
-    """A unit vector across each constraint, towards its breach."""
-    room: Floats
+    """A unit vector across each constraint, towards its violation."""
+    slack: Floats
     """The distance to each constraint, which is negative where it is broken."""
 
     @classmethod
@@ -39,13 +42,13 @@ class LinearModels(State):
         normals = _finite(_changes(excess) / units).mT
         steepness = np.linalg.norm(normals, axis=2)
         # Aiming a little inside keeps rounding and curvature from breaking a constraint.
-        room = -excess[:, 0] - 1e-4 * abs(excess[:, 1:] - excess[:, :1]).sum(axis=1)
+        slack = -excess[:, 0] - 1e-4 * abs(excess[:, 1:] - excess[:, :1]).sum(axis=1)
         return cls(
             scales,
             _finite(products / units / units.mT),
             _finite(changes @ residuals[:, 0, :, None] / units)[:, :, 0],
             _finite(normals / steepness[:, :, None]),
-            _finite(room / steepness),
+            _finite(slack / steepness),
         )
 
     def steps(self, dampings: Floats, below: Floats, above: Floats) -> Floats:
@@ -54,28 +57,28 @@ class LinearModels(State):
         A coordinate that would pass its limit is held there, and the others are solved again.
         """
         identity = np.eye(self.scales.shape[1])
-        damped = self.normal[:, None] + dampings[:, :, None, None] * identity
+        damped = self.normal_matrix[:, None] + dampings[:, :, None, None] * identity
         low, high = (_finite(limit * self.scales)[:, None] for limit in (below, above))
         gradient = self.gradient[:, None]
         steps = np.zeros(damped.shape[:3])
         held = ((low == 0) & (gradient > 0)) | ((high == 0) & (gradient < 0))
-        binding = np.zeros((*dampings.shape, self.room.shape[1]), bool)
+        active = np.zeros((*dampings.shape, self.slack.shape[1]), bool)
         for _ in range(_PASSES):
             matrix, target = damped, -gradient
-            if binding.any():
-                stiff = binding * (_STIFFNESS * (1 + dampings[:, :, None]))
-                pulls = self.normals.mT[:, None] * stiff[:, :, None]
-                matrix = damped + pulls @ self.normals[:, None]
-                target = target + (pulls @ self.room[:, None, :, None])[..., 0]
+            if active.any():
+                penalties = active * (_PENALTY * (1 + dampings[:, :, None]))
+                weighted_normals = self.normals.mT[:, None] * penalties[:, :, None]
+                matrix = damped + weighted_normals @ self.normals[:, None]
+                target = target + (weighted_normals @ self.slack[:, None, :, None])[..., 0]
             free = _solve(
                 np.where(held[..., None], identity, matrix), np.where(held, steps, target)
             )
             steps = np.clip(free, low, high)
             passed = (steps != free) & ~held
-            broken = (steps @ self.normals.mT > self.room[:, None]) & ~binding
+            broken = (steps @ self.normals.mT > self.slack[:, None]) & ~active
             if not (passed.any() or broken.any()):
                 break
-            held, binding = held | passed, binding | broken
+            held, active = held | passed, active | broken
         unscaled = _finite(steps / self.scales[:, None])
         at_low, at_high = (steps == low) & (low < 0), (steps == high) & (high > 0)
         return np.where(at_low, -np.inf, np.where(at_high, np.inf, unscaled))

@@ -1,10 +1,12 @@
+"""A memetic algorithm for fits: multi-start Levenberg-Marquardt and differential evolution."""
+
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.continuous.differential_evolution.shade import ShadeSolver
-from genepool.engine.algorithms.continuous.least_squares.descents import Descents
+from genepool.engine.algorithms.continuous.least_squares.multi_start import MultiStart
 from genepool.engine.algorithms.continuous.staged import SearchStage, Staged, StagedState
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.parts import Chance
@@ -15,7 +17,7 @@ from genepool.engine.encodings.genomes import Numbers
 from genepool.engine.encodings.subspace import numbers
 from genepool.engine.jit.rng import numpy_generator
 
-_AUDITIONS = 8
+_STARTS_PER_DESCENT = 8
 _USUAL_ITERATIONS = 25
 
 
@@ -54,17 +56,24 @@ class MemeticFit(Staged):
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         assert self.descents is not None and self.evolution_share is not None
-        optima = _distinct(state.finds)
-        owed = int(self.evolution_share * sum(state.spent)) - state.count_spent("differential")
-        if state.stage.method == "descents" and owed > (20 + 10 * task.genome.length) * self.size:
-            return SearchStage("differential", ShadeSolver.start(task, self.size, owed, optima))
+        optima = _distinct(state.archive)
+        evolution_budget = int(self.evolution_share * sum(state.spent)) - state.count_spent(
+            "differential"
+        )
+        if (
+            state.stage.method == "descents"
+            and evolution_budget > (20 + 10 * task.genome.length) * self.size
+        ):
+            return SearchStage(
+                "differential", ShadeSolver.start(task, self.size, evolution_budget, optima)
+            )
         count = min(self.descents, _most_descents(task))
-        auditions = _auditions(task, count, optima, numpy_generator(rng))
+        starts = _starting_points(task, count, optima, numpy_generator(rng))
         if not state.count_stages("descents"):
-            auditions[: len(optima)] = optima.genes[:count, None]  # the user's own guesses
+            starts[: len(optima)] = optima.genes[:count, None]  # the user's own guesses
         elif optima and (count > 1 or state.count_stages("descents") % 2):
-            auditions[0] = state.best.genes  # it may have been cut short, or not yet polished
-        return SearchStage("descents", Descents.start(task, auditions, state.best))
+            starts[0] = state.best.genes  # it may have been cut short, or not yet polished
+        return SearchStage("descents", MultiStart.start(task, starts, state.best))
 
 
 def _regression(task: Task) -> Regression:
@@ -77,16 +86,18 @@ def _most_descents(task: Task) -> int:
     return max(1, RESIDUALS_AT_ONCE // (probes * max(_regression(task).observations, 4 * probes)))
 
 
-def _distinct(finds: Population) -> Population:
-    """Keep one of each optimum. The finds come best first."""
-    is_new = np.diff(finds.cost, prepend=-np.inf) > 1e-6 * finds.cost
-    return finds.take(np.flatnonzero(is_new | (finds.violation > 0)))
+def _distinct(archive: Population) -> Population:
+    """Keep one of each optimum. The archive is sorted, best first."""
+    is_new = np.diff(archive.cost, prepend=-np.inf) > 1e-6 * archive.cost
+    return archive.take(np.flatnonzero(is_new | (archive.violation > 0)))
 
 
-def _auditions(task: Task, count: int, optima: Population, random: np.random.Generator) -> Genes:
+def _starting_points(
+    task: Task, count: int, optima: Population, random: np.random.Generator
+) -> Genes:
     """Return the rows from which each descent picks its start."""
     length = task.genome.length
-    rows = _draw_across_scales(numbers(task), (count, _AUDITIONS, length), random)
+    rows = _draw_across_scales(numbers(task), (count, _STARTS_PER_DESCENT, length), random)
     if optima:
         parents = optima.genes[(len(optima) * random.random(count) ** 3).astype(int)]
         kept_share = random.uniform(0.3, 0.9, (count, 1)) * (random.random((count, 1)) < 0.6)

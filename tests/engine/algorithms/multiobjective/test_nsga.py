@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 import pytest
 
-from genepool.engine.algorithms.multiobjective import nsga, pareto_breeding
+from genepool.engine.algorithms.multiobjective import base, nsga
 from genepool.engine.algorithms.multiobjective.crowding import least_crowded
 from genepool.engine.algorithms.multiobjective.fronts import sort_into_fronts
 from genepool.engine.algorithms.multiobjective.hypervolume import hypervolume
@@ -130,11 +130,11 @@ def test_the_record_is_the_same_in_any_order_of_arrival():
     scores = table(chance.integers(4, size=(120, 3)), chance.integers(2, size=120))
     scores[-1] += 6 - scores[2] - scores[3]
     everyone = Population(np.arange(120.0)[:, None], scores)
-    record = no_incumbent(everyone)
+    archive = no_incumbent(everyone)
     for batch in np.split(chance.permutation(120), [1, 2, 5, 25, *range(30, 120, 3)]):
-        record = widen(record, everyone.take(batch))
-    assert len(record) > 3
-    assert sorted(record.ids) == sorted(best_members(everyone).ids)
+        archive = widen(archive, everyone.take(batch))
+    assert len(archive) > 3
+    assert sorted(archive.ids) == sorted(best_members(everyone).ids)
 
 
 @pytest.mark.parametrize(
@@ -196,8 +196,8 @@ def test_a_black_box_front_is_that_of_all_feasible_scores(algorithm, asynchronou
 
 
 @pytest.mark.parametrize("brood", [7, 20])
-def test_a_huge_brood_is_bred_in_litters_and_competes_whole(monkeypatch, brood):
-    monkeypatch.setattr(pareto_breeding, "litter_size", lambda task: 4)
+def test_many_offspring_are_bred_in_batches_and_compete_together(monkeypatch, brood):
+    monkeypatch.setattr(base, "max_batch", lambda task: 4)
     pools, sweep = [], nsga.sweep_into_fronts
     monkeypatch.setattr(
         nsga, "sweep_into_fronts", lambda *args: pools.append(args[0].shape[1]) or sweep(*args)

@@ -1,4 +1,4 @@
-"""Members and newcomers compete in one pool, and the survivors stand from best to worst."""
+"""(μ + λ) survival: members and offspring form one pool, whose best stay, from best to worst."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ Survivors = Callable[[Scores, int, Rng], Indices]
 
 
 @glue
-def compete(
+def select_survivors(
     survivors: Survivors,
     size: int,
     genes: Genes,
@@ -23,21 +23,21 @@ def compete(
     new_scores: Scores,
     rng: Rng,
 ) -> tuple[Genes, Scores]:
-    # Newcomers come first and so win ties, which lets the population cross a plateau.
+    # Offspring come first and so win ties, which lets the population cross a plateau.
     pool = _side_by_side(new_scores, scores)
     return _gather(new_genes, genes, pool, survivors(pool, min(size, pool.shape[1]), rng))
 
 
 @kernel
 def in_place(
-    contest: Callable[..., tuple[Genes, Scores]],
+    select: Callable[..., tuple[Genes, Scores]],
     genes: Genes,
     scores: Scores,
     new_genes: Genes,
     new_scores: Scores,
     rng: Rng,
 ) -> None:
-    kept_genes, kept_scores = contest(genes, scores, new_genes, new_scores, rng)
+    kept_genes, kept_scores = select(genes, scores, new_genes, new_scores, rng)
     copy_block(genes, kept_genes)
     copy_block(scores, kept_scores)
 

@@ -12,6 +12,7 @@ from genepool.engine.algorithms.continuous.cma_es.adaptation import (
     FROM_PATH,
     FROM_RANKS,
     STEP_SIZE,
+    Adapted,
     adapt,
     learning_rates,
     rescale,
@@ -50,12 +51,12 @@ class SearchDistribution(Frame):
     def sample(self, count: int, rng: Rng) -> Floats:
         return self.place(draw_normals(rng, count, len(self.mean)))
 
-    def update(self, points: Floats, order: Indices, foreign: Flags) -> None:
-        """Learn from points, given their order from the best. Foreign ones are not its samples."""
+    def update(self, points: Floats, order: Indices, injected: Flags) -> None:
+        """Learn from points, given their order from the best. Injected ones are not its own."""
         rates = learning_rates(len(self.mean), len(order))
         self.path_variance = 1 - (1 - self.path_variance) * (1 - rates.item(STEP_SIZE, DECAY)) ** 2
-        own = self.mean, self.deviations, self.paths, self.inverse_root, self.change
-        adapt(points, order, foreign, rates, self.path_variance, self.axis_ratio, *own)
+        own = Adapted(self.mean, self.deviations, self.paths, self.inverse_root, self.change)
+        adapt(points, order, injected, rates, self.path_variance, self.axis_ratio, own)
         if len(self.root):
             from_ranks = rates.item(CORRELATIONS, FROM_RANKS) / rates.item(STEP_SIZE, FROM_RANKS)
             self.unapplied += rates.item(CORRELATIONS, FROM_PATH) + from_ranks

@@ -1,5 +1,6 @@
-"""What the algorithms for several objectives share: parents and children compete by front."""
+"""The base of the algorithms for several objectives: parents and offspring compete by front."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,14 +10,14 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.algorithms.genetic.breeding import Breeding, litter_size
-from genepool.engine.algorithms.multiobjective.competition import Survivors, compete, in_place
+from genepool.engine.algorithms.genetic.breeding import Breeding, max_batch
 from genepool.engine.algorithms.multiobjective.hypervolume import (
     KnownFront,
     dominated_area,
     hypervolume,
     reference_beyond,
 )
+from genepool.engine.algorithms.multiobjective.survival import Survivors, in_place, select_survivors
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
 from genepool.engine.core.algorithm import MAX_POPULATION, Breed, Cycle
 from genepool.engine.core.parts import FieldError
@@ -35,15 +36,15 @@ class ParetoState(State):
     """From best to worst."""
     reference: Floats | None
     """The hypervolume's reference point, as costs."""
-    nursery: Population | None = None
+    buffer: Population | None = None
     """Scored children that have yet to compete."""
     born: int = 0
     """How many children of this generation have been scored."""
-    is_founded: bool = False
+    is_initialized: bool = False
     """Whether generation 0 is complete."""
 
 
-class ParetoBreeding(Breeding[ParetoState]):
+class ParetoAlgorithm(Breeding[ParetoState]):
     streams: ClassVar[bool] = True
     several_objectives: ClassVar[bool] = True
 
@@ -63,13 +64,13 @@ class ParetoBreeding(Breeding[ParetoState]):
 
     def resolve(self, task: Task) -> Self:
         resolved, instance = super().resolve(task), task.instance
-        resolved = resolved.with_defaults(brood_size=resolved.default_brood(task))
+        resolved = resolved.with_defaults(brood_size=resolved.default_batch(task))
         if isinstance(instance, KnownFront) and (task.signs > 0).all():
             resolved = resolved.with_defaults(reference_point=instance.reference_point)
         if resolved.size > (most := _MOST_MEMBERS.get(task.objectives, _MOST_BEYOND_THREE)):
             message = f"With {task.objectives} objectives, at most {most:,} members can be sorted"
             raise FieldError(message, "population_size")
-        if resolved.brood > resolved.size:
+        if resolved.batch > resolved.size:
             raise FieldError(f"Must be at most the population size, {resolved.size}", "brood_size")
         point = resolved.reference_point
         if point is not None and len(point) != task.objectives:
@@ -78,11 +79,11 @@ class ParetoBreeding(Breeding[ParetoState]):
             )
         return resolved
 
-    def default_brood(self, task: Task) -> int:
-        return -(-self.size // 5) if task.asynchronous else self.size
+    def default_batch(self, task: Task) -> int:
+        return math.ceil(self.size / 5) if task.asynchronous else self.size
 
     @property
-    def brood(self) -> int:
+    def batch(self) -> int:
         assert self.brood_size is not None
         return self.brood_size
 
@@ -91,22 +92,22 @@ class ParetoBreeding(Breeding[ParetoState]):
         return ParetoState(task.empty_population(), None if point is None else task.signs * point)
 
     def ask(self, state: ParetoState, task: Task, rng: Rng, count: int | None) -> Genes:
-        count = count or min(self.size - state.born, litter_size(task), self._lacking(state))
-        if not state.is_founded:
+        count = count or min(self.size - state.born, max_batch(task), self._missing(state))
+        if not state.is_initialized:
             return task.encoding.sample(count, rng)
-        return self.breed(Population(state.members.genes, self._standings), count, task, rng)
+        return self.breed(Population(state.members.genes, self._rank_scores), count, task, rng)
 
     def tell(self, state: ParetoState, task: Task, rng: Rng, scored: Population) -> bool:
-        children = scored if state.nursery is None else state.nursery.join(scored)
+        children = scored if state.buffer is None else state.buffer.join(scored)
         state.born += len(scored.genes)
         is_complete = state.born >= self.size
-        if is_complete or (state.is_founded and len(children) >= self.brood):
-            state.nursery = None
+        if is_complete or (state.is_initialized and len(children) >= self.batch):
+            state.buffer = None
             self.adopt(state, task, rng, children)
         else:
-            state.nursery = children
+            state.buffer = children
         if is_complete:
-            state.born, state.is_founded = 0, True
+            state.born, state.is_initialized = 0, True
             if state.reference is None and state.members.violation[0] == 0:
                 costs = state.members.costs
                 state.reference = reference_beyond(costs[np.isfinite(costs[:, 0])])
@@ -115,23 +116,23 @@ class ParetoBreeding(Breeding[ParetoState]):
     def adopt(self, state: ParetoState, task: Task, rng: Rng, immigrants: Population) -> None:
         members, survivors = state.members, self._survivors(task.objectives)
         own, new = (members.genes, members.scores), (immigrants.genes, immigrants.scores)
-        state.members = Population(*compete(survivors, self.size, *own, *new, rng))
+        state.members = Population(*select_survivors(survivors, self.size, *own, *new, rng))
 
     def cycle(self, task: Task) -> Cycle | None:
-        is_regular = self.size % self.brood == 0 and self.brood <= litter_size(task)
+        is_regular = self.size % self.batch == 0 and self.batch <= max_batch(task)
         if task.objectives > 2 or self.reference_point is None or not is_regular:
             return None
-        breed = partial(_breed_by_place, self.bind_breeding(task.genome), self._standings)
-        admit = partial(in_place, partial(compete, self.bind_survivors(2), self.size))
+        breed = partial(_breed_by_rank, self.bind_breeding(task.genome), self._rank_scores)
+        admit = partial(in_place, partial(select_survivors, self.bind_survivors(2), self.size))
         volume = partial(dominated_area, task.signs * self.reference_point)
-        return Cycle(breed, admit, self.brood, self.size, volume)
+        return Cycle(breed, admit, self.batch, self.size, volume)
 
     def count_births(self, state: ParetoState, born: int) -> int:
         state.born = (state.born + born) % self.size
         return state.born
 
     def population(self, state: ParetoState) -> Population:
-        return state.members if state.is_founded else state.nursery or state.members
+        return state.members if state.is_initialized else state.buffer or state.members
 
     def columns(self, task: Task) -> list[str]:
         unknown = task.objectives if self.reference_point is None else 0
@@ -148,26 +149,26 @@ class ParetoBreeding(Breeding[ParetoState]):
     def selection_probabilities(self, population: Population) -> Floats | None:
         if len(population) != self.size:
             return None
-        return super().selection_probabilities(Population(population.genes, self._standings))
+        return super().selection_probabilities(Population(population.genes, self._rank_scores))
 
-    def _lacking(self, state: ParetoState) -> int:
-        """Return how many children the brood under way still needs."""
-        return self.brood - len(state.nursery or ()) if state.is_founded else self.size
+    def _missing(self, state: ParetoState) -> int:
+        """Return how many children the batch under way still needs."""
+        return self.batch - len(state.buffer or ()) if state.is_initialized else self.size
 
     @cached_property
     def _survivors(self) -> Callable[[int], Survivors]:
         return cache(self.bind_survivors)
 
     @cached_property
-    def _standings(self) -> Floats:
-        """The score table that selection sees, in which a member's one cost is its place."""
+    def _rank_scores(self) -> Floats:
+        """The score table that selection sees, in which a member's one cost is its rank."""
         table = np.zeros((COST + 1, self.size))
         table[COST] = np.arange(self.size)
         return table
 
 
 @glue
-def _breed_by_place(
-    breed: Breed, standings: Scores, genes: Genes, scores: Scores, count: int, rng: Rng
+def _breed_by_rank(
+    breed: Breed, rank_scores: Scores, genes: Genes, scores: Scores, count: int, rng: Rng
 ) -> Genes:
-    return breed(genes, standings, count, rng)
+    return breed(genes, rank_scores, count, rng)

@@ -1,7 +1,7 @@
-"""Least-squares descents from several starts, side by side.
+"""Multi-start Levenberg-Marquardt: descents from several starting points, side by side.
 
-Every point at which the model is evaluated is proposed as a candidate, the probes for derivatives
-too. So each counts against the budget and lies inside the bounds.
+Every point at which the model is evaluated is proposed as a candidate, the finite differences too.
+So each counts against the budget and lies inside the bounds.
 """
 
 from dataclasses import dataclass
@@ -17,74 +17,72 @@ from genepool.engine.core.task import Task
 from genepool.engine.encodings.subspace import Subspace
 
 _DAMPINGS = np.array([0.03, 0.03, 1.0, 30.0])
-_STRETCHES = np.array([1.0, 2.5, 1.0, 1.0])
+_STEP_FACTORS = np.array([1.0, 2.5, 1.0, 1.0])
 """Each model gives these trials. The long one speeds up a steady, slow approach."""
 _MOST_ITERATIONS = 100
 _PATIENCE = 4
 _HORIZON = 50
-"""A descent is idle if this many more gains like its last would not catch up with the best."""
+"""A descent stagnates if this many more gains like its last would not catch up with the best."""
 
 
 @dataclass(slots=True)
-class Descents(Solver):
+class MultiStart(Solver):
     space: Subspace
-    auditions: Genes
+    starts: Genes
     """The same number of rows for each descent, which starts from the best of them."""
-    to_beat: float
-    walkers: Population
+    best_cost: float
+    iterates: Population
     damping: Floats
     scales: Floats
-    idle: Indices
+    stagnation: Indices
     models: LinearModels | None = None
-    """Present between the probes and the trials."""
+    """Present between the finite differences and the trials."""
     iterations: int = 0
 
     @classmethod
-    def start(cls, task: Task, auditions: Genes, record: Population) -> "Descents":
-        count, space = len(auditions), Subspace.of(task, auditions[0, :1])
-        to_beat = float(record.cost[0]) if record.violation[0] == 0 else np.inf
-        damping, scales = np.full(count, 0.1), np.zeros((count, len(space)))
+    def start(cls, task: Task, starts: Genes, incumbent: Population) -> "MultiStart":
+        count, space = len(starts), Subspace.of(task, starts[0, :1])
         return cls(
             space,
-            auditions,
-            to_beat,
-            task.empty_population(),
-            damping,
-            scales,
-            np.zeros(count, int),
+            starts,
+            best_cost=float(incumbent.cost[0]) if incumbent.violation[0] == 0 else np.inf,
+            iterates=task.empty_population(),
+            damping=np.full(count, 0.1),
+            scales=np.zeros((count, len(space))),
+            stagnation=np.zeros(count, int),
         )
 
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
-        if not self.walkers:
-            return self.auditions.reshape(-1, task.genome.length).copy()
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
+        if not self.iterates:
+            return self.starts.reshape(-1, task.genome.length).copy()
         space, active = self.space, self._active()
-        points = space.points(self.walkers.genes[active])
+        points = space.points(self.iterates.genes[active])
         if self.models is None:
             directions = np.eye(len(space) + 1, len(space), -1)
             moves = directions * probe_offsets(points, space.low, space.high)[:, None]
         else:
             dampings = self.damping[active, None] * _DAMPINGS
             moves = self.models.steps(dampings, space.low - points, space.high - points)
-            moves *= _STRETCHES[:, None]
+            moves *= _STEP_FACTORS[:, None]
         return space.genes((points[:, None] + moves).reshape(-1, len(space)))
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
-        if not self.walkers:
-            self.walkers = scored.take(_best_of_each(scored, len(self.idle)))
-            self.idle[np.isinf(self.walkers.cost)] = _PATIENCE
+        if not self.iterates:
+            self.iterates = scored.take(_best_of_each(scored, len(self.stagnation)))
+            self.stagnation[np.isinf(self.iterates.cost)] = _PATIENCE
         elif self.models is None:
             self._linearize(task, scored)
         else:
             self._move(scored)
 
-    def is_done(self, record: Population) -> bool:
+    def is_done(self, incumbent: Population) -> bool:
         return self.iterations >= _MOST_ITERATIONS or not len(self._active())
 
     def population(self) -> Population:
-        return self.walkers
+        return self.iterates
 
     def _active(self) -> Indices:
-        return np.flatnonzero(self.idle < _PATIENCE)
+        return np.flatnonzero(self.stagnation < _PATIENCE)
 
     def _linearize(self, task: Task, probes: Population) -> None:
         instance, active = task.instance, self._active()
@@ -105,23 +103,22 @@ class Descents(Solver):
     def _move(self, trials: Population) -> None:
         active = self._active()
         chosen = _best_of_each(trials, len(active))
-        old, new = self.walkers.take(active), trials.take(chosen)
-        mended = new.violation < old.violation
-        better = mended | ((new.violation == old.violation) & (new.cost < old.cost))
-        self.walkers.put(active[better], new.take(np.flatnonzero(better)))
+        old, new = self.iterates.take(active), trials.take(chosen)
+        less_violated, better = new.violation < old.violation, new.beats(old)
+        self.iterates.put(active[better], new.take(np.flatnonzero(better)))
         factor = np.where(better, _DAMPINGS[chosen % len(_DAMPINGS)] / 2, 1000.0)
         self.damping[active] = np.clip(self.damping[active] * factor, 1e-13, 1e12)
-        self.idle[active] = np.where(
-            mended | self._is_promising(old, new), 0, self.idle[active] + 1
+        self.stagnation[active] = np.where(
+            less_violated | self._is_promising(old, new), 0, self.stagnation[active] + 1
         )
         self.models, self.iterations = None, self.iterations + 1
 
     def _is_promising(self, old: Population, new: Population) -> Flags:
-        leader = self.walkers.take(ranking(self.walkers.scores)[:1])
-        if leader.violation[0] == 0:
-            self.to_beat = min(self.to_beat, float(leader.cost[0]))
+        best = self.iterates.take(ranking(self.iterates.scores)[:1])
+        if best.violation[0] == 0:
+            self.best_cost = min(self.best_cost, float(best.cost[0]))
         gain = np.where(new.violation == old.violation, old.cost - new.cost, 0.0)
-        return (gain > 1e-13 * old.cost) & (_HORIZON * gain > new.cost - self.to_beat)
+        return (gain > 1e-13 * old.cost) & (_HORIZON * gain > new.cost - self.best_cost)
 
 
 def probe_offsets(points: Floats, low: Floats, high: Floats) -> Floats:

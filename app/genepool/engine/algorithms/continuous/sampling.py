@@ -1,4 +1,4 @@
-"""The openings of a search: a plain sample, and a test of whether the variables interact."""
+"""The first stages of a search: a random sample, and a test of additive separability."""
 
 from dataclasses import dataclass
 
@@ -13,19 +13,19 @@ from genepool.engine.jit.rng import numpy_generator
 
 
 @dataclass(slots=True)
-class Survey(Solver):
+class RandomSampling(Solver):
     """Random rows, in whose place the run puts the job's `initial` candidates."""
 
     size: int
     members: Population
 
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
         return task.encoding.sample(count or self.size, rng)
 
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         self.members = self.members.join(scored)
 
-    def is_done(self, record: Population) -> bool:
+    def is_done(self, incumbent: Population) -> bool:
         return len(self.members) >= self.size
 
     def population(self) -> Population:
@@ -43,13 +43,13 @@ class InteractionTest(Solver):
     first_id: int = -1
     unsent: Genes | None = None
 
-    def propose(self, task: Task, rng: Rng, count: int | None, ticket: int) -> Genes:
+    def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
         if self.unsent is None:
             genome, parents = numbers(task), task.encoding.sample(2, rng)
             differing = numpy_generator(rng).permutation(np.flatnonzero(parents[0] != parents[1]))
             swapped = np.isin(np.arange(genome.length), differing[::2])
             self.unsent = np.concatenate((parents, np.where(swapped, parents[::-1], parents)))
-            self.first_id = ticket
+            self.first_id = first_id
         count = count or 4
         genes, self.unsent = self.unsent[:count], self.unsent[count:]
         return np.concatenate((genes, task.encoding.sample(count - len(genes), rng)))
@@ -57,24 +57,27 @@ class InteractionTest(Solver):
     def learn(self, task: Task, rng: Rng, scored: Population) -> None:
         self.members = self.members.join(scored)
 
-    def is_done(self, record: Population) -> bool:
+    def is_done(self, incumbent: Population) -> bool:
         # With many slots, a slow result is not worth more than a few rounds of waiting.
-        return len(self._family()) == 4 or len(self.members) > 20 * self.members.genes.shape[1]
+        return (
+            len(self._parents_and_children()) == 4
+            or len(self.members) > 20 * self.members.genes.shape[1]
+        )
 
     def population(self) -> Population:
         return self.members
 
     def is_additive(self) -> bool:
-        family = self._family()
-        if len(family) < 4 or family.violation.any():
+        four = self._parents_and_children()
+        if len(four) < 4 or four.violation.any():
             return False
-        imbalance = abs(family.cost @ [1, 1, -1, -1])
-        return bool(imbalance < 1e-6 * np.ptp(family.cost))
+        imbalance = abs(four.cost @ [1, 1, -1, -1])
+        return bool(imbalance < 1e-6 * np.ptp(four.cost))
 
     def has_met_constraints(self) -> bool:
         """Whether a row was scored and found infeasible."""
         return bool(self.members.violation[np.isfinite(self.members.cost)].any())
 
-    def _family(self) -> Population:
+    def _parents_and_children(self) -> Population:
         ids = self.members.ids - self.first_id
         return self.members.take(ids.argsort()[: np.count_nonzero(ids < 4)])
