@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -53,13 +53,32 @@ class Table(Dataset):
         return len(self.row_numbers)
 
     def index(self, name: str) -> int:
-        position = self._positions.get(plain_name(name))
-        if position is None:
+        """Find a column by its name, or else by the one heading that differs only in case."""
+        if self.has(name):
+            return self._positions[plain_name(name)]
+        alike = self.alike(name)
+        if not alike:
             raise FieldError(f"There is no column {name[:80]!r}. {suggest(name, self.names)}")
-        return position
+        if len(alike) > 1:
+            raise FieldError(f"{name[:80]!r} could be {alike[0]!r} or {alike[1]!r}. Write which")
+        if (note := f"Took the column {alike[0]!r} for {name!r}") not in self.notes:
+            self.notes.append(note)
+        return self.index(alike[0])
 
     def has(self, name: str) -> bool:
         return plain_name(name) in self._positions
+
+    def alike(self, name: str) -> list[str]:
+        """Return the headings that are this name in any case."""
+        return self._by_folded_name.get(plain_name(name).casefold(), [])
+
+    def text_columns(self) -> list[str]:
+        """Return the headings of the columns that hold no number."""
+        return [self.names[at] for at in np.flatnonzero(np.isnan(self.values).all(axis=1))]
+
+    def for_job(self) -> Self:
+        """Return a copy, to whose `notes` a problem adds what it assumes."""
+        return replace(self, notes=list(self.notes))
 
     def numbers(self, name: str) -> Floats:
         """Return a column whose every cell is a finite number. Do not write to it."""
@@ -95,6 +114,13 @@ class Table(Dataset):
     def _positions(self) -> dict[str, int]:
         return {plain_name(name): position for position, name in enumerate(self.names)}
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            found.setdefault(plain_name(name).casefold(), []).append(name)
+        return found
+
     def _cells(self, name: str) -> list[Cell]:
         return orjson.loads(self.written[self.index(name)].data)
 
@@ -109,6 +135,12 @@ class Table(Dataset):
 def plain_name(name: str) -> str:
     """Return the form in which names are compared, so that those that look alike are alike."""
     return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+def listed(things: Sequence[object], most: int = 10) -> str:
+    """Return the first few columns or rows, for a message."""
+    more = f" and {len(things) - most} more" if len(things) > most else ""
+    return ", ".join(map(repr, things[:most])) + more
 
 
 def cell_text(cell: object) -> str:
@@ -129,7 +161,7 @@ class TableInput(Settings):
 
     def table(self, datasets: Datasets) -> Table:
         if self.dataset is not None and self.columns is None:
-            return find_dataset(datasets, self.dataset, Table)
+            return find_dataset(datasets, self.dataset, Table).for_job()
         if self.columns is not None and self.dataset is None:
             return inline_table(self.columns)
         raise FieldError("Give exactly one of dataset and columns")

@@ -1,6 +1,7 @@
 """The two kinds of fitness: a built-in problem, and a black box."""
 
 from abc import abstractmethod
+from typing import Self
 
 from pydantic import Field
 
@@ -24,6 +25,13 @@ class Problem(Fitness):
 
         A `FieldError`'s path starts inside `fitness`, or else with "encoding".
         """
+
+    def resolve(self, datasets: Datasets, warnings: list[str]) -> Self:
+        """Fill in what the data implies, and refuse what it leaves in doubt.
+
+        Unlike `load`, this runs only at submission, so a new rule here changes no stored job.
+        """
+        return self
 
 
 class BlackBox(Fitness):

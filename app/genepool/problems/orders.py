@@ -1,6 +1,5 @@
 """What the problems over an order of named things share."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -68,33 +67,3 @@ def column_within(table: Table, heading: str, low: float, high: float) -> Floats
         )
         raise FieldError(f"{place}, which is not from {low:g} to {high:g}")
     return column
-
-
-def find_column(table: Table, usual: Sequence[str]) -> str | None:
-    """Return the first of these headings that the table has, in any case and with any unit."""
-    bare = {re.split(r"[(\[]", each)[0].strip().casefold(): each for each in table.names[::-1]}
-    return next((bare[heading] for heading in usual if heading in bare), None)
-
-
-def name_column(table: Table, given: str | None, usual: Sequence[str]) -> str | None:
-    """Return the heading of the rows' names: as given, a usual one, or the only one of text
-    if its cells all differ."""
-    if given is not None:
-        return table.names[table.index(given)]
-    if heading := find_column(table, usual):
-        return heading
-    textual = [table.names[index] for index in np.flatnonzero(np.isnan(table.values).all(axis=1))]
-    if len(textual) == 1 and len({"", *table.texts(textual[0], allow_empty=True)}) > len(table):
-        return textual[0]
-    return None
-
-
-def unique_names(table: Table, heading: str | None) -> list[str] | None:
-    if heading is None:
-        return None
-    names, first_rows = table.texts(heading), dict[str, int]()
-    for name, row in zip(names, table.row_numbers.tolist(), strict=True):
-        if first_rows.setdefault(name, row) != row:
-            rows = f"rows {first_rows[name]} and {row} of column {heading!r}"
-            raise FieldError(f"Names must differ, and {name[:80]!r} is in {rows}")
-    return names

@@ -9,6 +9,7 @@ from genepool.engine.core.algorithm import MAX_POPULATION_BYTES
 from genepool.engine.core.parts import FieldError, within
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.mixed import Mixed
+from genepool.problems.fitness import Problem
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
 from genepool.spec.tasks import build_task, whole_stop
@@ -21,6 +22,10 @@ class Resolution(NamedTuple):
 
 def resolve(job: Job, datasets: Datasets) -> Resolution:
     """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
+    warnings: list[str] = []
+    if isinstance(job.fitness, Problem):
+        with within("fitness"):
+            job = job.replace(fitness=job.fitness.resolve(datasets, warnings))
     task = build_task(job, datasets)
     directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
     goal = directions if task.objectives > 1 else directions[0]
@@ -38,7 +43,7 @@ def resolve(job: Job, datasets: Datasets) -> Resolution:
         algorithm=algorithm,
         stop=whole_stop(job, task.encoding, task.instance),
     )
-    return Resolution(spec, task.warnings)
+    return Resolution(spec, [*task.warnings, *warnings])
 
 
 def check_settings(job: Job) -> None:

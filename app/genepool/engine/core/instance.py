@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from genepool.engine.arrays import Floats, Genes, Rng
@@ -25,6 +25,8 @@ class ProblemInstance(ABC):
     """The job's encoding, resolved."""
     goal: Goal | None
     """The natural direction, or None if the user must state it."""
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    """What was assumed or passed over in loading the data."""
 
     @property
     def objectives(self) -> int:
@@ -37,7 +39,7 @@ class ProblemInstance(ABC):
 
     def warnings(self) -> list[str]:
         """Return sentences for the user, about what was assumed or passed over in its data."""
-        return []
+        return self.notes
 
     @abstractmethod
     def evaluate(self, values: Genes) -> Floats:

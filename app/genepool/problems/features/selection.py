@@ -1,6 +1,6 @@
 """The `feature_selection` problem."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -15,7 +15,7 @@ from genepool.engine.encodings.subset import ItemCount, SizeRange, Subset, size_
 from genepool.problems.features.columns import Columns, find_columns
 from genepool.problems.features.instance import ColumnSubsets, Score
 from genepool.problems.features.models import Linear, Model, Pls, Ridge
-from genepool.problems.features.split import HELD_OUT, assign_folds, find_samples
+from genepool.problems.features.split import HELD_OUT, assign_folds, find_samples, sample_column
 from genepool.problems.features.study import Study
 from genepool.problems.fitness import Problem, fitting_encoding
 
@@ -55,7 +55,8 @@ class FeatureSelection(TableInput, Problem):
     """How much `cv` charges for each column past the smallest size. At 1, a column must help
     more than the luckiest useless one would. At 0, the fitness is the plain error."""
     groups: str | None = None
-    """A column that names each row's sample or batch. Under `cv`, a group's rows stay together."""
+    """A column that names each row's sample or batch. Under `cv`, a group's rows stay together.
+    If it is left out, a column that evidently marks replicates is taken; null takes none."""
     folds: int = Field(5, ge=2, le=20)
     """The folds of `cv`."""
     holdout: float = Field(0.2, ge=0, le=0.5)
@@ -63,13 +64,28 @@ class FeatureSelection(TableInput, Problem):
     split_seed: int = Field(0, ge=0, lt=2**32)
     """Decides the folds and the hold-out. The job's seed does not, so that jobs can be compared."""
 
+    def resolve(self, datasets: Datasets, warnings: list[str]) -> Self:
+        if self.groups is not None or self.score != "cv":
+            return self
+        table = self.table(datasets)
+        candidates, _ = self._candidates(table)
+        if (found := sample_column(table, table.index(self.response), candidates)) is None:
+            return self
+        evidence = f"Rows with the same {found!r} have the same response, as replicates do"
+        if "groups" in self.model_fields_set:
+            warnings.append(f"{evidence}. With `groups` null, they flatter every error")
+            return self
+        warnings.append(f"{evidence}, so it is taken as `groups`")
+        return self.replace(groups=found)
+
     def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         model, table = self._model(), self.table(datasets)
         candidates, forced = self._candidates(table)
         study = self._study(table, [table.names[column] for column in np.flatnonzero(candidates)])
         forced = forced[candidates]
         subset = self._encoding(encoding, study, forced)
-        return ColumnSubsets(subset, "minimize", study, forced, model, self.score, self.parsimony)
+        scoring = model, self.score, self.parsimony
+        return ColumnSubsets(subset, "minimize", study, forced, *scoring, notes=table.notes)
 
     def _model(self) -> Model:
         for setting, owner in (("components", "pls"), ("penalty", "ridge")):

@@ -6,10 +6,29 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from genepool.engine.arrays import Floats, Indices
+from genepool.data.table import Table
+from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.engine.core.parts import FieldError
+from genepool.problems.headings import words_of
 
 HELD_OUT = -1
+
+_SAMPLE_WORDS = {"sample", "specimen", "subject", "patient", "batch", "id", "probe"}
+_FEWEST_SAMPLES = 10
+"""Fewer labels, each with one response, are more likely classes than samples."""
+
+
+def sample_column(table: Table, response: int, features: Flags) -> str | None:
+    """Return a column whose labels repeat, and each always with the same response."""
+    textual, responses = set(table.text_columns()), table.values[response].tolist()
+    for at in np.flatnonzero(~features).tolist():
+        name = table.names[at]
+        if at != response and (name in textual or words_of(name) & _SAMPLE_WORDS):
+            labels = table.texts(name, allow_empty=True)
+            count, pairs = len(set(labels)), len(set(zip(labels, responses, strict=True)))
+            if "" not in labels and _FEWEST_SAMPLES <= count == pairs < len(table):
+                return name
+    return None
 
 
 def find_samples(features: Floats, groups: list[str] | None) -> Indices:

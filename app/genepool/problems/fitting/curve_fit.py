@@ -1,12 +1,13 @@
 """The `curve_fit` problem."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from genepool.data.dataset import Datasets
-from genepool.data.table import Table, TableInput
+from genepool.data.table import Table, TableInput, listed
 from genepool.engine.arrays import Flags, Floats
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import ProblemInstance
@@ -15,7 +16,9 @@ from genepool.engine.encodings.mixed import Mixed, Name
 from genepool.engine.encodings.numbers import Real, RealBound
 from genepool.engine.encodings.variables.numbers import NumberVariable, RealVariable
 from genepool.formulas.binding import Scope
+from genepool.formulas.functions import CONSTANTS
 from genepool.formulas.operands import Operand, constant, loci
+from genepool.formulas.syntax import Node, parse, pointing_into
 from genepool.problems.fitness import Problem, fitting_encoding
 from genepool.problems.fitting.instance import CurveFitting
 from genepool.problems.fitting.losses import Absolute, Huber, LeastMedian, Loss, Squared
@@ -63,7 +66,19 @@ class CurveFit(TableInput, Problem):
         if len(table) * len(self.parameters) > MAX_SLOPES:
             raise FieldError(f"Rows times parameters may be at most {MAX_SLOPES:,}", "parameters")
         fitting, low, high = self._search_space(encoding)
-        return CurveFitting(fitting, "minimize", self._bind(table, low, high), self._loss())
+        model = self._bind(table, low, high)
+        notes = [*table.notes, *self._narrowed(low, high)]
+        if left_out := np.delete(table.row_numbers, model.counted).tolist():
+            notes.append(f"A weight of 0 leaves row {listed(left_out)} out of the fit")
+        return CurveFitting(fitting, "minimize", model, self._loss(), notes=notes)
+
+    def _narrowed(self, low: Floats, high: Floats) -> Iterator[str]:
+        for (name, own), lowest, highest in zip(self.parameters.items(), low, high, strict=True):
+            if lowest > own.low or highest < own.high:
+                yield (
+                    f"The job's `encoding` keeps {name} from {lowest:g} to {highest:g}, though "
+                    f"`parameters` allows {own.low:g} to {own.high:g}"
+                )
 
     def _search_space(self, given: Encoding | None) -> tuple[Encoding, Floats, Floats]:
         variables = {}
@@ -104,8 +119,8 @@ class CurveFit(TableInput, Problem):
                 return constant(table.numbers(name))
             return loci(slice(names.index(name), names.index(name) + 1), is_list=False)
 
-        scope = Scope([*names, *table.names], find)
         with within("model"):
+            scope = Scope([*_column_names(self.model, table, names), *names], find)
             formula = _for_each_row(scope, self.model, table)
         with within("weights"):
             weights = None if self.weights is None else _weights(self.weights, table)
@@ -145,10 +160,26 @@ def _weights(formula: str, table: Table) -> Floats:
 
 def _evaluate(formula: str, table: Table) -> Floats:
     """Evaluate a formula of columns. A column's bare name needs no backticks here."""
-    if table.has(formula):
+    if table.has(formula) or (table.alike(formula) and formula not in CONSTANTS):
         return table.numbers(formula)
-    scope = Scope(table.names, lambda name: constant(table.numbers(name)))
+    scope = Scope(_column_names(formula, table, []), lambda name: constant(table.numbers(name)))
     return np.broadcast_to(_for_each_row(scope, formula, table).value, (1, len(table)))[0]
+
+
+def _column_names(formula: str, table: Table, parameters: list[str]) -> list[str]:
+    """Return the headings, and the formula's names that are a heading in another case."""
+    with pointing_into(formula):
+        written = set(_names_in(parse(formula))) - CONSTANTS.keys()
+    taken = {name.casefold() for name in parameters}
+    respelt = [name for name in written if table.alike(name) and name.casefold() not in taken]
+    return [*sorted(respelt), *table.names]
+
+
+def _names_in(node: Node) -> Iterator[str]:
+    if node.kind == "name":
+        yield node.text
+    for part in node.parts:
+        yield from _names_in(part)
 
 
 def _for_each_row(scope: Scope, formula: str, table: Table) -> Operand:

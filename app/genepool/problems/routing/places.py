@@ -1,15 +1,17 @@
 """Reads a table of places: a name, and a point in the plane or on the globe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from genepool.data.table import Table
+from genepool.data.table import Table, listed
 from genepool.engine.algorithms.permutation.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.arrays import Floats
+from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.items import MAX_ITEMS
-from genepool.problems.orders import LARGEST, column_within, find_column, name_column, unique_names
+from genepool.problems.headings import NameHeadings, find_column, row_names
+from genepool.problems.orders import LARGEST, column_within
 
 _USUAL_HEADINGS = {
     "name": ("name", "label", "place", "city", "town", "stop", "site", "location", "id"),
@@ -18,6 +20,9 @@ _USUAL_HEADINGS = {
     "latitude": ("latitude", "lat"),
     "longitude": ("longitude", "lon", "lng", "long"),
 }
+_NAMES = NameHeadings(
+    _USUAL_HEADINGS["name"], ("name", "store", "shop", "customer", "client", "branch", "station")
+)
 _LIMITS = {
     "x": (-LARGEST, LARGEST),
     "y": (-LARGEST, LARGEST),
@@ -31,13 +36,14 @@ class Places:
     metric: Metric
     drawing: Floats | None
     names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 class PlaceColumns(Settings):
     """Which columns of a table describe the places. Usual headings are found in any case."""
 
     name: str | None = None
-    """A table's column of names. By default one such as `name`, or its only column of text."""
+    """A table's column of names. By default one such as `name`, or else one of distinct texts."""
     x: str | None = None
     """A table's column of planar x. By default `x` or `easting`."""
     y: str | None = None
@@ -47,7 +53,7 @@ class PlaceColumns(Settings):
     longitude: str | None = None
     """A table's column of degrees east. By default `longitude`, `lon`, `lng` or `long`."""
 
-    def read_places(self, table: Table) -> Places:
+    def read_places(self, table: Table, encoding: Encoding | None) -> Places:
         if not 1 <= len(table) <= MAX_ITEMS:
             raise FieldError(f"A route has 1 to {MAX_ITEMS} places, and this has {len(table)}")
         axes, columns = self._axes(table), []
@@ -56,15 +62,19 @@ class PlaceColumns(Settings):
                 columns.append(column_within(table, self._heading(table, axis), *_LIMITS[axis]))
         points = np.column_stack(columns)
         with within("name"):
-            names = unique_names(table, name_column(table, self.name, _USUAL_HEADINGS["name"]))
+            heading, names = row_names(table, self.name, _NAMES, encoding)
+        used = {heading, *(table.names[table.index(self._heading(table, a))] for a in axes)}
+        if unused := [each for each in table.names if each not in used]:
+            table.notes.append(f"The route takes no account of the column {listed(unused)}")
+        metric = Metric(EUCLIDEAN, points)
         if "latitude" in axes:
-            return Places(Metric(GLOBE, on_sphere(np.radians(points[:, ::-1]))), points, names)
-        return Places(Metric(EUCLIDEAN, points), points, names)
+            metric = Metric(GLOBE, on_sphere(np.radians(points[:, ::-1])))
+        return Places(metric, points, names, table.notes)
 
     def refuse_columns(self) -> None:
-        for field in _USUAL_HEADINGS:
-            if getattr(self, field) is not None:
-                raise FieldError("This names a column, so it needs a table", field)
+        for setting in _USUAL_HEADINGS:
+            if getattr(self, setting) is not None:
+                raise FieldError("This names a column, so it needs a table", setting)
 
     def _axes(self, table: Table) -> tuple[str, str]:
         pairs = [("x", "y"), ("longitude", "latitude")]

@@ -115,12 +115,13 @@ class Tsp(PlaceColumns, TableInput, Problem):
     """The city that the route begins in, as `x` names it. By default, any."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
-        places = self._places(datasets)
+        places = self._places(datasets, encoding)
         fitting = order_encoding(encoding, len(places.metric), self.labels or places.names)
+        route = places.metric, self.closed, places.drawing
         if self.start is None:
-            return Routes(fitting, "minimize", places.metric, self.closed, places.drawing)
+            return Routes(fitting, "minimize", *route, notes=places.notes)
         start = self._find_start(labels_of(fitting))
-        return RoutesFrom(fitting, "minimize", places.metric, self.closed, places.drawing, start)
+        return RoutesFrom(fitting, "minimize", *route, start, notes=places.notes)
 
     def _find_start(self, labels: list[Any]) -> int:
         if self.start not in labels:
@@ -131,7 +132,7 @@ class Tsp(PlaceColumns, TableInput, Problem):
             raise FieldError(message, "start")
         return labels.index(self.start)
 
-    def _places(self, datasets: Datasets) -> Places:
+    def _places(self, datasets: Datasets, encoding: Encoding | None) -> Places:
         if [self.dataset, self.columns, self.coordinates, self.matrix].count(None) != 3:
             raise FieldError("Give exactly one of dataset, columns, coordinates and matrix")
         source = self.dataset and find_dataset(datasets, self.dataset, Table, TsplibInstance)
@@ -143,7 +144,8 @@ class Tsp(PlaceColumns, TableInput, Problem):
         elif self.matrix is not None:
             places = Places(Metric(MATRIX, square_matrix(self.matrix, "matrix")), None)
         else:
-            return self.read_places(source if isinstance(source, Table) else self.table(datasets))
+            table = source.for_job() if isinstance(source, Table) else self.table(datasets)
+            return self.read_places(table, encoding)
         self.refuse_columns()
         return places
 

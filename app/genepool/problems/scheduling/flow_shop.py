@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from genepool.data.dataset import Datasets
-from genepool.data.table import Table, TableInput
+from genepool.data.table import Table, TableInput, listed
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Evaluate, ProblemInstance
 from genepool.engine.core.parts import FieldError, within
 from genepool.engine.jit.kernel import nan_free_kernel
 from genepool.problems.fitness import Problem
+from genepool.problems.headings import NameHeadings, row_names
 from genepool.problems.orders import (
     LARGEST,
     MAX_JOBS,
@@ -23,15 +24,16 @@ from genepool.problems.orders import (
     Labels,
     column_within,
     labels_of,
-    name_column,
     order_encoding,
     rectangle,
-    unique_names,
 )
 from genepool.problems.scheduling.job_orders import JobOrders
+from genepool.problems.scheduling.machine_columns import doubtful_columns
 from genepool.problems.scheduling.makespan import Shop
 
 MAX_MACHINES = 100
+
+_NAMES = NameHeadings(("job", "name", "order", "task", "product", "id"))
 
 MachineTimes = Annotated[list[Duration], Field(min_length=1, max_length=MAX_MACHINES)]
 
@@ -97,32 +99,48 @@ class FlowShop(TableInput, Problem):
     labels: Labels | None = None
     """A name for each job. By default, a table's own names, or else 0, 1, 2 and so on."""
     name: str | None = None
-    """A table's column of job names. By default one such as `job`, or its only column of text."""
+    """A table's column of job names. By default one such as `job`, or one of distinct texts."""
     machines: list[str] | None = Field(None, min_length=1, max_length=MAX_MACHINES)
     """The machines' names, in the order that jobs visit them. With a table these are its columns,
     by default all but the names."""
+
+    def resolve(self, datasets: Datasets, warnings: list[str]) -> Self:
+        if self.machines or self.times is not None or self.dataset is self.columns is None:
+            return self
+        table = self.table(datasets)
+        with within("name"):
+            heading, _ = row_names(table, self.name, _NAMES, None)
+        others = [each for each in table.names if each != heading]
+        textual = [each for each in table.text_columns() if each != heading]
+        if heading is None and _counts_rows(table.values[0]):
+            return self  # `load` has better advice
+        if doubtful := textual or doubtful_columns(table, others):
+            message = f"The column {listed(doubtful)} may not be a machine's times. List the "
+            raise FieldError(f"{message}machines, in their order, of {listed(others)}", "machines")
+        return self
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
         if [self.times, self.dataset, self.columns].count(None) != 2:
             raise FieldError("Give exactly one of times, dataset and columns")
         if self.machines and len(set(self.machines)) < len(self.machines):
             raise FieldError("A machine occurs more than once", "machines")
+        notes: list[str] = []
         if self.times is None:
-            times, names, machines = self._read(self.table(datasets))
+            table = self.table(datasets)
+            (times, names, machines), notes = self._read(table, encoding), table.notes
         elif self.name is not None:
             raise FieldError("This names a column, so it needs a table", "name")
         else:
             names, machines = None, list[Any](self.machines or range(len(self.times[0])))
             times = rectangle(self.times, len(machines), "times")
         fitting = order_encoding(encoding, len(times), self.labels or names)
-        return Makespans(fitting, "minimize", times, machines)
+        return Makespans(fitting, "minimize", times, machines, notes=notes)
 
-    def _read(self, table: Table) -> tuple[Floats, list[str] | None, list[Any]]:
+    def _read(
+        self, table: Table, encoding: Encoding | None
+    ) -> tuple[Floats, list[str] | None, list[Any]]:
         with within("name"):
-            heading = name_column(
-                table, self.name, ("job", "name", "order", "task", "product", "id")
-            )
-            names = unique_names(table, heading)
+            heading, names = row_names(table, self.name, _NAMES, encoding)
         others = [each for each in table.names if each != heading]
         machines = self.machines or others
         if not (1 <= len(table) <= MAX_JOBS and 1 <= len(machines) <= MAX_MACHINES):
@@ -135,6 +153,11 @@ class FlowShop(TableInput, Problem):
             raise FieldError(f"{message} the machines", "machines")
         with within("machines"):
             columns = [column_within(table, machine, 0, LARGEST) for machine in machines]
+        used = {table.names[table.index(machine)] for machine in machines}
+        if len(used) < len(machines):
+            raise FieldError("A machine occurs more than once", "machines")
+        if unused := [each for each in others if each not in used]:
+            table.notes.append(f"The order takes no account of the column {listed(unused)}")
         return np.column_stack(columns), names, machines
 
 
