@@ -10,6 +10,7 @@ ACTIVE: tuple[JobState, ...] = ("queued", "running")
 ENDED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
 
 StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+RejectionCode = Literal["unknown_candidate", "already_told", "unknown_field", "unreadable"]
 Score = float | list[float] | None
 Item = TypeVar("Item")
 
@@ -166,6 +167,8 @@ class Asked(Answer):
 
 class Rejection(Answer):
     id: str
+    code: RejectionCode
+    """For programs to act on. The wording of `reason` may change."""
     reason: str
 
 

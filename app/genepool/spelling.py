@@ -1,9 +1,23 @@
 """Suggests what a misspelt name was meant to be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import Any
 
 LISTED = 12
+
+_REPLY_FIELD_OF = {
+    "constraint": "constraints",
+    "constraints": "constraints",
+    "constraint_values": "constraints",
+    "inequality": "constraints",
+    "inequalities": "constraints",
+    "equality": "equalities",
+    "equalities": "equalities",
+    "equality_constraints": "equalities",
+    "error": "error",
+}
+_NEAR = 0.85
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -14,3 +28,29 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     more = ", ..." if len(names) > LISTED else ""
     return f"Known names: {', '.join(map(repr, names[:LISTED])) or 'none'}{more}"
+
+
+def misspelt_field(reply: Mapping[Any, Any]) -> str | None:
+    """Name an extra field of a result that seems meant as one that decides whether it counts.
+
+    To ignore it would report a design as feasible, or a failure as a score.
+    """
+    for name, value in reply.items():
+        if name == "fitness" or name in _REPLY_FIELD_OF.values():
+            continue
+        spelt = str(name)[:100].lower()
+        # The first letter keeps `quality` and `n_constraints` apart from ours.
+        rivals = [each for each in _REPLY_FIELD_OF if each[0] == spelt[:1]]
+        for nearest in get_close_matches(spelt, rivals, n=1, cutoff=_NEAR):
+            meant = _REPLY_FIELD_OF[nearest]
+            if reply.get(meant) is None and _could_be(meant, value):
+                return f"there is no field {name!r}. Did you mean {meant!r}?"
+    return None
+
+
+def _could_be(field: str, value: Any) -> bool:
+    if isinstance(value, list):
+        return any(_could_be(field, each) for each in value if not isinstance(each, list))
+    if field == "error":
+        return isinstance(value, str | dict | bool) and bool(value)
+    return value is not None and not isinstance(value, str | bool)

@@ -74,7 +74,7 @@ def test_the_first_score_wins_and_a_late_one_counts(api):
     time.sleep(0.05)
     assert tell(job, {"id": late["id"], "fitness": -1})["rejected"] == []
     [repeated] = tell(job, {"id": late["id"], "fitness": -2})["rejected"]
-    assert "already" in repeated["reason"]
+    assert repeated["code"] == "already_told"
     work(job)
     assert (job.wait()["evaluations"], job.last["best_fitness"]) == (2, -1)
 
@@ -94,8 +94,8 @@ def test_valid_results_count_whatever_the_others_are(api):
         {"id": "0-99", "fitness": 0},
         {"id": "nonsense", "fitness": 0},
     )
-    reasons = sorted(each["reason"].partition(":")[0] for each in answer["rejected"])
-    assert reasons == ["No such candidate"] * 2 + ["Unreadable"] * 3
+    codes = sorted(each["code"] for each in answer["rejected"])
+    assert codes == ["unknown_candidate"] * 2 + ["unreadable"] * 3
     job.until(lambda status: (status["evaluations"], status["failures"]) == (3, 2))
     assert job.items("evaluations")[0]["info"] == {"note": "fine"}
     assert job.result()["best"]["constraints"] == [-1]
@@ -118,7 +118,7 @@ def test_a_result_told_after_the_end_is_kept(api):
     assert job.until(lambda status: status["best_fitness"] == -1)["status"] == "succeeded"
 
 
-def test_a_paused_job_lends_nothing_but_takes_results(api):
+def test_a_paused_job_hands_out_nothing_but_takes_results(api):
     job = api.submit(external_job())
     [candidate] = ask(job)
     job.post("pause")

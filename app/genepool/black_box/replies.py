@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from genepool.engine.core.task import Outcome
+from genepool.spelling import misspelt_field
 
 MAX_ERROR_LENGTH = 500
 MAX_CONSTRAINTS = 1000
@@ -41,6 +42,8 @@ def read_reply(
     info = None if fields.get("info") is None else _json_text(clean(fields["info"]))
     if error := clean(fields.get("error")):
         return no_score(error if isinstance(error, str) else _json_text(error), info)
+    if slip := misspelt_field(fields):
+        raise MissingFitnessError(slip)
     if "fitness" not in fields:
         raise MissingFitnessError("there is no fitness")
     if fields["fitness"] is None:

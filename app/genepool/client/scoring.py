@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from genepool.answers import ACTIVE, Candidate
 from genepool.client.errors import ApiError, GenepoolError, UnavailableError
 from genepool.client.transport import log
+from genepool.spelling import misspelt_field
 
 if TYPE_CHECKING:
     from genepool.client.job import Job
@@ -39,7 +40,7 @@ class Scoring:
     ) -> None:
         self._job, self._function, self._executor = job, function, executor
         self._catch, self._lease_seconds = catch, lease_seconds
-        self._borrowed: dict[str, Candidate] = {}
+        self._leased: dict[str, Candidate] = {}
         self._untold: dict[str, Reply] = {}
         self._errors: list[BaseException] = []
         self._stopping, self._over = threading.Event(), threading.Event()
@@ -96,7 +97,7 @@ class Scoring:
                 return
             for candidate in asked.candidates:
                 # A lease can lapse in an outage, while another slot is still at work on it.
-                is_new = self._borrowed.setdefault(candidate.id, candidate) is candidate
+                is_new = self._leased.setdefault(candidate.id, candidate) is candidate
                 if is_new and not self._stopping.is_set():
                     self._untold[candidate.id] = self._score(candidate.x)
                     self._deliver(candidate.id)
@@ -126,6 +127,8 @@ class Scoring:
 
     def _tell(self, name: str) -> None:
         reply = self._untold[name]
+        if slip := misspelt_field(reply):
+            raise TypeError(f"In the function's result, {slip}")
         report = {key: reply[key] for key in _KEYS if key in reply} | {"id": name}
         try:
             told = self._job.tell([report])
@@ -135,11 +138,10 @@ class Scoring:
             log.warning("The score of %s is stored without its `info`: %s", name, error)
             told = self._job.tell([report | {"info": None}])
         for rejection in told.rejected:
-            # Otherwise it has a result already, as after a retry whose first answer was lost.
-            if rejection.reason.startswith("Unreadable"):
+            if rejection.code != "already_told":  # as after a retry whose first answer was lost
                 raise TypeError(f"The function's result was refused. {rejection.reason}")
         self._untold.pop(name, None)
-        self._borrowed.pop(name, None)
+        self._leased.pop(name, None)
 
     def _sit_out(self, error: UnavailableError) -> None:
         log.warning("%s. Trying again", error)
@@ -150,7 +152,7 @@ class Scoring:
             self._set_leases(self._lease_seconds)
 
     def _set_leases(self, seconds: float) -> None:
-        if names := list(self._borrowed):
+        if names := list(self._leased):
             with suppress(GenepoolError):  # a late result is accepted too
                 self._job.tell({"id": name, "lease_seconds": seconds} for name in names)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pydantic import Field, JsonValue
+from sqlalchemy import Connection
 
 from genepool.answers import ACTIVE, ENDED, JobState
 from genepool.black_box.secrets import SecretHeaders
@@ -13,7 +14,7 @@ from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
 from genepool.spec.definition import Job
 from genepool.spec.resolution import check_settings
-from genepool.store import jobs, leases, slices
+from genepool.store import jobs, leases, ledger, slices
 from genepool.store.slices import RunRow
 from genepool.store.status import JobRow, change_status, update_job
 
@@ -49,9 +50,10 @@ def pause(service: Service, project: str, identifier: str) -> JobRow:
 def resume(service: Service, project: str, identifier: str, changes: Resumption) -> JobRow:
     with service.changing(project, identifier) as (connection, job):
         before = spec_of(connection, job)
-        spec = _merge(before, changes, job)
+        spec, runs = _merge(before, changes), slices.list_runs(connection, job.number)
+        _check_totals(job, before.stop, spec.stop, _totals(connection, job, runs))
         if job.status == "succeeded":
-            _check_extension(before.stop, spec.stop, slices.list_runs(connection, job.number))
+            _check_extension(before.stop, spec, runs)
         if job.status in ENDED:
             check_quota(service, connection, project)
         jobs.replace_spec(connection, job.number, spec)
@@ -79,24 +81,49 @@ def _stop(service: Service, project: str, identifier: str, status: JobState) -> 
     return job
 
 
-def _check_extension(before: Stop, after: Stop, runs: Sequence[RunRow]) -> None:
-    """Refuse an extension that would end at once, since it leaves what ended each run as it is."""
+def _totals(connection: Connection, job: JobRow, runs: Sequence[RunRow]) -> dict[str, float]:
+    """Return what is done, by the limit that it counts against."""
+    # A result that has just been told is spent, though no worker has taken it in.
+    stored = sum(ledger.count_finished(connection, run.id) for run in runs)
+    return {
+        "generations": max(run.generation for run in runs),
+        "evaluations": max(job.evaluations, stored),
+        "seconds": round(max(run.seconds for run in runs), 6),
+    }
+
+
+def _check_totals(job: JobRow, before: Stop, after: Stop, done: dict[str, float]) -> None:
+    """Refuse a new limit below what is done. An open job may be cut short by time or generation."""
+    for rule in done if job.status in ENDED else ["evaluations"]:
+        limit = getattr(after, rule)
+        if limit not in (None, getattr(before, rule)) and limit < done[rule]:
+            totals = ", ".join(f"{name} {total}" for name, total in done.items())
+            raise FieldError(f"This is a total, and so far the job has: {totals}", "stop", rule)
+
+
+def _is_raised(rule: str, before: Stop, spec: Job) -> bool:
+    old, new = getattr(before, rule, None), getattr(spec.stop, rule, None)
+    if old is None or new is None:
+        return old != new
+    return bool(new < old if rule == "target" and spec.goal == "minimize" else new > old)
+
+
+def _check_extension(before: Stop, spec: Job, runs: Sequence[RunRow]) -> None:
+    """Refuse an extension that would end at once, since what ended each run still holds."""
     rules = {{"stall": "stall_generations"}.get(run.stop_reason, run.stop_reason) for run in runs}
-    if "exhausted" in rules and before != after:
+    if "exhausted" in rules and before != spec.stop:
         return
-    if all(getattr(before, rule, None) == getattr(after, rule, None) for rule in rules):
+    if not any(_is_raised(rule, before, spec) for rule in rules):
         ended = ", ".join(sorted(rules))
         raise ConflictError(
             f"The job ended by: {ended}. Raise that in `stop`, or lift it with null"
         )
 
 
-def _merge(spec: Job, changes: Resumption, job: JobRow) -> Job:
+def _merge(spec: Job, changes: Resumption) -> Job:
     stop = spec.stop.replace(**changes.stop.model_dump(exclude_unset=True))
     if not stop.is_bounded:
         raise FieldError("Keep at least one of generations, evaluations and seconds", "stop")
-    if stop.evaluations is not None and stop.evaluations < job.evaluations:
-        raise FieldError(f"This is a total, and {job.evaluations} are spent", "stop", "evaluations")
     fitness = spec.fitness
     for given in (changes, changes.fitness):
         for name in given.model_fields_set & EndpointChanges.model_fields.keys():

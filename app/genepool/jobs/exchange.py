@@ -1,35 +1,48 @@
-"""Ask and tell: callers borrow candidates from the ledger and bring back their scores."""
+"""Ask and tell: callers lease candidates from the ledger and bring back their scores."""
 
 import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from genepool.answers import ACTIVE
+from genepool.answers import ACTIVE, RejectionCode
 from genepool.black_box.replies import MissingFitnessError, Reply, read_reply
 from genepool.jobs.service import ConflictError, Service
+from genepool.spelling import suggest
 from genepool.store import candidate_leases, leases, ledger
 from genepool.store.slices import run_ids
 from genepool.store.status import JobRow
 
 MAX_BATCH = 10_000
 
+_RESULT_FIELDS = {"fitness", "constraints", "equalities", "error"}
 _CANDIDATE_ID = re.compile(ledger.ID_PATTERN)
-_UNKNOWN = "No such candidate"
-_TOLD_BEFORE = "It already has a result, and the first one stays"
 
 LeaseSeconds = Annotated[float, Field(gt=0, le=30 * 86_400, allow_inf_nan=False)]
+
+
+class Objection(NamedTuple):
+    code: RejectionCode
+    reason: str
+
+    def to(self, report: "Report") -> dict[str, str]:
+        return {"id": report.id, **self._asdict()}
+
+
+_UNKNOWN = Objection("unknown_candidate", "No such candidate")
+_TOLD_BEFORE = Objection("already_told", "It already has a result, and the first one stays")
 
 
 class Report(BaseModel):
     """One candidate's result, or with `lease_seconds` alone, a request for more time."""
 
-    model_config = ConfigDict(extra="ignore", use_attribute_docstrings=True)
+    # An unknown field is kept, so that its result can be rejected and the others stored.
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
     id: str = Field(max_length=100)
     fitness: Any = None
@@ -59,21 +72,23 @@ def ask(
     candidates: list[dict[str, Any]] = []
     with service.changing(project, identifier) as (connection, job):
         _require_external(job)
-        runs = candidate_leases.lenders(connection, job.number) if job.status in ACTIVE else ()
+        runs = (
+            candidate_leases.unfinished_runs(connection, job.number) if job.status in ACTIVE else ()
+        )
         if not runs:
             return Handout(job, [], False)
         gave_up = False
         for run in runs:
             if len(candidates) < count:
-                loan = candidate_leases.lend(
+                grant = candidate_leases.grant(
                     connection, run.id, count - len(candidates), lease_seconds
                 )
-                gave_up |= loan.gave_up
+                gave_up |= grant.gave_up
                 candidates += [
                     {"id": ledger.candidate_id(run.position, number), "x": orjson.Fragment(x)}
-                    for number, x in loan.candidates.items()
+                    for number, x in grant.candidates.items()
                 ]
-        demand = math.ceil((count + sum(run.lent for run in runs)) / len(runs))
+        demand = math.ceil((count + sum(run.out for run in runs)) / len(runs))
         is_news = gave_up or demand != runs[0].demand
         idle = leases.wake_up(connection, job.number, demand=demand) if is_news else 0
     service.notifier.notify("io", idle)
@@ -94,7 +109,7 @@ def tell(
             if parts and int(parts[1]) < len(runs):
                 by_run[runs[int(parts[1])]].append((int(parts[2]), report))
             else:
-                rejected.append({"id": report.id, "reason": _UNKNOWN})
+                rejected.append(_UNKNOWN.to(report))
         for run, numbered in by_run.items():
             rejected += _settle(connection, job, run, numbered)
         is_news = len(rejected) < len(reports)
@@ -118,29 +133,36 @@ def _settle(
     replies: dict[int, Reply] = {}
     extensions, objections = {}, {}
     for place, (number, report) in enumerate(reports):
-        given = {name: getattr(report, name) for name in report.model_fields_set}
-        if number in replies:
+        given = {name: value for name, value in report if name in report.model_fields_set}
+        if report.model_extra:
+            objections[place] = _unknown_field(next(iter(report.model_extra)))
+        elif number in replies:
             objections[place] = _TOLD_BEFORE
-        elif report.lease_seconds and not given.keys() & {"fitness", "error"}:
+        elif report.lease_seconds and not given.keys() & _RESULT_FIELDS:
             extensions[number] = report.lease_seconds
         else:
             try:
                 replies[number] = read_reply(given, objectives)
             except MissingFitnessError as error:
-                objections[place] = f"Unreadable: {error}"
+                objections[place] = Objection("unreadable", f"Unreadable: {error}")
     taken = candidate_leases.extend(connection, run, extensions) | ledger.record(
         connection, run, replies
     )
     refused = [
-        (number, report.id, objections.get(place, _TOLD_BEFORE))
+        (number, report, objections.get(place, _TOLD_BEFORE))
         for place, (number, report) in enumerate(reports)
         if place in objections or number not in taken
     ]
     issued = ledger.count_issued(connection, run) if refused else 0
     return [
-        {"id": name, "reason": reason if number < issued else _UNKNOWN}
-        for number, name, reason in refused
+        (objection if number < issued else _UNKNOWN).to(report)
+        for number, report, objection in refused
     ]
+
+
+def _unknown_field(name: str) -> Objection:
+    advice = suggest(name, Report.model_fields)
+    return Objection("unknown_field", f"There is no field {name[:100]!r}. {advice}")
 
 
 def _require_external(job: JobRow) -> None:

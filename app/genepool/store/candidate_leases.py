@@ -1,4 +1,4 @@
-"""Lends open candidates to the callers of `ask`, for a time."""
+"""Leases open candidates to the callers of `ask`, for a time."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -27,49 +27,49 @@ _AVAILABLE = (
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
 )
-_LENT = select(func.count()).where(
+_LEASED = select(func.count()).where(
     evaluations.c.run == runs.c.id, IS_OPEN, bindparam("now") < _UNTIL
 )
-_LENDERS = (
-    select(runs.c.id, runs.c.position, runs.c.demand, _LENT.scalar_subquery().label("lent"))
+_UNFINISHED_RUNS = (
+    select(runs.c.id, runs.c.position, runs.c.demand, _LEASED.scalar_subquery().label("out"))
     .where(runs.c.job == bindparam("job"), runs.c.stop_reason.is_(None))
     .order_by(runs.c.evaluations, runs.c.position)
 )
 
 
 @dataclass(frozen=True)
-class Loan:
+class Grant:
     candidates: dict[int, str]
     """As JSON text, by number."""
     gave_up: bool
     """Whether a candidate that had expired too often was recorded as a failure."""
 
 
-def lenders(connection: Connection, job: int) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Return the runs that go on, the least advanced first, with how many each has `lent`."""
-    return connection.execute(_LENDERS, {"job": job, "now": time.time()}).all()
+def unfinished_runs(connection: Connection, job: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Return the runs that go on, the least advanced first, with how many each has `out`."""
+    return connection.execute(_UNFINISHED_RUNS, {"job": job, "now": time.time()}).all()
 
 
-def lend(connection: Connection, run: int, count: int, seconds: float) -> Loan:
+def grant(connection: Connection, run: int, count: int, seconds: float) -> Grant:
     now = time.time()
     wanted = {"of_run": run, "most": count, "now": now, "until": now + seconds}
-    lent, lost = {}, {}
-    for number, x, expiries in connection.execute(_lending(connection.dialect.name), wanted).all():
+    granted, lost = {}, {}
+    for number, x, expiries in connection.execute(_leasing(connection.dialect.name), wanted).all():
         if expiries < MAX_EXPIRIES:
-            lent[number] = x
+            granted[number] = x
         else:
             lost[number] = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
     ledger.record(connection, run, lost)
-    return Loan(dict(sorted(lent.items())), bool(lost))
+    return Grant(dict(sorted(granted.items())), bool(lost))
 
 
 def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, float]) -> set[int]:
-    """Set new ends to loans, and return the numbers of those that were open."""
+    """Set new ends to leases, and return the numbers of those that were open."""
     terms = [(number, time.time() + seconds) for number, seconds in seconds_by_number.items()]
     return ledger.update_open(connection, run, ("leased_until",), terms)
 
 
 @cache
-def _lending(dialect: str) -> ReturningInsert[*tuple[Any, ...]]:
+def _leasing(dialect: str) -> ReturningInsert[*tuple[Any, ...]]:
     update = ledger.update_from(dialect, ("leased_until", "expiries"), _AVAILABLE)
     return update.returning(evaluations.c.x, evaluations.c.expiries)

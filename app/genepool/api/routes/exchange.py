@@ -35,14 +35,14 @@ class Tell(Settings):
 
 @router.post("/ask", response_model=Asked)
 async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = None) -> Response:
-    """Borrow candidates to score. There may be fewer than asked, and none once the job stops."""
+    """Lease candidates to score. There may be fewer than asked, and none once the job stops."""
     wanted = wanted or Ask()
     deadline = time.monotonic() + wanted.wait
 
-    def borrow(count: int) -> exchange.Handout:
+    def lease(count: int) -> exchange.Handout:
         return exchange.ask(caller.service, caller.project, id, count, wanted.lease_seconds)
 
-    handout = await asyncio.to_thread(borrow, wanted.count)
+    handout = await asyncio.to_thread(lease, wanted.count)
     candidates, more_is_coming = handout.candidates, False
     while len(candidates) < wanted.count and handout.job.status in ACTIVE:
         more_is_coming |= handout.more_is_coming
@@ -53,8 +53,8 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
             break
         await caller.watcher.wait(handout.job, min(left, _EXPIRY_CHECK_SECONDS))
         if await request.is_disconnected():
-            break  # a candidate lent to nobody would be idle for a whole lease
-        handout = await asyncio.to_thread(borrow, wanted.count - len(candidates))
+            break  # a candidate leased to nobody would be idle for a whole lease
+        handout = await asyncio.to_thread(lease, wanted.count - len(candidates))
         candidates += handout.candidates
     status = "running" if handout.job.status in ACTIVE else handout.job.status
     return json_answer({"status": status, "candidates": candidates})
