@@ -90,10 +90,20 @@ class Mixed(Encoding):
         return values
 
     def plain(self, genes: Genes) -> Floats:
-        """Return genes for the same candidates, in which equal subsets and orders look alike."""
-        return np.hstack(
-            [self.variables[name].plain(genes[:, at]) for name, at in self.spans.items()]
-        )
+        """Return genes for the same candidates, in which equal values look alike."""
+        plain = genes.copy()
+        for variable, span in self._recoded:
+            plain[:, span] = variable.plain(genes[:, span])
+        return plain
+
+    @cached_property
+    def choice_ranks(self) -> dict[int, Floats]:
+        """By locus, the ranks from 0 to 1 of the categories that choose among several numbers."""
+        return {
+            self.spans[name].start: np.array(each.choices).argsort().argsort() / (each.count() - 1)
+            for name, each in self.variables.items()
+            if isinstance(each, CategoricalVariable) and each.count() > 2 and each.is_numeric
+        }
 
     @cached_property
     def choice_loci(self) -> Flags:

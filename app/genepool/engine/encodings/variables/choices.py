@@ -63,6 +63,10 @@ class CategoricalVariable(Variable):
             raise FieldError(f"{value!r} is not one of the choices")
         return self._index_of[_key(value)]
 
+    @property
+    def is_numeric(self) -> bool:
+        return all(type(choice) in (int, float) for choice in self.choices)
+
     @cached_property
     def _choices(self) -> Genes:
         return np.array(self.choices, object)

@@ -105,6 +105,12 @@ class NumberVariable(Variable):
         values = np.minimum(np.maximum(np.exp(genes), self.low), self.high)
         return self._pins.apply(genes, self._nearest(values) if self.step else values)
 
+    def plain(self, genes: Floats) -> Floats:
+        if not (self.log and self.step):
+            return genes
+        low, high, *_ = self.loci()[0]
+        return np.where((low <= genes) & (genes <= high), np.log(self.values(genes)), genes)
+
     def level(self, value: Any) -> float:
         return self._checked(value) if self.step else super().level(value)
 
