@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import overload
 
 from genepool.engine.jit.fallback import falling_back
 
@@ -37,6 +38,11 @@ def vector_kernel(function: Function) -> Function:
 def nan_free_kernel(function: Function) -> Function:
     """Compile for arrays known to hold no NaN, which lets minima use vector instructions."""
     return _compile(function, fastmath={"nnan", "nsz"})
+
+
+def chooses_code_for(stub: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Mark a function that takes numba's types in a call of `stub`, and returns its code."""
+    return cast(Any, overload(stub, strict=False, jit_options={"forceinline": True}))
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -12,10 +12,16 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 from genepool.engine.arrays import Floats, Genes, Indices
-from genepool.engine.jit.kernel import Function, inline_kernel, kernel, lean_kernel
+from genepool.engine.jit.kernel import (
+    Function,
+    chooses_code_for,
+    inline_kernel,
+    kernel,
+    lean_kernel,
+)
 
 ONE = np.uint64(1)
 ALL_ONES = np.uint64(2**64 - 1)
@@ -24,7 +30,7 @@ VACANT = 2**16 - 1
 
 def _unless(dtype: Any, special: Callable[..., Any]) -> Callable[[Function], Function]:
     def register(plain: Function) -> Function:
-        @overload(plain, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+        @chooses_code_for(plain)
         def choose(genes: Any, *rest: Any) -> Callable[..., Any]:
             return special if genes.dtype == dtype else plain
 

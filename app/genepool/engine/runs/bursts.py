@@ -19,6 +19,7 @@ from genepool.engine.core.population import COST
 from genepool.engine.core.scoring import fill_scores
 from genepool.engine.core.task import NO_CONSTRAINTS
 from genepool.engine.jit.closure import Closure, glue, is_compiled
+from genepool.engine.jit.fallback import falling_back
 from genepool.engine.jit.kernel import kernel, lean_kernel
 from genepool.engine.runs.history import EVALUATIONS, HYPERVOLUME, SECONDS, write_row
 from genepool.engine.runs.run import Run
@@ -32,6 +33,7 @@ class Bursts:
         self._run, self._cycle = run, cycle
         self._closures: Any = [Closure(call, run.task.genome.empty()) for call in calls]
         self._steps = 1
+        self._take(0, 0)  # whatever cannot be compiled fails here, before any step
 
     @classmethod
     def of(cls, run: Run) -> "Bursts | None":
@@ -52,8 +54,10 @@ class Bursts:
             task.genome.diversity,
             partial(_write_with_volume, write, volume, block) if volume else write,
         ]
-        is_quick = cycle.brood <= instance.rows_at_once() and all(map(is_compiled, calls))
-        return cls(run, cycle, calls) if is_quick else None
+        with falling_back("Bursts cannot be compiled, so steps take the slower Python path"):
+            if cycle.brood <= instance.rows_at_once() and all(map(is_compiled, calls)):
+                return cls(run, cycle, calls)
+        return None
 
     def take_one(self) -> bool:
         """Take some steps, none of them past a stop. Return whether there was room for any."""
@@ -61,15 +65,8 @@ class Bursts:
         steps = min(self._steps, (run.budget - state.evaluations) // cycle.brood)
         if not steps:
             return False
-        room = history.make_room()
-        members, started = run.search.population(state.search), run.clock()
-        born, rows, failures, state.improved_in = _take_steps(
-            (members.genes, members.scores, state.best.genes, state.best.scores, state.rng),
-            (cycle.brood, cycle.births_per_row, run.search.count_births(state.search, 0)),
-            (state.asked, state.evaluations, state.generations, state.improved_in, history.filled),
-            (steps, min(room, run.generations_left()), run.task.target_cost),
-            *self._closures,
-        )
+        most_rows, started = min(history.make_room(), run.generations_left()), run.clock()
+        born, rows, failures, state.improved_in = self._take(steps, most_rows)
         seconds = run.clock() - started
         self._steps = min(int(steps * _SECONDS_EACH / max(seconds, 1e-9)) + 1, 8 * steps)
         run.search.count_births(state.search, born)
@@ -85,6 +82,17 @@ class Bursts:
             state.generations += rows
             state.evaluations_in_history = int(written[-1, EVALUATIONS])
         return True
+
+    def _take(self, most_steps: int, most_rows: int) -> tuple[int, int, int, int]:
+        run, cycle, state, history = self._run, self._cycle, self._run.state, self._run.history
+        members = run.search.population(state.search)
+        return _take_steps(
+            (members.genes, members.scores, state.best.genes, state.best.scores, state.rng),
+            (cycle.brood, cycle.births_per_row, run.search.count_births(state.search, 0)),
+            (state.asked, state.evaluations, state.generations, state.improved_in, history.filled),
+            (most_steps, most_rows, run.task.target_cost),
+            *self._closures,
+        )
 
 
 @glue

@@ -7,11 +7,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 
 from genepool.engine.algorithms.permutation.roads import ROUNDING
 from genepool.engine.arrays import Genes, Rng
-from genepool.engine.jit.kernel import inline_kernel, kernel
+from genepool.engine.jit.kernel import chooses_code_for, inline_kernel, kernel
 from genepool.engine.jit.loci import copy_into
 from genepool.engine.jit.rng import draw_index, draw_unit
 from genepool.problems.scheduling.makespan import Shop, place_in_shop
@@ -26,7 +25,7 @@ def best_place(plant: Plant, order: Genes, count: int, job: int) -> tuple[int, f
     raise NotImplementedError("It exists only in kernels, where the plant's type picks the code")
 
 
-@overload(best_place, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@chooses_code_for(best_place)
 def _choose(plant: Any, order: Any, count: Any, job: Any) -> Any:
     place: Any = place_in_shop if plant.instance_class is Shop else place_on_machine
     return lambda plant, order, count, job: place(plant, order, count, job)
