@@ -11,23 +11,20 @@ from genepool.engine.algorithms.genetic.screening import Screening
 from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.algorithms.linkage.gomea import Gomea
 from genepool.engine.algorithms.multiobjective.nsga import Nsga2, Nsga3
-from genepool.engine.algorithms.permutation.eax.algorithm import Eax
 from genepool.engine.algorithms.permutation.guided_annealing import GuidedAnnealing
-from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.genomes import NUMERIC
 from genepool.engine.encodings.subset_genomes import SUBSETS
-from genepool.engine.operators.crossover.common_items import CommonItems
-from genepool.engine.operators.mutation.exchange import Exchange
-from genepool.problems.features.instance import ColumnSubsets
 from genepool.problems.knapsack.problem import Packings
-
-_NEARBY_COLUMNS: dict[str, Any] = {"crossover": CommonItems(), "mutation": [Exchange(nearby=0.5)]}
+from genepool.problems.subset_search import without_duplicates
 
 
 def choose_algorithm(task: Task) -> Algorithm[Any]:
-    """Return the algorithm of the first row that applies."""
+    """Return the problem's own suggestion, or else the algorithm of the first row that applies."""
+    suggestion = task.instance.suggest_algorithm(task) if task.instance else None
+    if suggestion and suggestion.suits(task):
+        return suggestion
     kind, problem, expensive = task.genome.kind, task.instance, task.is_black_box
     budget = task.stop.evaluations or math.inf
     free = task.formulas is None  # a problem's own moves do not see a job's constraints
@@ -38,11 +35,8 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
         (MemeticFit.suits(task), MemeticFit()),
         (kind in NUMERIC, Portfolio()),
         (task.noisy, Generational()),
-        (free and Eax.suits(task), Eax()),
-        (free and Memetic.suits(task), Memetic()),
-        (plain_knapsack, _without_twins(task, 50, local_search=LocalSearch())),
-        (isinstance(problem, Packings), _without_twins(task, 200)),
-        (isinstance(problem, ColumnSubsets), _without_twins(task, 200, **_NEARBY_COLUMNS)),
+        (plain_knapsack, without_duplicates(task, 50, local_search=LocalSearch())),
+        (isinstance(problem, Packings), without_duplicates(task, 200)),
         (expensive and kind == "permutation", GuidedAnnealing()),
         (expensive and kind in SUBSETS and budget <= 5000, Screening()),
         (kind == "bits" and budget >= task.genome.length / 8, Gomea()),
@@ -50,11 +44,3 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
         (True, Generational(survival="plus")),
     ]
     return next(algorithm for applies, algorithm in table if applies)
-
-
-def _without_twins(task: Task, size: int, **settings: Any) -> SteadyState:
-    population_size = max(size, len(task.initial))
-    children = size - size // 20
-    return SteadyState(
-        population_size=population_size, children=children, duplicates=False, **settings
-    )

@@ -4,13 +4,17 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.genome import Repair
 from genepool.engine.core.stop import Stop
 from genepool.engine.jit.closure import glue
+
+if TYPE_CHECKING:
+    from genepool.engine.core.algorithm import Algorithm
+    from genepool.engine.core.task import Task
 
 Direction = Literal["minimize", "maximize"]
 Goal = Direction | list[Direction]
@@ -25,6 +29,9 @@ class ProblemInstance(ABC):
     """The job's encoding, resolved."""
     goal: Goal | None
     """The natural direction, or None if the user must state it."""
+
+    allows_projection: ClassVar[bool] = True
+    """Whether candidates may be moved onto the job's equality constraints before scoring."""
     notes: list[str] = field(default_factory=list, kw_only=True)
     """What was assumed or passed over in loading the data."""
 
@@ -36,6 +43,18 @@ class ProblemInstance(ABC):
     def variable_names(self) -> list[str]:
         """Name the entries of `x`, if the problem has names for them."""
         return []
+
+    @property
+    def forced_names(self) -> list[str]:
+        """Name the items that are in every subset, though not among the encoding's."""
+        return []
+
+    def suggest_algorithm(self, task: "Task") -> "Algorithm[Any] | None":
+        """Return the search for `auto`, which chooses by the encoding if none suits the task.
+
+        A problem's own moves do not see the job's constraints, which are `task.formulas`.
+        """
+        return None
 
     def warnings(self) -> list[str]:
         """Return sentences for the user, about what was assumed or passed over in its data."""

@@ -10,6 +10,8 @@ RESIDUALS_AT_ONCE = 2_000_000
 
 
 class Regression(ProblemInstance):
+    allows_projection = False  # the probes for derivatives must stay where they are
+
     @property
     @abstractmethod
     def observations(self) -> int:

@@ -9,9 +9,11 @@ from pydantic import Field
 
 from genepool.data.dataset import Datasets
 from genepool.engine.algorithms.permutation.instances import Explorable
+from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Evaluate, ProblemInstance
+from genepool.engine.core.task import Task
 from genepool.engine.jit.kernel import vector_kernel
 from genepool.engine.jit.rng import draw_units
 from genepool.problems.assignment.tabu import Layout, descend_by_swaps, relink, tabu_search
@@ -34,6 +36,9 @@ class Assignments(Explorable):
     @property
     def walk_length(self) -> int:
         return 10 * len(self.flows) ** 3
+
+    def suggest_algorithm(self, task: Task) -> Memetic | None:
+        return None if task.formulas else Memetic()
 
     def evaluate(self, values: Genes) -> Floats:
         return self.kernel(values)

@@ -5,16 +5,21 @@ from typing import Any, Literal
 
 import numpy as np
 
+from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.arrays import Flags, Floats, Genes
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Task
 from genepool.engine.encodings.subset import Subset
 from genepool.engine.jit.loci import unpack_bits
+from genepool.engine.operators.crossover.common_items import CommonItems
+from genepool.engine.operators.mutation.exchange import Exchange
 from genepool.problems.features.design import mean_squared_errors
 from genepool.problems.features.models import Model
 from genepool.problems.features.report import describe_selection
 from genepool.problems.features.study import Study
+from genepool.problems.subset_search import without_duplicates
 
 Score = Literal["cv", "rss", "bic"]
 
@@ -35,6 +40,10 @@ class ColumnSubsets(ProblemInstance):
     @property
     def forced_names(self) -> list[str]:
         return [self.study.names[column] for column in np.flatnonzero(self.forced)]
+
+    def suggest_algorithm(self, task: Task) -> SteadyState:
+        nearby_columns = Exchange(nearby=0.5)
+        return without_duplicates(task, 200, crossover=CommonItems(), mutation=[nearby_columns])
 
     def evaluate(self, values: Genes) -> Floats:
         design, chosen = self.study.design, self._chosen(values)

@@ -11,6 +11,7 @@ from pydantic import Field
 from genepool.data.dataset import Datasets, find_dataset
 from genepool.data.readers.tsplib import TsplibInstance
 from genepool.data.table import Table, TableInput
+from genepool.engine.algorithms.permutation.eax.algorithm import Eax
 from genepool.engine.algorithms.permutation.instances import Tours
 from genepool.engine.algorithms.permutation.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.engine.algorithms.permutation.roads import Roads, build_roads
@@ -18,6 +19,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Evaluate, ProblemInstance, repair_then_evaluate
 from genepool.engine.core.parts import FieldError
+from genepool.engine.core.task import Task
 from genepool.engine.encodings.items import MAX_ITEMS, Label
 from genepool.engine.jit.kernel import lean_kernel
 from genepool.engine.jit.loci import rotate_segment
@@ -38,6 +40,9 @@ class Routes(Tours):
     @property
     def kernel(self) -> Evaluate:
         return self.metric.bind_tour_lengths(self.closed)
+
+    def suggest_algorithm(self, task: Task) -> Eax | None:
+        return None if task.formulas else Eax()
 
     def report(self, values: Genes) -> dict[str, Any]:
         stops, labels = values[0].tolist(), labels_of(self.encoding)

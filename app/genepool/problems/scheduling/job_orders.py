@@ -5,7 +5,9 @@ from abc import abstractmethod
 import numpy as np
 
 from genepool.engine.algorithms.permutation.instances import Explorable
+from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.task import Task
 from genepool.engine.jit.rng import draw_two_indices, draw_units
 from genepool.problems.scheduling.iterated_greedy import Plant, descend, iterate, put_back
 
@@ -27,6 +29,9 @@ class JobOrders(Explorable):
     @property
     def walk_length(self) -> int:
         return 80 * self.encoding.dimensions**2
+
+    def suggest_algorithm(self, task: Task) -> Memetic | None:
+        return None if task.formulas else Memetic()
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
         self.repair(row[None], rng)
