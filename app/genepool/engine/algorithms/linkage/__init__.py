@@ -1,1 +1,1 @@
-"""Linkage learning: which bits belong together, and the search that moves them as one."""
+"""Linkage learning for bit strings: searches that find which bits belong together."""

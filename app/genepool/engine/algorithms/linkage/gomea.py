@@ -1,26 +1,31 @@
+"""GOMEA (Thierens and Bosman, 2011) on a population pyramid (Goldman and Punch, 2014)."""
+
+import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from genepool.engine.algorithms.linkage.climbers import (
-    CHAMPION,
     CURSOR,
     FREE,
     IMPROVED,
+    INCUMBENT,
     NEW,
     PLATEAU,
     STAGE,
     SWEEPING,
+    Climbers,
+    GenePool,
+    accept,
     begin_stage,
     idle_climbers,
-    judge,
     propose,
 )
 from genepool.engine.algorithms.linkage.pyramid import Pyramid
 from genepool.engine.arrays import Genes, Indices, Rng
 from genepool.engine.core.algorithm import Algorithm
-from genepool.engine.core.population import VIOLATION, Population
+from genepool.engine.core.population import VIOLATION, Population, python_beats
 from genepool.engine.core.state import State
 from genepool.engine.core.task import Task
 
@@ -32,7 +37,7 @@ _CLIMBS_PER_CLIMBER = 8
 class GomeaState(State):
     members: Population
     """The climbers' strings, and before they start, the best scored so far."""
-    wishes: Genes
+    merged: Genes
     progress: Indices
     trials: Indices
     bases: Population
@@ -41,13 +46,13 @@ class GomeaState(State):
     asked: int = 0
     told: int = 0
     first_trial: int = -1
-    """The first ticket after the random start, once that is over."""
+    """The first id after the random start, once that is over."""
     climbs: int = 0
     """How many strings have been through the whole pyramid."""
 
-    def tables(self) -> tuple[Genes, Genes, Genes, Indices, Indices, Genes, Genes]:
-        own = self.members.genes, self.members.scores, self.wishes, self.progress
-        return *own, self.trials, self.bases.genes, self.bases.scores
+    def climbers(self) -> Climbers:
+        own = self.members.genes, self.members.scores, self.merged, self.progress
+        return Climbers(*own, self.trials, self.bases.genes, self.bases.scores)
 
 
 class Gomea(Algorithm[GomeaState]):
@@ -63,9 +68,8 @@ class Gomea(Algorithm[GomeaState]):
     def resolve(self, task: Task) -> Self:
         # Trials in one batch cannot learn from each other, so expensive ones come in small batches.
         least = max(8 if task.is_black_box else 64, len(task.initial))
-        return (
-            super().resolve(task).with_defaults(population_size=least + -least % task.concurrency)
-        )
+        size = _round_up(least, task.concurrency)
+        return super().resolve(task).with_defaults(population_size=size)
 
     def start(self, task: Task, rng: Rng) -> GomeaState:
         progress, trials = np.zeros((self.size, PLATEAU + 1), np.int64), np.empty((0, 3), np.int64)
@@ -84,14 +88,15 @@ class Gomea(Algorithm[GomeaState]):
         state.asked += count
         if state.first_trial < 0:
             return task.encoding.sample(count, rng)
-        if (lacking := state.asked - state.told - len(state.trials)) > 0:
-            state.trials = np.vstack((state.trials, np.full((lacking, 3), FREE)))
-            state.bases = state.bases.join(state.members.take(np.zeros(lacking, np.int64)))
+        if (missing := state.asked - state.told - len(state.trials)) > 0:
+            state.trials = np.vstack((state.trials, np.full((missing, 3), FREE)))
+            state.bases = state.bases.join(state.members.take(np.zeros(missing, np.int64)))
         # Few climbers at first, so that each can learn from those before it.
-        depth = -(-len(state.trials) // (1 + state.climbs // _CLIMBS_PER_CLIMBER))
+        active = 1 + state.climbs // _CLIMBS_PER_CLIMBER
+        depth = math.ceil(len(state.trials) / active)
         genes, pyramid = task.genome.empty(count), state.pyramid
-        model = pyramid.genes, pyramid.levels, pyramid.loci, pyramid.spans
-        propose(*state.tables(), *model, task.genome.length, depth, first_id, rng, genes)
+        pool = GenePool(pyramid.genes, pyramid.levels, pyramid.loci, pyramid.spans)
+        propose(state.climbers(), pool, task.genome.length, depth, first_id, rng, genes)
         return genes
 
     def tell(self, state: GomeaState, task: Task, rng: Rng, scored: Population) -> bool:
@@ -99,17 +104,19 @@ class Gomea(Algorithm[GomeaState]):
         if state.first_trial < 0:
             self.adopt(state, task, rng, scored)
             if state.told >= self.size:
-                self._set_out(state, task, rng)
+                self._start_climbers(state, task, rng)
             return state.told >= self.size
         if task.asynchronous and (is_late := scored.ids < state.first_trial).any():
-            self._crown(state, task, rng, scored.take(np.flatnonzero(is_late)).fittest(1), 0)
+            self._offer_incumbent(
+                state, task, rng, scored.take(np.flatnonzero(is_late)).fittest(1), 0
+            )
             scored = scored.take(np.flatnonzero(~is_late))
-        judge(*state.tables(), scored.genes, scored.scores)
+        accept(state.climbers(), scored.genes, scored.scores)
         genes, levels = state.members.genes, state.pyramid.levels
-        idle = idle_climbers(genes, state.wishes, state.progress, levels, task.genome.length)
+        idle = idle_climbers(genes, state.merged, state.progress, levels, task.genome.length)
         for climber in idle.tolist():
-            self._move_on(state, task, rng, climber)
-        period = _GENERATION_TRIALS + -_GENERATION_TRIALS % self.size
+            self._next_stage(state, task, rng, climber)
+        period = _round_up(_GENERATION_TRIALS, self.size)
         return (state.told - self.size) // period > (before - self.size) // period
 
     def adopt(self, state: GomeaState, task: Task, rng: Rng, immigrants: Population) -> None:
@@ -118,7 +125,7 @@ class Gomea(Algorithm[GomeaState]):
             return
         best = immigrants.fittest(self.size)
         for immigrant, row in enumerate(best.genes):
-            self._crown(state, task, rng, best, immigrant)
+            self._offer_incumbent(state, task, rng, best, immigrant)
             state.pyramid.add(row, 0, task.genome.length, rng)
 
     def population(self, state: GomeaState) -> Population:
@@ -127,19 +134,19 @@ class Gomea(Algorithm[GomeaState]):
         has_score = state.progress[:, STAGE] != NEW
         return state.members if has_score.all() else state.members.take(np.flatnonzero(has_score))
 
-    def _set_out(self, state: GomeaState, task: Task, rng: Rng) -> None:
-        state.first_trial, state.wishes = state.asked, state.members.genes.copy()
+    def _start_climbers(self, state: GomeaState, task: Task, rng: Rng) -> None:
+        state.first_trial, state.merged = state.asked, state.members.genes.copy()
         for climber in range(self.size):
             begin_stage(state.progress, climber, SWEEPING, task.genome.length, rng)
-        state.progress[CHAMPION, IMPROVED] = 1
+        state.progress[INCUMBENT, IMPROVED] = 1
 
-    def _move_on(self, state: GomeaState, task: Task, rng: Rng, climber: int) -> None:
+    def _next_stage(self, state: GomeaState, task: Task, rng: Rng, climber: int) -> None:
         """Store a climber's string if its stage improved it, and give it the next."""
         pyramid, length = state.pyramid, task.genome.length
         stage = int(state.progress[climber, STAGE]) + 1
         if stage == 0 or (stage > 0 and state.progress[climber, IMPROVED]):
             pyramid.add(state.members.genes[climber], stage, length, rng)
-            self._crown(state, task, rng, state.members, climber)
+            self._offer_incumbent(state, task, rng, state.members, climber)
         if stage == len(pyramid.levels):
             stage = self._restart(state, task, rng, climber)
         begin_stage(state.progress, climber, stage, length, rng)
@@ -147,23 +154,29 @@ class Gomea(Algorithm[GomeaState]):
     def _restart(self, state: GomeaState, task: Task, rng: Rng, climber: int) -> int:
         """Give a climber a random string, or the incumbent's if that has improved by itself."""
         state.climbs += 1
-        incumbent, members = state.progress[CHAMPION], state.members
+        incumbent, members = state.progress[INCUMBENT], state.members
         if incumbent[IMPROVED] and incumbent[CURSOR] >= task.genome.length:
             incumbent[IMPROVED] = 0
-            _become(state, climber, members, CHAMPION)
+            _assign(state, climber, members, INCUMBENT)
             state.pyramid.add(members.genes[climber], 0, task.genome.length, rng)
             return 0
-        state.wishes[climber] = task.encoding.sample(1, rng)
+        state.merged[climber] = task.encoding.sample(1, rng)
         members.scores[VIOLATION:, climber] = np.inf
         return NEW
 
-    def _crown(self, state: GomeaState, task: Task, rng: Rng, rivals: Population, row: int) -> None:
-        offered, held = rivals.scores[VIOLATION:, row], state.members.scores[VIOLATION:, CHAMPION]
-        if offered.tolist() < held.tolist():
-            _become(state, CHAMPION, rivals, row)
-            begin_stage(state.progress, CHAMPION, SWEEPING, task.genome.length, rng)
+    def _offer_incumbent(
+        self, state: GomeaState, task: Task, rng: Rng, source: Population, row: int
+    ) -> None:
+        offered, held = source.scores[VIOLATION:, row], state.members.scores[VIOLATION:, INCUMBENT]
+        if python_beats(*offered.tolist(), *held.tolist()):
+            _assign(state, INCUMBENT, source, row)
+            begin_stage(state.progress, INCUMBENT, SWEEPING, task.genome.length, rng)
 
 
-def _become(state: GomeaState, climber: int, source: Population, row: int) -> None:
-    state.members.genes[climber] = state.wishes[climber] = source.genes[row]
+def _round_up(count: int, multiple: int) -> int:
+    return count + -count % multiple
+
+
+def _assign(state: GomeaState, climber: int, source: Population, row: int) -> None:
+    state.members.genes[climber] = state.merged[climber] = source.genes[row]
     state.members.scores[:, climber] = source.scores[:, row]

@@ -1,3 +1,8 @@
+"""The messy genetic algorithm (Goldberg, Korb and Deb, 1989).
+
+Its "filtering" and "joining" are the paper's primordial and juxtapositional phases.
+"""
+
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
@@ -42,7 +47,7 @@ class MessyState(State):
     loci: Indices
     combination: Indices
     """The next block to filter. Its length is the era's order."""
-    phase: str = "founding"
+    phase: str = "initializing"
     age: int = 0
     """The generations since the phase began, or while joining, since the last improvement."""
     has_improved: bool = False
@@ -89,7 +94,7 @@ class Messy(Algorithm[MessyState]):
             self._review(state, rng)
         template = state.template.genes
         state.asked = blank_chromosomes(self.size, task.genome.length)
-        if state.phase == "founding":
+        if state.phase == "initializing":
             transcribe(task.encoding.sample(self.size, rng), template, state.asked)
         elif state.phase == "filtering":
             listed = list_blocks(state.combination, state.loci, template, state.asked)
@@ -134,7 +139,7 @@ class Messy(Algorithm[MessyState]):
 
     def _review(self, state: MessyState, rng: Rng) -> None:
         """Move on to the next phase if this one is over."""
-        if state.phase == "founding":
+        if state.phase == "initializing":
             _begin_era(state, 1, rng)
         elif state.phase == "joining":
             if state.age > _PATIENCE:
@@ -156,7 +161,7 @@ class Messy(Algorithm[MessyState]):
             _begin_era(state, order + 1, rng)
         else:
             state.template, state.combination = no_incumbent(state.template), np.arange(0)
-            state.phase, state.age, state.is_stale = "founding", 0, True
+            state.phase, state.age, state.is_stale = "initializing", 0, True
 
 
 def _begin_era(state: MessyState, order: int, rng: Rng) -> None:

@@ -1,4 +1,7 @@
-"""Populations stacked by how often mixing has improved their members (Goldman and Punch)."""
+"""The population pyramid (Goldman and Punch, 2014).
+
+Populations are stacked by how often mixing has improved their members.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The linkage tree: bits are clustered by the information that they share in good strings."""
+"""The linkage tree (Thierens, 2010): bits are clustered by their mutual information."""
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -20,11 +20,11 @@ _IDENTICAL = 1e-9
 def learn_groups(genes: Genes, length: int, rng: Rng) -> tuple[Indices, Indices]:
     """Return loci in an order that keeps each group together, and the groups' spans in it.
 
-    Smaller groups come first. A long string gets a tree for each window of likely relatives,
+    Smaller groups come first. A long string gets a tree for each window of likely linked bits,
     so that the cost does not grow as the square of the length.
     """
     bits = unpack_bits(genes, length)
-    loci = np.arange(length) if length <= _WHOLE else _likely_relatives(bits, rng)
+    loci = np.arange(length) if length <= _WHOLE else _likely_linked(bits, rng)
     width = length if length <= _WHOLE else _WINDOW
     spans = [np.empty((0, 2), np.int64)]
     for start in range(0, len(loci) - 1, width):
@@ -38,8 +38,8 @@ def learn_groups(genes: Genes, length: int, rng: Rng) -> tuple[Indices, Indices]
     return loci, groups[order[sizes[order] < length]]
 
 
-def _likely_relatives(bits: Genes, rng: Rng) -> Indices:
-    """Line up loci by position, or as often by their values, which brings twins together."""
+def _likely_linked(bits: Genes, rng: Rng) -> Indices:
+    """Line up loci by position, or as often by their values, which groups equal columns."""
     loci = np.arange(bits.shape[1])
     if draw_index(rng, 2):
         loci = np.lexsort(np.packbits(bits[-64:] ^ bits[-1], axis=0))

@@ -106,7 +106,7 @@ def test_the_climb_starts_from_the_best_given_candidate(field):
     assert optimize(job, lambda x: sum(x) if sum(x) > 45 else 0).best["fitness"] == 50
 
 
-def test_a_better_migrant_becomes_the_champion():
+def test_a_better_migrant_becomes_the_incumbent():
     job = {"fitness": {"type": "trap", "length": 50}, "algorithm": GOMEA}
     source = optimize(job | {"stop": {"evaluations": 50_000, "target": 50}}).run
     island = optimize(job | {"stop": {"generations": 2}}).run
