@@ -86,12 +86,12 @@ def test_ab_cycles_hold_each_edge_that_only_one_parent_has(directed):
 @pytest.mark.parametrize("problem", PROBLEMS[:4])
 def test_an_assembled_child_is_a_shorter_tour(problem, blocks):
     instance, rng, changed = instance_of(problem(40)), new_rng(4), 0
-    roads, census = instance.roads, np.zeros((41, 2), np.uint16)
+    roads, successors = instance.roads, np.zeros((41, 2), np.uint16)
     for _ in range(50):
         parents = valid_rows(instance, 2, rng)
-        circuit, rival = to_circuits(roads, parents)
+        circuit, donor = to_circuits(roads, parents)
         before = circuit.copy()
-        assemble(roads, circuit, rival, census, 10, blocks, rng)
+        assemble(roads, circuit, donor, successors, 10, blocks, rng)
         child = to_genes(roads, circuit)
         assert sorted(child) == list(range(40))
         if (circuit != before).any():

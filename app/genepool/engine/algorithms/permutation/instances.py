@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from genepool.engine.algorithms.permutation.metric import Metric
-from genepool.engine.algorithms.permutation.or_opt import shorten
+from genepool.engine.algorithms.permutation.or_opt import improve_tour
 from genepool.engine.algorithms.permutation.roads import Roads, build_roads, to_circuits, to_genes
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.instance import Improvable
@@ -29,7 +29,7 @@ class Tours(Improvable):
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
         [circuit] = to_circuits(self.roads, row[None])
-        outcome = shorten(self.roads, circuit, moves, rng)
+        outcome = improve_tour(self.roads, circuit, moves, rng)
         row[:] = to_genes(self.roads, circuit)
         return outcome
 

@@ -1,4 +1,4 @@
-"""A small population whose every child is taken on a walk by the problem's own search."""
+"""A memetic algorithm (Moscato, 1989): every child is improved by the problem's own search."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.permutation.instances import Explorable, is_minimized
-from genepool.engine.algorithms.permutation.survival import outdo
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.population import (
@@ -30,10 +29,10 @@ _CHILDREN_PER_CALL = 100
 _USUAL_SECONDS = 20
 _FEWEST_GENERATIONS = 30
 _PATIENCE = 20
-_LEADER_EVERY = 4
+_BEST_EVERY = 4
 """Where walks are short for the problem, one in so many goes on from the best member."""
-_KINSHIP = 0.1
-"""Orders that differ in at most this share of their places compete for one seat."""
+_SIMILAR_SHARE = 0.1
+"""Orders that differ in at most this share of their places compete with each other."""
 
 
 @dataclass(slots=True)
@@ -49,9 +48,9 @@ class MemeticState(State):
     walk: Walk | None = None
     born: int = 0
     """How many children this generation has had."""
-    founding: bool = True
+    is_initializing: bool = True
     """Whether this generation is built from nothing, and not bred."""
-    idle: int = 0
+    stagnation: int = 0
     is_interim: bool = False
     """Whether the row last asked for only shows how far a long walk has come."""
 
@@ -84,7 +83,7 @@ class Memetic(Algorithm[MemeticState]):
         allowance, rows = instance.pace // _CALLS_PER_SECOND, list[Genes]()
         while allowance > 0 and len(rows) < min(self.size - state.born, _CHILDREN_PER_CALL):
             if state.walk is None:
-                state.walk = self._conceive(state, instance, state.born + len(rows), rng)
+                state.walk = self._start_child(state, instance, state.born + len(rows), rng)
                 allowance -= instance.encoding.dimensions**2  # building a row, or its tables
             walk = state.walk
             moves = min(walk.moves_left, instance.pace // _CALLS_PER_SECOND)
@@ -101,49 +100,55 @@ class Memetic(Algorithm[MemeticState]):
     def tell(self, state: MemeticState, task: Task, rng: Rng, scored: Population) -> bool:
         if state.is_interim:
             return False
-        if state.founding and not state.born and state.idle:
+        if state.is_initializing and not state.born and state.stagnation:
             state.members = task.empty_population()
-        if not state.members or outdo(scored, _leader(state.members)).any():
-            state.idle = 0
+        if not state.members or scored.beats(_best(state.members)).any():
+            state.stagnation = 0
         self.adopt(state, task, rng, scored)
         state.born += len(scored)
         if state.born < self.size:
             return False
-        state.born, state.idle = 0, state.idle + 1
-        state.founding = state.idle > _PATIENCE
+        state.born, state.stagnation = 0, state.stagnation + 1
+        state.is_initializing = state.stagnation > _PATIENCE
         return True
 
     def adopt(self, state: MemeticState, task: Task, rng: Rng, immigrants: Population) -> None:
         arrivals, vacant = immigrants.fittest(self.size), self.size - len(state.members)
         if vacant:
             state.members = state.members.join(arrivals.fittest(vacant))
-        _seat(state.members.genes, state.members.scores, arrivals.genes, arrivals.scores, vacant)
+        _replace_similar(
+            state.members.genes, state.members.scores, arrivals.genes, arrivals.scores, vacant
+        )
 
     def population(self, state: MemeticState) -> Population:
         return state.members
 
-    def _conceive(self, state: MemeticState, instance: Explorable, index: int, rng: Rng) -> Walk:
+    def _start_child(self, state: MemeticState, instance: Explorable, index: int, rng: Rng) -> Walk:
         assert self.moves is not None
-        if state.founding:
+        if state.is_initializing:
             row = instance.construct(index > 0, rng)
-            # A founder's walk is one call at most, so that even the shortest job has a result.
+            # An initial member gets one call at most, so that the shortest job has a result.
             return Walk(row, row.copy(), min(self.moves, instance.pace // _CALLS_PER_SECOND))
         parents = state.members.genes
-        mother, father = draw_two_indices(rng, len(parents))[:: 1 if index % 2 else -1]
-        if 2 * self.moves < instance.walk_length and index % _LEADER_EVERY == _LEADER_EVERY - 1:
-            row = _leader(state.members).genes[0]
+        mother, father = draw_two_indices(rng, len(parents))
+        if index % 2 == 0:
+            mother, father = father, mother
+        if 2 * self.moves < instance.walk_length and index % _BEST_EVERY == _BEST_EVERY - 1:
+            row = _best(state.members).genes[0]
         else:
             row = instance.combine(parents[mother], parents[father], rng)
         return Walk(row, row.copy(), self.moves)
 
 
-def _leader(members: Population) -> Population:
+def _best(members: Population) -> Population:
     return members.take(np.array([best_member(members.scores)]))
 
 
 @lean_kernel
-def _seat(genes: Genes, scores: Floats, new_genes: Genes, new: Floats, first: int) -> None:
-    """Put each child in place of its nearest kin, or else of the worst, unless it is worse."""
+def _replace_similar(
+    genes: Genes, scores: Floats, new_genes: Genes, new: Floats, first: int
+) -> None:
+    """Put each child in place of a similar member, or else of the worst, unless it is worse."""
     for child in range(first, len(new_genes)):
         worst, nearest, fewest = 0, 0, genes.shape[1]
         for member in range(len(genes)):
@@ -154,10 +159,10 @@ def _seat(genes: Genes, scores: Floats, new_genes: Genes, new: Floats, first: in
                 nearest, fewest = member, differing
             if not is_better(scores, member, worst):
                 worst = member
-        seat = nearest if fewest / genes.shape[1] <= _KINSHIP else worst
-        violation, cost = scores[VIOLATION, seat], scores[COST, seat]
+        replaced = nearest if fewest / genes.shape[1] <= _SIMILAR_SHARE else worst
+        violation, cost = scores[VIOLATION, replaced], scores[COST, replaced]
         if not beats(violation, cost, new[VIOLATION, child], new[COST, child]):
-            copy_member(new_genes, new, child, genes, scores, seat)
+            copy_member(new_genes, new, child, genes, scores, replaced)
 
 
 def _explorable(task: Task) -> Explorable:

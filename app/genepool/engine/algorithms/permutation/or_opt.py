@@ -1,4 +1,9 @@
-"""A first tour, and local search on tours: 2-opt, and moving a stretch of any length unturned."""
+"""A randomized nearest-neighbour tour, and local search by 2-opt (Croes, 1958) and Or-opt (Or,
+1976).
+
+Or-opt here moves a segment of any length, without reversing it. Moves are sought in neighbour
+lists, and only from active cities: the don't-look bits of Bentley (1992).
+"""
 
 import numpy as np
 
@@ -7,13 +12,13 @@ from genepool.engine.arrays import Genes, Indices, Rng
 from genepool.engine.jit.kernel import inline_kernel, kernel
 from genepool.engine.jit.rng import draw_index, draw_unit
 
-_DETOUR_CHANCE = 0.2
+_SKIP_CHANCE = 0.2
 _SWEPT_WHEN_STUCK = 100
 _LONG_EDGE, _LARGEST_CLUSTER = 0.2, 50
 
 
 @kernel
-def wander(roads: Roads, rng: Rng) -> Genes:
+def nearest_neighbour_tour(roads: Roads, rng: Rng) -> Genes:
     """Build a circuit that mostly goes on to the nearest city not yet visited."""
     near, sweep, cities = roads.near, roads.sweep, len(roads.table)
     circuit, unvisited = np.empty(len(near), np.uint16), np.empty(len(near), np.int64)
@@ -30,7 +35,7 @@ def wander(roads: Roads, rng: Rng) -> Genes:
         for rank in range(min(near.shape[1], NEIGHBOURS)):
             if unvisited[near[here, rank]]:
                 chosen = near[here, rank]
-                if draw_unit(rng) >= _DETOUR_CHANCE:
+                if draw_unit(rng) >= _SKIP_CHANCE:
                     break
         shortest = np.inf
         for side in range(2 if chosen == here else 0):
@@ -44,34 +49,34 @@ def wander(roads: Roads, rng: Rng) -> Genes:
 
 
 @kernel
-def shorten(roads: Roads, circuit: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+def improve_tour(roads: Roads, circuit: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
     """Improve a circuit in place. Return the moves tried, and whether none is left to make.
 
     It goes on past `moves` until its first success, so that every call makes progress.
     """
     size = len(circuit)
-    place, restless = np.empty(size, np.int64), np.empty(size, np.int64)
+    place, active = np.empty(size, np.int64), np.empty(size, np.int64)
     for index in range(size):
-        place[circuit[index]], restless[index] = index, 1
-    tried, changed, calm, city = 0, False, 0, draw_index(rng, size)
-    while calm < size:
+        place[circuit[index]], active[index] = index, 1
+    tried, changed, unimproved, city = 0, False, 0, draw_index(rng, size)
+    while unimproved < size:
         if changed and tried >= moves:
             return tried, False
         city = city + 1 if city + 1 < size else 0
-        calm += 1
-        if not restless[city]:
+        unimproved += 1
+        if not active[city]:
             continue
-        restless[city] = 0
+        active[city] = 0
         for step in range(1, -1 if roads.directed else -2, -2):
             start = place[city] + step
             first, second, looked = _find_move(roads, circuit, place, start, step)
             tried += looked
             if first:
                 for cut in (0, first, second):
-                    restless[circuit[(start + step * cut) % size]] = 1
-                    restless[circuit[(start + step * (cut - 1)) % size]] = 1
+                    active[circuit[(start + step * cut) % size]] = 1
+                    active[circuit[(start + step * (cut - 1)) % size]] = 1
                 tried += _make_move(circuit, place, start, step, first, second) // 8
-                changed, calm = True, 0
+                changed, unimproved = True, 0
                 break
     return tried, True
 
@@ -91,7 +96,7 @@ def _find_move(
     for rank in range(near.shape[1]):
         b2 = near[a, rank]
         if rank > NEIGHBOURS:
-            b2 = _gateway(roads, circuit, place, a, b2, step if rank & 1 else -step)
+            b2 = _cluster_end(roads, circuit, place, a, b2, step if rank & 1 else -step)
         gain = broken - leg(roads, a, b2)
         if gain <= 0.0 and rank <= NEIGHBOURS:
             break
@@ -109,7 +114,7 @@ def _find_move(
         for other in range(near.shape[1]):
             c2 = near[b, other]
             if other > NEIGHBOURS:
-                c2 = _gateway(roads, circuit, place, b, c2, -step)
+                c2 = _cluster_end(roads, circuit, place, b, c2, -step)
             further = gain + middle - leg(roads, b, c2)
             if further <= 0.0 and other <= NEIGHBOURS:
                 break
@@ -125,7 +130,7 @@ def _find_move(
 
 
 @kernel
-def _gateway(
+def _cluster_end(
     roads: Roads, circuit: Genes, place: Indices, origin: int, city: int, step: int
 ) -> int:
     """Follow the circuit from a far city to the end of its cluster, where a move can cut a long
@@ -143,10 +148,10 @@ def _gateway(
 def _make_move(
     circuit: Genes, place: Indices, start: int, step: int, first: int, second: int
 ) -> int:
-    """Exchange two of the three stretches, or reverse one of two. Return the cities moved."""
+    """Exchange two of the three segments, or reverse one of two. Return the cities moved."""
     size = len(circuit)
     one, two, three = first, second - first, size - second
-    # On a circuit any two of the stretches will do, so the longest stays where it is.
+    # On a circuit any two of the segments will do, so the longest stays where it is.
     if one >= two and one >= three:
         start, one, two = start + step * first, two, three
     elif two >= three:

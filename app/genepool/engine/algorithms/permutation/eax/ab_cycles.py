@@ -23,14 +23,14 @@ def facing(port: int, size: int) -> int:
 
 
 @kernel
-def pair_ports(place: Indices, rival: Genes, directed: bool, rng: Rng) -> Indices:
+def pair_ports(place: Indices, donor: Genes, directed: bool, rng: Rng) -> Indices:
     """Return each port's mate in B, given each city's place in A. Shared edges keep their ports."""
-    size = len(rival)
+    size = len(donor)
     mate = np.empty(2 * size, np.int64)
     first_entry = last_exit = 0
     for index in range(size):
-        before, here = place[rival[index - 1]], place[rival[index]]
-        after = place[rival[index + 1 - size]]
+        before, here = place[donor[index - 1]], place[donor[index]]
+        after = place[donor[index + 1 - size]]
         back, on = facing(2 * here, size) >> 1, facing(2 * here + 1, size) >> 1
         if directed or after == on or before == back:
             entry = 2 * here
@@ -62,12 +62,12 @@ def trace_cycles(mate: Indices) -> tuple[Indices, Indices]:
     for first in range(1, 2 * size, 2):
         port, top, closed = first, 0, depth[first] == _USED
         while not closed:
-            closed, twin, by_a = depth[port] != _UNSEEN, depth[port ^ 1], top & 1
-            looped = twin >= 0 and twin & 1 == by_a
+            closed, other_port_depth, by_a = depth[port] != _UNSEEN, depth[port ^ 1], top & 1
+            looped = other_port_depth >= 0 and other_port_depth & 1 == by_a
             if by_a:
                 walk[top], depth[port], top = port, top, top + 1
             if closed or looped:
-                bottom = 0 if closed else twin + by_a
+                bottom = 0 if closed else other_port_depth + by_a
                 for index in range(bottom, top):
                     ports[written], depth[walk[index]] = walk[index], _USED
                     written += 1

@@ -10,7 +10,11 @@ import numpy as np
 
 from genepool.engine.algorithms.permutation.eax import ab_cycles
 from genepool.engine.algorithms.permutation.eax.ab_cycles import facing
-from genepool.engine.algorithms.permutation.eax.subtours import join_subtours, label_subtours
+from genepool.engine.algorithms.permutation.eax.subtours import (
+    Intermediate,
+    join_subtours,
+    label_subtours,
+)
 from genepool.engine.algorithms.permutation.roads import ROUNDING, Roads, leg
 from genepool.engine.arrays import Flags, Genes, Indices, Rng
 from genepool.engine.jit.kernel import inline_kernel, kernel
@@ -19,29 +23,35 @@ _NO_LOSS = 1e-9
 
 
 def assemble(
-    roads: Roads, circuit: Genes, rival: Genes, census: Genes, children: int, blocks: bool, rng: Rng
+    roads: Roads,
+    circuit: Genes,
+    donor: Genes,
+    successors: Genes,
+    children: int,
+    blocks: bool,
+    rng: Rng,
 ) -> int:
-    """Replace a circuit by its best child with a rival, if one is shorter. Return the work done.
+    """Replace a circuit by its best child with a donor, if one is shorter. Return the work done.
 
     The best child gains the most length for each unit of edge entropy that the population loses.
-    `census` has a row per city: its successor in each member.
+    `successors` has a row per city: its successor in each member.
     """
     place = _places(circuit)
-    ports, starts = ab_cycles.trace_cycles(ab_cycles.pair_ports(place, rival, roads.directed, rng))
-    if len(starts) <= 2:  # a lone cycle only leads to the rival itself
+    ports, starts = ab_cycles.trace_cycles(ab_cycles.pair_ports(place, donor, roads.directed, rng))
+    if len(starts) <= 2:  # a lone cycle only leads to the donor itself
         return len(circuit)
     if blocks:
         e_sets = ab_cycles.block_e_sets(ports, starts, children, rng)
     else:
         e_sets = ab_cycles.single_e_sets(starts, children, rng)
     work = len(circuit) + blocks * len(e_sets) * len(ports)
-    return work + _keep_best_child(roads, circuit, place, ports, starts, e_sets, census)
+    return work + _keep_best_child(roads, circuit, place, ports, starts, e_sets, successors)
 
 
 @kernel
-def enter_in_census(census: Genes, member: int, circuit: Genes) -> None:
+def set_successors(successors: Genes, member: int, circuit: Genes) -> None:
     for index in range(len(circuit)):
-        census[circuit[index - 1], member] = circuit[index]
+        successors[circuit[index - 1], member] = circuit[index]
 
 
 def _places(circuit: Genes) -> Indices:
@@ -58,13 +68,14 @@ def _keep_best_child(
     ports: Indices,
     starts: Indices,
     e_sets: Flags,
-    census: Genes,
+    successors: Genes,
 ) -> int:
     size = len(circuit)
     mate, best_mate = np.empty(2 * size, np.int64), np.empty(2 * size, np.int64)
     cuts, marks = np.empty(2 * size, np.int64), np.empty(size, np.int64)
     for port in range(2 * size):
         mate[port], marks[port >> 1] = facing(port, size), 0
+    intermediate = Intermediate(circuit, place, mate, cuts, marks)
     best_merit, work = 0.0, 0
     for child in range(len(e_sets)):
         count, gain, scale = 0, 0.0, 0.0
@@ -81,12 +92,10 @@ def _keep_best_child(
                 count, scale = count + 1, scale + abs(removed)
         if 2 * count < len(ports):
             labels, sizes = label_subtours(mate, cuts[:count])
-            count, gain, searched = join_subtours(
-                roads, circuit, place, mate, cuts, labels, sizes, marks, gain
-            )
+            count, gain, searched = join_subtours(roads, intermediate, labels, sizes, gain)
             work += searched + 10 * count
             if gain > ROUNDING * scale:
-                loss = _entropy_loss(census, circuit, mate, cuts[:count], roads.directed)
+                loss = _entropy_loss(successors, circuit, mate, cuts[:count], roads.directed)
                 merit = gain / (loss if loss > _NO_LOSS else _NO_LOSS)
                 if merit > best_merit:
                     best_merit = merit
@@ -106,7 +115,7 @@ def _keep_best_child(
 
 @kernel
 def _entropy_loss(
-    census: Genes, circuit: Genes, mate: Indices, cuts: Indices, directed: bool
+    successors: Genes, circuit: Genes, mate: Indices, cuts: Indices, directed: bool
 ) -> float:
     loss = 0.0
     for index in range(len(cuts)):
@@ -115,14 +124,16 @@ def _entropy_loss(
         # A's edge goes. Each new edge is met from both of its ends, so it counts half.
         for start, end, change in ((tail, head, -1), (tail, mate[tail], 1), (mate[head], head, 1)):
             origin, destination, uses = circuit[start >> 1], circuit[end >> 1], 0
-            for member in range(census.shape[1]):
-                uses += census[origin, member] == destination
-                uses += (census[destination, member] == origin) & (not directed)
-            loss += (_order(uses + change) - _order(uses)) * (0.5 if change > 0 else 1.0)
+            for member in range(successors.shape[1]):
+                uses += successors[origin, member] == destination
+                uses += (successors[destination, member] == origin) & (not directed)
+            loss += (_negative_entropy(uses + change) - _negative_entropy(uses)) * (
+                0.5 if change > 0 else 1.0
+            )
     return loss
 
 
 @inline_kernel
-def _order(uses: int) -> float:
+def _negative_entropy(uses: int) -> float:
     """Return an edge's negative entropy, but for terms that are the same for every population."""
     return uses * math.log(uses) if uses > 0 else 0.0

@@ -3,12 +3,26 @@
 Cut p is A's edge from position p to the next. Segment s ends at the s-th cut in order.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from genepool.engine.algorithms.permutation.eax.ab_cycles import facing
 from genepool.engine.algorithms.permutation.roads import NEIGHBOURS, Roads, leg
 from genepool.engine.arrays import Genes, Indices
 from genepool.engine.jit.kernel import inline_kernel, kernel
+
+
+class Intermediate(NamedTuple):
+    """Circuit A with an E-set applied, which may have split it into subtours."""
+
+    circuit: Genes
+    place: Indices
+    """Each city's position in A."""
+    mate: Indices
+    cuts: Indices
+    marks: Indices
+    """A flag per city, which is 0 between calls."""
 
 
 @kernel
@@ -36,33 +50,26 @@ def label_subtours(mate: Indices, cuts: Indices) -> tuple[Indices, Indices]:
 
 @kernel
 def join_subtours(
-    roads: Roads,
-    circuit: Genes,
-    place: Indices,
-    mate: Indices,
-    cuts: Indices,
-    labels: Indices,
-    sizes: Indices,
-    marks: Indices,
-    gain: float,
+    roads: Roads, intermediate: Intermediate, labels: Indices, sizes: Indices, gain: float
 ) -> tuple[int, float, int]:
     """Join the smallest subtour to another by the cheapest 2-exchange, until one is left.
 
     Return the number of cuts, to which the new ones are appended, what is left of the gain, and
-    how many cities were searched. `marks` is all 0 before and after.
+    how many cities were searched.
     """
+    circuit, place, mate, cuts, marks = intermediate
     size, near, segments = len(circuit), roads.near, len(labels)
     count, searched, sides = segments, 0, 1 if roads.directed else 2
     for _ in range(len(sizes) - 1):
         if gain <= 0.0:  # joining seldom shortens, so the child is given up
             return count, 0.0, searched
-        smallest, start, immigrant = labels[0], 0, 0
+        smallest, start, outside = labels[0], 0, 0
         for segment in range(segments):
             if sizes[labels[segment]] <= sizes[smallest]:
                 smallest, start = labels[segment], 2 * cuts[segment]
         for segment in range(segments):
             if labels[segment] != smallest:
-                immigrant = cuts[segment]
+                outside = cuts[segment]
         _toggle_marks(marks, circuit, mate, start)
         cheapest, own, foreign, port = np.inf, 0, 0, start
         reach = min(near.shape[1], NEIGHBOURS)
@@ -70,11 +77,11 @@ def join_subtours(
             if visited == sizes[smallest]:
                 if cheapest < np.inf:
                     break
-                # All near cities lie inside: go round again, with further ones and a random one.
+                # All near cities lie inside: go round again, with further ones and any outside.
                 reach = near.shape[1] + 1
             city = circuit[port >> 1]
             for rank in range(reach):
-                other = near[city, rank] if rank < near.shape[1] else circuit[immigrant]
+                other = near[city, rank] if rank < near.shape[1] else circuit[outside]
                 if marks[other]:
                     continue
                 bridge = leg(roads, city, other)
