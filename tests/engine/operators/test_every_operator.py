@@ -46,15 +46,15 @@ def test_a_variation_gives_valid_candidates_and_repeats_itself(operator, name):
             assert encoding.genome.length > 64  # only a limit on the size may refuse a claim
             continue
         assert variation.resolve(encoding.genome) == variation
-        broods = []
+        results = []
         for rng in new_rng(1), new_rng(1):
             genes = encoding.sample(6, rng)
             for _ in range(8):
                 variation.apply(genes, encoding.genome, rng)
                 variation.apply(genes[:0], encoding.genome, rng)
                 encoding.repair(genes, rng)
-            broods.append(genes)
-        assert np.array_equal(*broods)
+            results.append(genes)
+        assert np.array_equal(*results)
         assert_valid(encoding, encoding.decode(genes))
         if name in ("binary", "permutation", "sequence"):  # nothing hides behind the candidate
             assert np.array_equal(np.vstack([*map(encoding.encode, encoding.decode(genes))]), genes)

@@ -7,11 +7,11 @@ from genepool.engine.core.population import Population
 from genepool.engine.encodings.genomes import Bits
 from genepool.engine.jit.loci import pack_bits
 from genepool.engine.jit.rng import new_rng
-from genepool.engine.operators.replacement.survival import bind_elite, move_in
+from genepool.engine.operators.replacement.survival import bind_elite, replace_members
 from tests.support.catalogue import scores_of
 from tests.support.outcomes import assert_distribution, bits
 
-NOBODY = np.empty(0, np.int64)
+NONE_SPARED = np.empty(0, np.int64)
 SELECTIONS, REMOVALS = members(Selection), members(Removal)
 WORKED = scores_of([-169, -576, -64, -361])
 CHROMOSOMES = pack_bits(np.array([bits(text) for text in ("01101", "11000", "01000", "10011")]))
@@ -80,7 +80,7 @@ def test_when_minimizing_the_wheel_is_scaled_by_the_median_distance_from_the_bes
 )
 def test_the_chances_of_removal(name, weights):
     removal, rng = REMOVALS[name]().bind(Bits(5)), new_rng(4)
-    gone = [removal(CHROMOSOMES, WORKED, 1, NOBODY, rng)[0] for _ in range(2000)]
+    gone = [removal(CHROMOSOMES, WORKED, 1, NONE_SPARED, rng)[0] for _ in range(2000)]
     assert_distribution(gone, dict(enumerate(weights)))
 
 
@@ -90,7 +90,7 @@ def test_a_child_replaces_the_most_similar_member_in_its_window():
     for window, weights in (20, [0, 0, 1, 0]), (2, [1, 2, 3, 0]):
         removal = REMOVALS["most_similar"](window=window).bind_for_newcomers(Bits(5))
         both = CHROMOSOMES, WORKED, child.genes, child.scores
-        gone = [removal(*both, NOBODY, rng)[0] for _ in range(1000)]
+        gone = [removal(*both, NONE_SPARED, rng)[0] for _ in range(1000)]
         assert_distribution(gone, dict(enumerate(weights)))
 
 
@@ -113,5 +113,5 @@ def test_contests_against_the_worst_keep_the_best_of_members_and_children(levels
         population, children = both.take(np.arange(40)), both.take(np.arange(40, 40 + count))
         rule = REMOVALS["worst"]().bind_for_newcomers(Bits(1)), bind_elite(0), True
         arrays = population.genes, population.scores, children.genes, children.scores
-        move_in(*rule, *arrays, new_rng(1))
+        replace_members(*rule, *arrays, new_rng(1))
         assert np.array_equal(population.fittest(40).scores[1:], both.fittest(40).scores[1:])

@@ -1,4 +1,7 @@
-"""Every algorithm that a job can name. A new module here is found without registration."""
+"""Every algorithm that a job can name, in a folder for each family.
+
+A new module here is found without registration.
+"""
 
 from typing import TYPE_CHECKING, Any
 

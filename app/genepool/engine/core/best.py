@@ -19,7 +19,7 @@ _FEW = 8
 
 
 def no_incumbent(empty: Population) -> Population:
-    """Return a place for the incumbent, held by a failure that any score beats."""
+    """Return a placeholder for the incumbent: a failure, which any score beats."""
     genes = np.zeros((1, empty.genes.shape[1]), empty.genes.dtype)
     return Population(genes, np.full((len(empty.scores), 1), np.inf))
 
@@ -27,14 +27,14 @@ def no_incumbent(empty: Population) -> Population:
 @lean_kernel
 def challenge(genes: Genes, scores: Scores, best_genes: Genes, best_scores: Scores) -> bool:
     """Replace the incumbent in place if a member is better, and return whether one was."""
-    rival = best_member(scores)
-    violation, cost = scores[VIOLATION, rival], scores[COST, rival]
+    contender = best_member(scores)
+    violation, cost = scores[VIOLATION, contender], scores[COST, contender]
     held_violation, held_cost = best_scores[VIOLATION, 0], best_scores[COST, 0]
     better = beats(violation, cost, held_violation, held_cost)
     # The older candidate wins a tie, whichever result arrived first.
     tied = violation == held_violation and cost == held_cost
-    if better or (tied and scores[ID, rival] < best_scores[ID, 0]):
-        copy_member(genes, scores, rival, best_genes, best_scores, 0)
+    if better or (tied and scores[ID, contender] < best_scores[ID, 0]):
+        copy_member(genes, scores, contender, best_genes, best_scores, 0)
     return better
 
 

@@ -23,7 +23,7 @@ Vary = Callable[[Genes, Rng], None]
 """Changes `(genes, rng)` in place."""
 Choose = Callable[[Genes, Scores, int, Indices, Rng], Indices]
 """From `(genes, scores, count, spared, rng)` to that many different members, none `spared`."""
-MakeRoom = Callable[[Genes, Scores, Genes, Scores, Indices, Rng], Indices]
+ChoosePlaces = Callable[[Genes, Scores, Genes, Scores, Indices, Rng], Indices]
 """From `(genes, scores, new_genes, new_scores, spared, rng)` to a place for each newcomer."""
 
 
@@ -44,7 +44,7 @@ class Removal(Part):
     def bind(self, genome: Genome) -> Choose:
         """Return the call that chooses members that must go."""
 
-    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
+    def bind_for_newcomers(self, genome: Genome) -> ChoosePlaces:
         """Return the call that chooses a different member for each newcomer to replace."""
         return partial(_choose_as_many, self.bind(genome))
 

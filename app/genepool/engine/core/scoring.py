@@ -1,4 +1,4 @@
-"""The one gate through which fitness enters: it checks shape, direction and failures."""
+"""Turns fitness into scores. All fitness enters here, to be checked for shape and failures."""
 
 import math
 

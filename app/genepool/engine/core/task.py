@@ -78,7 +78,6 @@ class Task:
         return self.instance is None
 
     def empty_population(self) -> Population:
-        """Return an empty population."""
         return Population(self.genome.empty(), np.empty((COST + self.objectives, 0)))
 
     def decode(self, genes: Genes) -> list[Any]:

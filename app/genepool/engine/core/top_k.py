@@ -46,7 +46,8 @@ def nth_highest(values: Floats, rank: int, scratch: Floats) -> float:
             # Every value is written and only those on one side advance: a branch would mispredict.
             scratch[count] = value = kept[place]
             count += np.uint64(side * value > side * pivot)
-        kept, size, rank = scratch, int(count), rank if rank <= above else rank - reaching
+        kept, size = scratch, int(count)
+        rank = rank if rank <= above else rank - reaching
 
 
 @kernel
@@ -57,7 +58,7 @@ def highest(major: Floats, minor: Floats, count: int, spared: Indices) -> Indice
     """
     found = np.empty(count + 1, np.int64)
     if count > _FEW:
-        _find_by_bar(major, minor, spared, found, np.empty((2, len(major))))
+        _find_by_threshold(major, minor, spared, found, np.empty((2, len(major))))
     elif count:
         _find_in_one_pass(major, minor, spared, found[:count])
     return found[:count]
@@ -65,22 +66,22 @@ def highest(major: Floats, minor: Floats, count: int, spared: Indices) -> Indice
 
 @lean_kernel
 def _find_in_one_pass(major: Floats, minor: Floats, spared: Indices, found: Indices) -> None:
-    filled, lowest, bar = 0, 0, (0.0, 0.0)
+    filled, lowest, threshold = 0, 0, (0.0, 0.0)
     for member in range(len(major)):
         is_full = filled == len(found)
-        if (is_full and not beats(*bar, major[member], minor[member])) or member in spared:
+        if (is_full and not beats(*threshold, major[member], minor[member])) or member in spared:
             continue
         for place in range(lowest, filled - 1 if is_full else 0):
             found[place] = found[place + 1]
         filled += not is_full
-        found[filled - 1], bar = member, (math.inf, math.inf)
+        found[filled - 1], threshold = member, (math.inf, math.inf)
         for place in range(filled):
             key = major[found[place]], minor[found[place]]
-            lowest, bar = (lowest, bar) if beats(*bar, *key) else (place, key)
+            lowest, threshold = (lowest, threshold) if beats(*threshold, *key) else (place, key)
 
 
 @lean_kernel
-def _find_by_bar(
+def _find_by_threshold(
     major: Floats, minor: Floats, spared: Indices, found: Indices, work: Floats
 ) -> None:
     count, keys, scratch = len(found) - 1, work[0], work[1]
@@ -88,22 +89,22 @@ def _find_by_bar(
         keys[member] = max(major[member], -LARGEST)
     for member in spared:
         keys[member] = -math.inf
-    bar = nth_highest(keys, count, scratch)
+    threshold = nth_highest(keys, count, scratch)
     for member in range(len(keys)):
         key, tie_break = keys[member], min(max(minor[member], -LARGEST), LARGEST)
-        keys[member] = tie_break if key == bar else math.inf if key > bar else -math.inf
-    bar, ties, filled = nth_highest(keys, count, scratch), count, np.uint64(0)
+        keys[member] = tie_break if key == threshold else math.inf if key > threshold else -math.inf
+    threshold, ties, filled = nth_highest(keys, count, scratch), count, np.uint64(0)
     for member in range(len(keys)):
-        ties -= keys[member] > bar
+        ties -= keys[member] > threshold
     for member in range(len(keys)):
-        is_tied = keys[member] == bar
+        is_tied = keys[member] == threshold
         ties -= is_tied
         found[filled] = member
-        filled += np.uint64((keys[member] > bar) | (is_tied & (ties >= 0)))
+        filled += np.uint64((keys[member] > threshold) | (is_tied & (ties >= 0)))
 
 
 @kernel
-def best_members(count: int, scores: Scores) -> Indices:
+def top_members(count: int, scores: Scores) -> Indices:
     """Return the `count` best members, in the order in which they stand."""
     keys = np.empty((2, scores.shape[1]))
     for member in range(scores.shape[1]):

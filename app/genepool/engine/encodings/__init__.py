@@ -1,4 +1,8 @@
-"""Every encoding that a job can name. A new module here is found without registration."""
+"""Every encoding that a job can name, and the genomes that lay out their genes.
+
+An encoding turns a user's candidates into genes and back. A new module here is found without
+registration.
+"""
 
 from typing import TYPE_CHECKING
 

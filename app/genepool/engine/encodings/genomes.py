@@ -94,7 +94,7 @@ class Order(Genome):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Strand(Genome):
+class VariableLength(Genome):
     """From `shortest` to `length` indices below `items`. The loci after them are `VACANT`."""
 
     kind: str = "sequence"
@@ -107,7 +107,7 @@ class Strand(Genome):
     def sample(self, count: int, rng: Rng) -> Genes:
         # Every length is equally likely: among all sequences, nearly all have the greatest.
         genes = self.empty(count)
-        _fill_strands(genes, self.items, self.shortest, rng)
+        _fill_sequences(genes, self.items, self.shortest, rng)
         return genes
 
     @cached_property
@@ -156,7 +156,7 @@ def _shuffle_rows(genes: Genes, rng: Rng) -> None:
 
 
 @lean_kernel
-def _fill_strands(genes: Genes, items: int, shortest: int, rng: Rng) -> None:
+def _fill_sequences(genes: Genes, items: int, shortest: int, rng: Rng) -> None:
     for row in range(len(genes)):
         used = shortest + draw_index(rng, genes.shape[1] - shortest + 1)
         for locus in range(genes.shape[1]):

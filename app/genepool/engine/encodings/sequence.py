@@ -6,7 +6,7 @@ from pydantic import Field
 from genepool.engine.arrays import Genes
 from genepool.engine.core.encoding import COUNTLESS, MAX_LENGTH
 from genepool.engine.core.parts import FieldError
-from genepool.engine.encodings.genomes import Strand
+from genepool.engine.encodings.genomes import VariableLength
 from genepool.engine.encodings.items import ItemEncoding
 from genepool.engine.jit.loci import VACANT
 
@@ -26,9 +26,9 @@ class Sequence(ItemEncoding):
             raise FieldError(f"Must not be above max_length, {self.max_length}", "min_length")
         return self.with_defaults(max_length=max(len(self.labels), self.min_length))
 
-    def build_genome(self) -> Strand:
+    def build_genome(self) -> VariableLength:
         assert self.max_length is not None
-        return Strand(self.max_length, items=len(self.labels), shortest=self.min_length)
+        return VariableLength(self.max_length, items=len(self.labels), shortest=self.min_length)
 
     def count_candidates(self) -> int:
         items, lengths = len(self.labels), range(self.min_length, self.dimensions + 1)

@@ -1,1 +1,4 @@
-"""Selection, crossover, mutation and replacement."""
+"""The steps of a genetic algorithm: selection, crossover, mutation and replacement.
+
+Their interfaces are in `core.operators`.
+"""

@@ -17,11 +17,11 @@ _MUTATION_ROUNDS = 4
 
 def find_unseen(task: Task, genes: Genes, rng: Rng, unseen: Callable[[Genes], Genes]) -> Genes:
     """Return at most `len(genes)` feasible, unseen rows: near the given ones, or else anywhere."""
-    mutation, walkers, trials = default_mutation(task.genome), genes.copy(), []
+    mutation, mutants, trials = default_mutation(task.genome), genes.copy(), []
     for _ in range(_MUTATION_ROUNDS):
-        mutation.apply(walkers, task.genome, rng)
-        task.encoding.repair(walkers, rng)
-        trials.append(walkers.copy())
+        mutation.apply(mutants, task.genome, rng)
+        task.encoding.repair(mutants, rng)
+        trials.append(mutants.copy())
     immigrants = task.encoding.sample(_MUTATION_ROUNDS * len(genes), rng)
     task.encoding.repair(immigrants, rng)
     pool = np.concatenate((*trials, immigrants))

@@ -34,12 +34,14 @@ def sample_column(table: Table, response: int, features: Flags) -> str | None:
 def find_samples(features: Floats, groups: list[str] | None) -> Indices:
     """Number each row's sample. Rows of one group, and rows with equal features, share one."""
     # Adding zero turns -0.0 into 0.0.
-    twins = _number(map(np.ndarray.tobytes, features + 0.0))
+    duplicates = _number(map(np.ndarray.tobytes, features + 0.0))
     if groups is None:
-        return twins
-    nodes = 2 * len(twins)
-    links = coo_array((np.ones(len(twins)), (twins, len(twins) + _number(groups))), (nodes, nodes))
-    return _number(connected_components(links, directed=False)[1][twins].tolist())
+        return duplicates
+    nodes = 2 * len(duplicates)
+    links = coo_array(
+        (np.ones(len(duplicates)), (duplicates, len(duplicates) + _number(groups))), (nodes, nodes)
+    )
+    return _number(connected_components(links, directed=False)[1][duplicates].tolist())
 
 
 def assign_folds(samples: Indices, folds: int, holdout: float, seed: int) -> Indices:

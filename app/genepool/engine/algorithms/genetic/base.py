@@ -55,8 +55,8 @@ class Genetic(Breeding[SearchState]):
             stages.append(local)
         return TrialSearch(search, protection, stages) if stages else search
 
-    def found(self, count: int, task: Task, rng: Rng) -> Genes:
-        """Draw members of the first population."""
+    def initialize(self, count: int, task: Task, rng: Rng) -> Genes:
+        """Draw members of the initial population."""
         genes = task.encoding.sample(count, rng)
         for schema in self.schemata:
             if schema.inject:
@@ -69,7 +69,7 @@ class Genetic(Breeding[SearchState]):
 
     def measure(self, state: SearchState, task: Task) -> list[float]:
         members, sign = self.population(state), float(task.signs[0])
-        return [value for schema in self.schemata for value in schema.census(members, sign)]
+        return [value for schema in self.schemata for value in schema.statistics(members, sign)]
 
     def _with_operators(self, protection: Protection | None) -> Self:
         if protection is None:

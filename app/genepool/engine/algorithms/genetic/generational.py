@@ -1,3 +1,5 @@
+"""The generational genetic algorithm (Holland, 1975), with elitism (De Jong, 1975)."""
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -23,7 +25,7 @@ from genepool.engine.operators.replacement.survival import (
     bind_elite,
     bind_thinning,
     join_and_thin,
-    succeed,
+    replace_generation,
 )
 
 
@@ -32,13 +34,13 @@ class GenerationalState(State):
     members: Population
     size: int
     """How many members the next generation has."""
-    brood: int
+    offspring: int
     """How many children it needs."""
     litter: int
     """The most that are bred in one call."""
-    nursery: list[Population] = field(default_factory=list)
-    """The scored part of the brood, a litter at a time."""
-    born: int = 0
+    buffer: list[Population] = field(default_factory=list)
+    """The scored part of the offspring, a batch at a time."""
+    received: int = 0
     """How many children those hold."""
 
 
@@ -73,24 +75,24 @@ class Generational(Genetic[GenerationalState]):
         return GenerationalState(task.empty_population(), size, size, max_batch(task))
 
     def ask(self, state: GenerationalState, task: Task, rng: Rng, count: int | None) -> Genes:
-        missing = state.brood - state.born
+        missing = state.offspring - state.received
         if len(state.members.genes):
             count = count or (missing if missing < state.litter else state.litter)
             return self.breed(state.members, count, task, rng)
-        return self.found(count or max(missing, 1), task, rng)
+        return self.initialize(count or max(missing, 1), task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
-        members, children, born = state.members, scored, state.born + len(scored.genes)
-        if born < state.brood:
-            has_room = state.nursery and len(state.nursery[-1]) < state.litter
-            state.nursery.append(state.nursery.pop().join(scored) if has_room else scored)
-            state.born = born
+        members, children, received = state.members, scored, state.received + len(scored.genes)
+        if received < state.offspring:
+            is_partial = state.buffer and len(state.buffer[-1]) < state.litter
+            state.buffer.append(state.buffer.pop().join(scored) if is_partial else scored)
+            state.received = received
             return False
-        if state.nursery:
-            children = _joined([*state.nursery, scored])
-            state.nursery, state.born = [], 0
-        if born > state.brood:
-            children = children.fittest(state.brood)
+        if state.buffer:
+            children = _joined([*state.buffer, scored])
+            state.buffer, state.received = [], 0
+        if received > state.offspring:
+            children = children.fittest(state.offspring)
         if not len(members.genes):
             state.members = children
             self._plan(state, members, rng)
@@ -107,17 +109,19 @@ class Generational(Genetic[GenerationalState]):
         if size := len(state.members):
             state.members = self._thin(state.members.join(immigrants), size, task, rng)
         else:
-            state.nursery = [immigrants.fittest(state.size - len(task.initial))]
-            state.born = len(state.nursery[0])
+            state.buffer = [immigrants.fittest(state.size - len(task.initial))]
+            state.received = len(state.buffer[0])
 
     def population(self, state: GenerationalState) -> Population:
         return state.members
 
     def cycle(self, task: Task) -> Cycle | None:
-        brood = self._brood(self.size)
-        if self.resizing or brood > max_batch(task):
+        offspring = self._count_offspring(self.size)
+        if self.resizing or offspring > max_batch(task):
             return None
-        return Cycle(self.bind_breeding(task.genome), self._admission(task.genome), brood, brood)
+        return Cycle(
+            self.bind_breeding(task.genome), self._admission(task.genome), offspring, offspring
+        )
 
     def columns(self, task: Task) -> list[str]:
         return ["size"] * bool(self.resizing) + super().columns(task)
@@ -131,9 +135,9 @@ class Generational(Genetic[GenerationalState]):
             improved = best_member(parents.join(state.members).scores) >= len(parents)
             state.size = self.resizing.next_size(size, self.size, improved, rng)
         # A shrinking population breeds at its old size, and the removal rule thins it.
-        state.brood = self._brood(max(size, state.size))
+        state.offspring = self._count_offspring(max(size, state.size))
 
-    def _brood(self, size: int) -> int:
+    def _count_offspring(self, size: int) -> int:
         return size if self.survival == "plus" else size - self.elitism
 
     def _thin(self, pool: Population, size: int, task: Task, rng: Rng) -> Population:
@@ -145,7 +149,7 @@ class Generational(Genetic[GenerationalState]):
     def _bind_admission(self, genome: Genome) -> Admit:
         if self.survival == "plus":
             return partial(join_and_thin, self._bind_thinning(genome))
-        return partial(succeed, bind_elite(self.elitism))
+        return partial(replace_generation, bind_elite(self.elitism))
 
     @cached_property
     def _admission(self) -> Callable[[Genome], Admit]:

@@ -1,4 +1,4 @@
-"""What the genetic algorithms share whose children move in among their parents."""
+"""The base of the genetic algorithms whose generations overlap: children join their parents."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from genepool.engine.core.task import Task
 class OverlappingState(State):
     members: Population
     drawn: int = 0
-    """How many founders have been asked for or adopted."""
+    """How many initial members have been asked for or adopted."""
     asked: int = 0
     """How many of those were asked for."""
     births: int = -1
@@ -28,15 +28,15 @@ class Overlapping(Genetic[OverlappingState]):
     streams: ClassVar[bool] = True
 
     @abstractmethod
-    def brood_size(self) -> int:
+    def batch_size(self) -> int:
         """Return how many children one step breeds."""
 
     @abstractmethod
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
-        """Let at most a brood of children replace members, in place."""
+        """Let at most a batch of children replace members, in place."""
 
     def births_per_row(self) -> int:
-        return self.brood_size()
+        return self.batch_size()
 
     def start(self, task: Task, rng: Rng) -> OverlappingState:
         return OverlappingState(task.empty_population())
@@ -44,10 +44,10 @@ class Overlapping(Genetic[OverlappingState]):
     def ask(self, state: OverlappingState, task: Task, rng: Rng, count: int | None) -> Genes:
         size = self.size
         missing = max(size - state.drawn, len(task.initial) - state.asked)
-        # A slot that frees early does not wait for the slowest founders.
+        # A slot that frees early does not wait for the slowest initial members.
         if missing <= 0 and 2 * len(state.members.genes) >= size:
-            return self.breed(state.members, count or self.brood_size(), task, rng)
-        genes = self.found(count or missing, task, rng)
+            return self.breed(state.members, count or self.batch_size(), task, rng)
+        genes = self.initialize(count or missing, task, rng)
         state.drawn += len(genes)
         state.asked += len(genes)
         return genes
@@ -61,11 +61,11 @@ class Overlapping(Genetic[OverlappingState]):
                 state.births = 0
             return state.births == 0
         born = len(scored.genes)
-        if 0 < born <= self.brood_size():
+        if 0 < born <= self.batch_size():
             self.admit(state.members, scored, task, rng)
         else:
-            for first in range(0, born, brood := self.brood_size()):
-                children = scored.take(np.arange(first, min(first + brood, born)))
+            for first in range(0, born, batch := self.batch_size()):
+                children = scored.take(np.arange(first, min(first + batch, born)))
                 self.admit(state.members, children, task, rng)
         births = state.births + born
         return self.count_births(state, born) < births

@@ -1,4 +1,4 @@
-"""The overlapping algorithms in which a removal rule makes room for the children."""
+"""The overlapping algorithms in which a removal rule chooses the members that children replace."""
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
@@ -12,7 +12,7 @@ from genepool.engine.core.population import Population
 from genepool.engine.core.task import Task
 from genepool.engine.operators.replacement import AnyRemoval
 from genepool.engine.operators.replacement.ranked import Worst
-from genepool.engine.operators.replacement.survival import bind_elite, move_in
+from genepool.engine.operators.replacement.survival import bind_elite, replace_members
 
 
 class Replacing(Overlapping):
@@ -20,7 +20,9 @@ class Replacing(Overlapping):
     """Which members make way."""
 
     def bind_admission(self, genome: Genome) -> Admit:
-        return partial(move_in, self.removal.bind_for_newcomers(genome), bind_elite(0), False)
+        return partial(
+            replace_members, self.removal.bind_for_newcomers(genome), bind_elite(0), False
+        )
 
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
         admit = self._admission(task.genome)
@@ -28,13 +30,13 @@ class Replacing(Overlapping):
 
     def cycle(self, task: Task) -> Cycle:
         calls = self.bind_breeding(task.genome), self.bind_admission(task.genome)
-        return Cycle(*calls, self.brood_size(), self.births_per_row())
+        return Cycle(*calls, self.batch_size(), self.births_per_row())
 
     @cached_property
     def _admission(self) -> Callable[[Genome], Admit]:
         return cache(self.bind_admission)
 
 
-def check_room(children: int | None, room: int) -> None:
-    if children and children > room:
-        raise FieldError(f"The population has room for {room} at a time", "children")
+def check_children(children: int | None, most: int) -> None:
+    if children and children > most:
+        raise FieldError(f"The population has room for {most} at a time", "children")

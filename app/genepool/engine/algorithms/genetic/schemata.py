@@ -1,4 +1,4 @@
-"""Schemata on bit strings: counting their carriers, protecting them and injecting them."""
+"""Schemata on bit strings (Holland, 1975): counting, protecting and injecting them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,14 +36,14 @@ class Schema(Settings):
         return pack_bits(np.array([symbols != "*", symbols == "1"]))
 
     def write_into_share(self, genes: Genes, rng: Rng) -> None:
-        # Rounded at random, so that the share also holds for founders drawn one at a time.
-        lots = draw_units(rng, len(genes) + 1)
-        rows = lots[1:].argsort()[: int(self.inject * len(genes) + lots[0])]
+        # Rounded at random, so that the share also holds for members drawn one at a time.
+        draws = draw_units(rng, len(genes) + 1)
+        rows = draws[1:].argsort()[: int(self.inject * len(genes) + draws[0])]
         genes[rows] = genes[rows] & ~self.masks[0] | self.masks[1]
 
-    def census(self, members: Population, sign: float) -> tuple[float, float]:
+    def statistics(self, members: Population, sign: float) -> tuple[float, float]:
         """Return the number of carriers and the mean fitness of those that have one."""
-        count, cost = _census(members.genes, members.cost, self.masks)
+        count, cost = _count_and_mean(members.genes, members.cost, self.masks)
         return count, sign * cost + 0.0
 
 
@@ -63,9 +63,9 @@ class Protection:
         self._masks = np.array([schema.masks for schema in protected])
         self._chances = np.array([schema.break_probability for schema in protected])
 
-    def mend(self, before: Genes, after: Genes, rng: Rng, family: int = 1) -> None:
-        """Undo the changes at a block's loci in each `family` of rows that lost a carrier."""
-        _mend(before, after, self._masks, self._chances, family, rng)
+    def restore(self, before: Genes, after: Genes, rng: Rng, group: int = 1) -> None:
+        """Undo the changes at a block's loci in each `group` of rows that lost a carrier."""
+        _restore(before, after, self._masks, self._chances, group, rng)
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,14 @@ class Protected:
     def bind_by_chance(self, genome: Genome) -> Vary:
         vary = self.operator.bind_by_chance(genome)
         # A block that passes whole to the other child of a pair is not broken.
-        family = 2 if isinstance(self.operator, Crossover) else 1
+        group = 2 if isinstance(self.operator, Crossover) else 1
 
-        def vary_and_mend(genes: Genes, rng: Rng) -> None:
+        def vary_and_restore(genes: Genes, rng: Rng) -> None:
             before = genes.copy()
             vary(genes, rng)
-            self.protection.mend(before, genes, rng, family)
+            self.protection.restore(before, genes, rng, group)
 
-        return vary_and_mend
+        return vary_and_restore
 
 
 @inline_kernel
@@ -97,7 +97,7 @@ def _carries(genes: Genes, row: int, masks: Genes) -> bool:
 
 
 @kernel
-def _census(genes: Genes, costs: Floats, masks: Genes) -> tuple[int, float]:
+def _count_and_mean(genes: Genes, costs: Floats, masks: Genes) -> tuple[int, float]:
     carriers, scored, share = 0, 0, 0.0
     for row in range(len(genes)):
         if _carries(genes, row, masks):
@@ -109,7 +109,9 @@ def _census(genes: Genes, costs: Floats, masks: Genes) -> tuple[int, float]:
 
 
 @kernel
-def _mend(before: Genes, after: Genes, masks: Genes, chances: Floats, size: int, rng: Rng) -> None:
+def _restore(
+    before: Genes, after: Genes, masks: Genes, chances: Floats, size: int, rng: Rng
+) -> None:
     guarded = np.empty(len(masks), np.bool_)
     for first in range(0, len(after), size):
         for schema in range(len(masks)):

@@ -1,4 +1,8 @@
-"""A genetic algorithm for expensive evaluations of subsets and bit strings."""
+"""A genetic algorithm with surrogate-assisted preselection, for expensive subsets and bit strings.
+
+A Gaussian process ranks the offspring by lower confidence bound, as in Emmerich, Giannakoglou and
+Naujoks (2006).
+"""
 
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
@@ -22,7 +26,7 @@ _IMMIGRANTS = 10
 
 @dataclass(slots=True)
 class ScreeningState(OverlappingState):
-    lessons: Population = field(kw_only=True)
+    training_set: Population = field(kw_only=True)
     """The latest different candidates scored, newest first."""
 
 
@@ -48,7 +52,7 @@ class Screening(Overlapping):
         sized = self.with_defaults(population_size=size, children=task.concurrency)
         return super(Screening, sized).resolve(task)
 
-    def brood_size(self) -> int:
+    def batch_size(self) -> int:
         assert self.children is not None
         return self.children
 
@@ -56,17 +60,19 @@ class Screening(Overlapping):
         return self.size
 
     def start(self, task: Task, rng: Rng) -> OverlappingState:
-        return ScreeningState(task.empty_population(), lessons=task.empty_population())
+        return ScreeningState(task.empty_population(), training_set=task.empty_population())
 
     def ask(self, state: OverlappingState, task: Task, rng: Rng, count: int | None) -> Genes:
         assert isinstance(state, ScreeningState)
         if state.births < 0:
             return super().ask(state, task, rng, count)
-        count = count or self.brood_size()
+        count = count or self.batch_size()
         bred = self.breed(state.members, count + self.pool, task, rng)
         pool = np.concatenate((bred, task.encoding.sample(_IMMIGRANTS, rng)))
         task.repair(pool, rng)
-        known = _distinct(state.members.fittest(self.memory // 2).join(state.lessons), self.memory)
+        known = _distinct(
+            state.members.fittest(self.memory // 2).join(state.training_set), self.memory
+        )
         new = pool[novel_rows(known.genes, pool)]
         violation = free_violation(task, new)
         if np.count_nonzero(violation == 0) <= count:
@@ -89,7 +95,7 @@ class Screening(Overlapping):
 
     def _learn(self, state: OverlappingState, scored: Population) -> None:
         assert isinstance(state, ScreeningState)
-        state.lessons = _distinct(scored.join(state.lessons), self.memory)
+        state.training_set = _distinct(scored.join(state.training_set), self.memory)
 
 
 def _distinct(members: Population, most: int | None = None) -> Population:

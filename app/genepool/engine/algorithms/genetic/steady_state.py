@@ -1,9 +1,11 @@
+"""The steady-state genetic algorithm (Whitley, 1989; Syswerda, 1989)."""
+
 from functools import partial
 from typing import Literal, Self
 
 from pydantic import Field
 
-from genepool.engine.algorithms.genetic.replacing import Replacing, check_room
+from genepool.engine.algorithms.genetic.replacing import Replacing, check_children
 from genepool.engine.arrays import Genes, Rng, Scores
 from genepool.engine.core.algorithm import MAX_POPULATION, Admit
 from genepool.engine.core.duplicates import novel_rows
@@ -11,7 +13,7 @@ from genepool.engine.core.genome import Genome
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.population import Population
 from genepool.engine.core.task import Task
-from genepool.engine.operators.replacement.survival import bind_elite, move_in
+from genepool.engine.operators.replacement.survival import bind_elite, replace_members
 
 
 class SteadyState(Replacing):
@@ -36,19 +38,19 @@ class SteadyState(Replacing):
 
     def resolve(self, task: Task) -> Self:
         resolved = super().resolve(task)
-        room = resolved.size - self.elitism
-        if room < 1:
+        replaceable = resolved.size - self.elitism
+        if replaceable < 1:
             raise FieldError(f"Must be below the population size, {resolved.size}", "elitism")
-        check_room(self.children, room)
-        brood = task.concurrency if task.is_black_box else max(resolved.size // 10, 1) * 2
+        check_children(self.children, replaceable)
+        batch = task.concurrency if task.is_black_box else max(resolved.size // 10, 1) * 2
         competes = self.removal.type in ("worst", "most_similar") and not task.noisy
         return resolved.with_defaults(
-            children=min(brood, room),
+            children=min(batch, replaceable),
             survival="plus" if competes else "replace",
             duplicates=task.noisy or not task.is_black_box,
         )
 
-    def brood_size(self) -> int:
+    def batch_size(self) -> int:
         assert self.children is not None
         return self.children
 
@@ -56,9 +58,11 @@ class SteadyState(Replacing):
         return self.size
 
     def bind_admission(self, genome: Genome) -> Admit:
-        contest = self.survival == "plus"
-        elite = bind_elite(0 if contest else self.elitism)
-        admit = partial(move_in, self.removal.bind_for_newcomers(genome), elite, contest)
+        if_no_worse = self.survival == "plus"
+        elite = bind_elite(0 if if_no_worse else self.elitism)
+        admit = partial(
+            replace_members, self.removal.bind_for_newcomers(genome), elite, if_no_worse
+        )
         return admit if self.duplicates else partial(_admit_novel, admit)
 
 

@@ -1,4 +1,7 @@
-"""The plans of Goldberg, Holland and Davis. Each takes its steps in order, so none streams."""
+"""The textbook algorithms of Goldberg (1989), Holland (1975) and Davis (1991).
+
+Each takes its steps in order, so none streams.
+"""
 
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
@@ -6,7 +9,7 @@ from pydantic import Field
 
 from genepool.engine.algorithms.genetic.breeding import Breeding
 from genepool.engine.algorithms.genetic.generational import Generational
-from genepool.engine.algorithms.genetic.replacing import Replacing, check_room
+from genepool.engine.algorithms.genetic.replacing import Replacing, check_children
 from genepool.engine.core.algorithm import MAX_POPULATION
 from genepool.engine.core.operators import Mutation
 from genepool.engine.core.parts import Chance, FieldError
@@ -69,7 +72,7 @@ class Holland(Replacing):
         inversion = [Inversion(probability=self.inversion)] if self.inversion else []
         return [*inversion, *super().mutations()]
 
-    def brood_size(self) -> int:
+    def batch_size(self) -> int:
         # The parents come in random order, so their first child is a random one of the two.
         return 1
 
@@ -85,9 +88,9 @@ class Davis(Replacing):
 
     def resolve(self, task: Task) -> Self:
         resolved = super(Davis, _with_classic_operators(self, task)).resolve(task)
-        check_room(self.children, resolved.size)
+        check_children(self.children, resolved.size)
         return resolved.with_defaults(children=max(resolved.size // 5, 1))
 
-    def brood_size(self) -> int:
+    def batch_size(self) -> int:
         assert self.children is not None
         return self.children

@@ -1,4 +1,4 @@
-"""Subsets and orders as random keys: a number per item, so that any genes are a valid value."""
+"""Subsets and orders as random keys (Bean, 1994): a number per item, so any genes are valid."""
 
 import math
 from functools import cached_property

@@ -91,7 +91,9 @@ class NumberVariable(Variable):
         return [Locus(0, self.count() - 1, True) if self.step else Locus(self.low, self.high)]
 
     def count(self) -> int:
-        return self._last_step + 1 if self.step else 1 if self.low == self.high else COUNTLESS
+        if self.step:
+            return self._last_step + 1
+        return 1 if self.low == self.high else COUNTLESS
 
     def encode(self, value: Any) -> list[float]:
         value = self._checked(value)

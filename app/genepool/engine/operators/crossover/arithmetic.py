@@ -1,4 +1,7 @@
-"""Crossovers that compute new numbers from the parents'. Categories are only exchanged."""
+"""Crossovers that compute new numbers from the parents'. Categories are only exchanged.
+
+They are SBX (Deb and Agrawal, 1995) and BLX-alpha (Eshelman and Schaffer, 1993).
+"""
 
 import math
 from functools import partial
@@ -63,9 +66,10 @@ def _draw_spreads(exponent: float, rate: float, spreads: Floats, rng: Rng) -> No
         word = word_at(block, index)
         doubled = (to_index(word, 2**31) + 0.5) * 2.0**-30
         base, power = (doubled, exponent) if doubled < 1.0 else (2.0 - doubled, -exponent)
-        spread, lot = quick_power(base, power), to_unit(word)
+        spread, draw = quick_power(base, power), to_unit(word)
         # Half of the genes that take part go to the other child.
-        spreads[index] = (-spread if 2.0 * lot < rate else spread) if lot < rate else 1.0
+        signed = -spread if 2.0 * draw < rate else spread
+        spreads[index] = signed if draw < rate else 1.0
 
 
 @lean_kernel

@@ -1,3 +1,5 @@
+"""A crossover of subsets that keeps the parents' common items and their sizes."""
+
 from typing import ClassVar, Literal
 
 import numpy as np

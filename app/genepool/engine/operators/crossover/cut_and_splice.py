@@ -1,3 +1,5 @@
+"""Cut and splice (Goldberg, Korb and Deb, 1989), for sequences of varying length."""
+
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -5,7 +7,7 @@ import numpy as np
 
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.operators import Crossover, Vary
-from genepool.engine.encodings.genomes import Strand
+from genepool.engine.encodings.genomes import VariableLength
 from genepool.engine.jit.kernel import inline_kernel, kernel
 from genepool.engine.jit.loci import VACANT, copy_into, used_length
 from genepool.engine.jit.rng import draw_index
@@ -21,7 +23,7 @@ class CutAndSplice(Crossover):
     type: Literal["cut_and_splice"] = "cut_and_splice"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def bind(self, genome: Strand) -> Vary:
+    def bind(self, genome: VariableLength) -> Vary:
         return partial(_cut_and_splice, genome.shortest)
 
 

@@ -1,3 +1,5 @@
+"""Edge recombination (Whitley, Starkweather and Fuquay, 1989), with common edges first."""
+
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -63,13 +65,13 @@ def _walk(
         place_of[child[locus]] = locus
         unused[locus] = 4 - shared[locus, 0] - shared[locus, 1]
     for locus in range(1, len(child)):
-        latest, lots, least = child[locus - 1], np.int64(draw_word(rng)), _USED
+        latest, random_bits, least = child[locus - 1], np.int64(draw_word(rng)), _USED
         for slot in range(4):
-            # An option's key is its rank, then a lot that breaks ties, then the item itself.
+            # An option's key is its rank, then random bits that break ties, then the item itself.
             item = neighbours[latest, slot]
             unused[item] -= 1
             rank = 0 if shared[latest, slot] else 1 + unused[item]
-            key = rank << 32 | (lots >> 16 * slot & 0xFFFF) << 16 | item
+            key = rank << 32 | (random_bits >> 16 * slot & 0xFFFF) << 16 | item
             least = min(least, key if place_of[item] >= locus else _USED)
         if least < _USED:
             source = place_of[least & 0xFFFF]

@@ -1,4 +1,7 @@
-"""Crossovers whose children are permutations again."""
+"""Crossovers whose children are permutations again.
+
+They are OX (Davis, 1985), PMX (Goldberg and Lingle, 1985) and CX (Oliver, Smith and Holland, 1987).
+"""
 
 from typing import ClassVar, Literal
 

@@ -1,4 +1,4 @@
-"""Crossovers in which parents exchange the genes at some loci.
+"""Crossovers that exchange the genes at some loci: at cuts, or uniformly (Syswerda, 1989).
 
 Sequences are cut only where both parents have genes.
 """

@@ -1,3 +1,5 @@
+"""One step of best-improvement local search in the swap neighbourhood, as a mutation."""
+
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -43,8 +45,8 @@ class BestSwap(Mutation):
         start, total = turn * _SWAPS_PER_TURN, len(first) * length * length
         if start >= total:
             return None
-        room = min(_SWAPS_PER_TURN, total - start)
-        rows, trials = np.empty(room, np.int64), task.genome.empty(room)
+        most = min(_SWAPS_PER_TURN, total - start)
+        rows, trials = np.empty(most, np.int64), task.genome.empty(most)
         count = _list_swaps(first, length, start, rows, trials)
         return rows[:count], trials[:count]
 

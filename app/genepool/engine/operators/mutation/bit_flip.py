@@ -1,3 +1,5 @@
+"""Standard bit mutation, which draws the gaps between flips and not a number for each bit."""
+
 from functools import partial
 from typing import ClassVar, Literal
 

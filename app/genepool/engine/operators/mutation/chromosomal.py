@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.genome import Genome
 from genepool.engine.core.operators import Vary
-from genepool.engine.encodings.genomes import Strand
+from genepool.engine.encodings.genomes import VariableLength
 from genepool.engine.jit.kernel import inline_kernel, kernel
 from genepool.engine.jit.loci import VACANT, get_gene, set_gene, used_length
 from genepool.engine.jit.rng import draw_index, draw_unit
@@ -19,7 +19,7 @@ class Deletion(SegmentMutation):
     type: Literal["deletion"] = "deletion"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def bind(self, genome: Strand) -> Vary:
+    def bind(self, genome: VariableLength) -> Vary:
         return partial(_delete, genome.shortest, self.longest)
 
 
@@ -30,12 +30,12 @@ class Duplication(SegmentMutation):
     type: Literal["duplication"] = "duplication"
     fits: ClassVar[frozenset[str]] = frozenset({"sequence"})
 
-    def bind(self, genome: Strand) -> Vary:
+    def bind(self, genome: VariableLength) -> Vary:
         return partial(_duplicate, self.longest)
 
 
 class Translocation(SegmentMutation):
-    """A segment moves to a random place in another child of the same brood, if there is one.
+    """A segment moves to a random place in another child of the same batch, if there is one.
 
     Where the bounds forbid that, as at fixed length, the two trade segments of equal size.
     """
@@ -48,7 +48,7 @@ class Translocation(SegmentMutation):
 
     def bind_by_chance(self, genome: Genome) -> Vary:
         # The receiver can be any child, not only one that was picked to give.
-        shortest = genome.shortest if isinstance(genome, Strand) else genome.length
+        shortest = genome.shortest if isinstance(genome, VariableLength) else genome.length
         return partial(_translocate, shortest, genome.length, self.longest, self.probability)
 
 

@@ -1,3 +1,5 @@
+"""The mutation of subsets: exchange, add or drop one item."""
+
 from functools import partial
 from typing import ClassVar, Literal, Self
 

@@ -1,4 +1,7 @@
-"""Mutations of numbers. A whole number moves by at least one, and a category is drawn again."""
+"""Mutations of numbers: Gaussian, polynomial (Deb and Goyal, 1996) and uniform reset.
+
+A whole number moves by at least one, and a category is drawn again.
+"""
 
 import math
 from abc import abstractmethod
@@ -11,7 +14,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Flags, Floats, Genes, Indices, Rng
 from genepool.engine.core.operators import GeneMutation, Vary
-from genepool.engine.encodings.genomes import NUMERIC, Numbers, Strand, draw_number
+from genepool.engine.encodings.genomes import NUMERIC, Numbers, VariableLength, draw_number
 from genepool.engine.encodings.subset_genomes import IndexList
 from genepool.engine.jit.closure import glue
 from genepool.engine.jit.fast_math import quick_power
@@ -62,7 +65,7 @@ class Reset(GeneMutation):
     type: Literal["reset"] = "reset"
     fits: ClassVar[frozenset[str]] = NUMERIC | {"indices", "sequence"}
 
-    def bind(self, genome: Numbers | Strand | IndexList) -> Vary:
+    def bind(self, genome: Numbers | VariableLength | IndexList) -> Vary:
         if isinstance(genome, Numbers):
             return partial(_reset, genome.low, genome.high, genome.whole, self.resolved_rate)
         return partial(_reset_items, genome.items, self.resolved_rate)

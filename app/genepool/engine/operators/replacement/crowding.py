@@ -1,3 +1,5 @@
+"""Crowding (De Jong, 1975): children replace the members that are most like them."""
+
 from functools import partial
 from typing import Literal
 
@@ -6,7 +8,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng, Scores
 from genepool.engine.core.genome import Genome
-from genepool.engine.core.operators import Choose, MakeRoom, Removal
+from genepool.engine.core.operators import Choose, ChoosePlaces, Removal
 from genepool.engine.core.population import is_better
 from genepool.engine.core.top_k import all_but
 from genepool.engine.jit.kernel import inline_kernel, kernel
@@ -28,7 +30,7 @@ class MostSimilar(Removal):
     def bind(self, genome: Genome) -> Choose:
         return partial(_thin, genome.scales, self.window)
 
-    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
+    def bind_for_newcomers(self, genome: Genome) -> ChoosePlaces:
         return partial(_crowd, genome.scales, self.window)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
 from genepool.engine.core.genome import Genome
-from genepool.engine.core.operators import Choose, MakeRoom, Removal
+from genepool.engine.core.operators import Choose, ChoosePlaces, Removal
 from genepool.engine.core.population import COST, ID, VIOLATION
 from genepool.engine.core.top_k import all_but, highest
 from genepool.engine.jit.closure import glue
@@ -24,8 +24,8 @@ class Worst(Removal):
     def bind(self, genome: Genome) -> Choose:
         return _worst
 
-    def bind_for_newcomers(self, genome: Genome) -> MakeRoom:
-        return _pair_off
+    def bind_for_newcomers(self, genome: Genome) -> ChoosePlaces:
+        return _pair_with_worst
 
 
 class RandomRemoval(Removal):
@@ -79,17 +79,17 @@ def _by_inverse_fitness(
     genes: Genes, scores: Scores, count: int, spared: Indices, rng: Rng
 ) -> Indices:
     # Exponential lifetimes, each with its weight as the mean, end in just that proportion.
-    lots, keys = draw_units(rng, len(genes)), scaled_fitness(scores)
+    draws, keys = draw_units(rng, len(genes)), scaled_fitness(scores)
     for member in range(len(genes)):
-        keys[member] *= quick_log(1.0 - lots[member])
-    return highest(keys, lots, count, spared)
+        keys[member] *= quick_log(1.0 - draws[member])
+    return highest(keys, draws, count, spared)
 
 
 @kernel
-def _pair_off(
+def _pair_with_worst(
     genes: Genes, scores: Scores, new_genes: Genes, new_scores: Scores, spared: Indices, rng: Rng
 ) -> Indices:
-    """Give each newcomer one of the worst members, so that contests keep the better half."""
+    """Give each newcomer one of the worst members, so that the pairs' winners are the best half."""
     count = len(new_genes)
     leaving = highest(scores[VIOLATION], scores[COST], count, spared)
     both, places = np.empty((2, 2 * count)), np.empty(count, np.int64)

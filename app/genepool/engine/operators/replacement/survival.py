@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from genepool.engine.arrays import Genes, Indices, Rng, Scores
-from genepool.engine.core.operators import Choose, MakeRoom
+from genepool.engine.core.operators import Choose, ChoosePlaces
 from genepool.engine.core.population import COST, VIOLATION, beats, best_member, copy_member
-from genepool.engine.core.top_k import all_but, best_members
+from genepool.engine.core.top_k import all_but, top_members
 from genepool.engine.jit.closure import glue
 from genepool.engine.jit.kernel import kernel, lean_kernel
 from genepool.engine.jit.loci import copy_block, copy_into
@@ -19,7 +19,7 @@ Thin = Callable[[Genes, Scores, int, Rng], Indices]
 
 def bind_elite(count: int) -> Elite:
     """Return the call that finds so many of the best members."""
-    return partial(_best_if_any if count < 2 else best_members, count)
+    return partial(_best_if_any if count < 2 else top_members, count)
 
 
 def bind_thinning(choose: Choose, elite: Elite) -> Thin:
@@ -28,7 +28,7 @@ def bind_thinning(choose: Choose, elite: Elite) -> Thin:
 
 
 @glue
-def succeed(
+def replace_generation(
     elite: Elite, genes: Genes, scores: Scores, new_genes: Genes, new_scores: Scores, rng: Rng
 ) -> None:
     """The children replace all but the elite."""
@@ -56,19 +56,19 @@ def join_and_thin(
 
 
 @glue
-def move_in(
-    make_room: MakeRoom,
+def replace_members(
+    choose_places: ChoosePlaces,
     elite: Elite,
-    contest: bool,
+    if_no_worse: bool,
     genes: Genes,
     scores: Scores,
     new_genes: Genes,
     new_scores: Scores,
     rng: Rng,
 ) -> None:
-    """Each child takes a member's place. In a contest, only if that member is no better."""
-    places = make_room(genes, scores, new_genes, new_scores, elite(scores), rng)
-    _settle(genes, scores, new_genes, new_scores, places, contest)
+    """Each child takes a member's place: always, or only `if_no_worse` than that member."""
+    places = choose_places(genes, scores, new_genes, new_scores, elite(scores), rng)
+    _replace(genes, scores, new_genes, new_scores, places, if_no_worse)
 
 
 @glue
@@ -101,10 +101,10 @@ def _write(genes: Genes, scores: Scores, to_genes: Genes, to_scores: Scores, fir
 
 
 @lean_kernel
-def _settle(
-    genes: Genes, scores: Scores, new_genes: Genes, new: Scores, places: Indices, contest: bool
+def _replace(
+    genes: Genes, scores: Scores, new_genes: Genes, new: Scores, places: Indices, if_no_worse: bool
 ) -> None:
     for child, place in enumerate(places):
         violation, cost = scores[VIOLATION, place], scores[COST, place]
-        if not (contest and beats(violation, cost, new[VIOLATION, child], new[COST, child])):
+        if not (if_no_worse and beats(violation, cost, new[VIOLATION, child], new[COST, child])):
             copy_member(new_genes, new, child, genes, scores, place)

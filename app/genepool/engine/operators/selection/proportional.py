@@ -1,4 +1,6 @@
-"""Selection by a wheel on which each member has a share."""
+"""Fitness-proportionate selection: the roulette wheel (Holland, 1975) and stochastic universal
+sampling (Baker, 1987).
+"""
 
 import math
 from functools import partial

@@ -1,4 +1,4 @@
-"""Selection by contests between members."""
+"""Tournament selection (Goldberg and Deb, 1991) and linear ranking (Baker, 1985)."""
 
 from functools import partial
 from typing import Literal
@@ -36,8 +36,8 @@ class Rank(Selection):
     """The expected copies of the best member."""
 
     def bind(self) -> Select:
-        # A duel of two different members gives just these chances, and needs no sorting.
-        return partial(_duel, self.pressure / 2)
+        # A tournament of two different members gives just these chances, and needs no sorting.
+        return partial(_binary_tournament, self.pressure / 2)
 
     def probabilities(self, scores: Scores) -> Floats:
         ranks = mean_ranks(scores)
@@ -75,15 +75,15 @@ def _deal(deck: Indices, seats: Indices, rng: Rng) -> None:
 
 
 @kernel
-def _duel(chance_of_better: float, scores: Scores, count: int, rng: Rng) -> Indices:
+def _binary_tournament(chance_of_better: float, scores: Scores, count: int, rng: Rng) -> Indices:
     members, winners = scores.shape[1], np.empty(count, np.int64)
-    pairings, lots = reserve(rng, count), reserve(rng, count)
+    pairings, draws = reserve(rng, count), reserve(rng, count)
     for place in range(count):
         word = word_at(pairings, place)
         holder = to_index(word, members)
         rival = holder + 1 + to_index(word >> np.uint64(32), members - 1)
         rival -= members * (rival >= members)
-        better_wins = to_unit(word_at(lots, place)) < chance_of_better
+        better_wins = to_unit(word_at(draws, place)) < chance_of_better
         rival_wins = is_better(scores, rival, holder) == better_wins
         winners[place] = holder + (rival - holder) * rival_wins
     return winners

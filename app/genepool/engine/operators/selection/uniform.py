@@ -1,4 +1,4 @@
-"""Selections that give equal chances to all whom they admit."""
+"""Uniform selection: from all, or by truncation (Mühlenbein and Schlierkamp-Voosen, 1993)."""
 
 from functools import partial
 from typing import Literal
@@ -7,7 +7,7 @@ from pydantic import Field
 
 from genepool.engine.arrays import Indices, Rng, Scores
 from genepool.engine.core.operators import Select, Selection
-from genepool.engine.core.top_k import best_members
+from genepool.engine.core.top_k import top_members
 from genepool.engine.jit.closure import glue
 from genepool.engine.jit.rng import draw_indices
 
@@ -39,5 +39,5 @@ def _draw_from_all(scores: Scores, count: int, rng: Rng) -> Indices:
 
 @glue
 def _draw_from_best(share: float, scores: Scores, count: int, rng: Rng) -> Indices:
-    best = best_members(max(int(share * scores.shape[1] + 0.5), 1), scores)
+    best = top_members(max(int(share * scores.shape[1] + 0.5), 1), scores)
     return best[draw_indices(rng, len(best), count)]

@@ -18,7 +18,7 @@ _MOVES_TO_START = 500  # what calling the local search is counted as
 
 
 @dataclass(slots=True)
-class Drafts(State):
+class Unimproved(State):
     genes: Genes
     waiting: Indices
     """The rows that are still to be improved. The first is under way."""
@@ -28,7 +28,7 @@ class Drafts(State):
 @dataclass(slots=True)
 class IncrementalState(State):
     inner: Any
-    drafts: Drafts | None = None
+    unimproved: Unimproved | None = None
 
 
 @dataclass(frozen=True)
@@ -41,29 +41,29 @@ class IncrementalSearch(Wrapper[IncrementalState]):
         return IncrementalState(self.inner.start(task, rng))
 
     def ask(self, state: IncrementalState, task: Task, rng: Rng, count: int | None) -> Genes:
-        if state.drafts is None:
+        if state.unimproved is None:
             genes = self.inner.ask(state.inner, task, rng, None)
             task.repair(genes, rng)
             chosen = np.flatnonzero(draw_units(rng, len(genes)) < self.probability)
-            state.drafts = Drafts(genes, chosen)
-        drafts, allowance = state.drafts, MOVES_PER_CALL
-        while len(drafts.waiting) and allowance > 0:
-            allowance -= self._improve_first(drafts, rng) + _MOVES_TO_START
-        if len(drafts.waiting):
+            state.unimproved = Unimproved(genes, chosen)
+        unimproved, allowance = state.unimproved, MOVES_PER_CALL
+        while len(unimproved.waiting) and allowance > 0:
+            allowance -= self._improve_first(unimproved, rng) + _MOVES_TO_START
+        if len(unimproved.waiting):
             return task.genome.empty()
-        state.drafts = None
-        return drafts.genes
+        state.unimproved = None
+        return unimproved.genes
 
     def tell(self, state: IncrementalState, task: Task, rng: Rng, scored: Population) -> bool:
-        return state.drafts is None and self.inner.tell(state.inner, task, rng, scored)
+        return state.unimproved is None and self.inner.tell(state.inner, task, rng, scored)
 
-    def _improve_first(self, drafts: Drafts, rng: Rng) -> int:
-        row = drafts.genes[drafts.waiting[0]]
-        before, moves = row.copy(), min(self.moves - drafts.moves, MOVES_PER_CALL)
+    def _improve_first(self, unimproved: Unimproved, rng: Rng) -> int:
+        row = unimproved.genes[unimproved.waiting[0]]
+        before, moves = row.copy(), min(self.moves - unimproved.moves, MOVES_PER_CALL)
         tried, is_optimal = self.instance.improve(row, moves, rng)
         if self.protection:
-            self.protection.mend(before[None], row[None], rng)
-        drafts.moves += max(tried, 1)
-        if is_optimal or drafts.moves >= self.moves:
-            drafts.waiting, drafts.moves = drafts.waiting[1:], 0
+            self.protection.restore(before[None], row[None], rng)
+        unimproved.moves += max(tried, 1)
+        if is_optimal or unimproved.moves >= self.moves:
+            unimproved.waiting, unimproved.moves = unimproved.waiting[1:], 0
         return tried

@@ -1,3 +1,5 @@
+"""Lamarckian local search on children, which makes a memetic algorithm (Moscato, 1989)."""
+
 from typing import Self
 
 import numpy as np

@@ -44,8 +44,8 @@ class HeldChildren(State):
 @dataclass(slots=True)
 class TrialState(State):
     inner: Any
-    brood: HeldChildren | None = None
-    is_founded: bool = False
+    held: HeldChildren | None = None
+    is_initialized: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,31 +56,31 @@ class TrialSearch(Wrapper[TrialState]):
         return TrialState(self.inner.start(task, rng))
 
     def ask(self, state: TrialState, task: Task, rng: Rng, count: int | None) -> Genes:
-        if (brood := state.brood) is None:
+        if (held := state.held) is None:
             return self.inner.ask(state.inner, task, rng, None)
-        best = brood.children.genes.take(brood.chosen, 0)
-        proposal = self.stages[brood.stage].propose(brood.first, best, brood.turn, task, rng)
+        best = held.children.genes.take(held.chosen, 0)
+        proposal = self.stages[held.stage].propose(held.first, best, held.turn, task, rng)
         if proposal is None:
-            brood.owners = None
+            held.owners = None
             return task.genome.empty()
         rows, trials = proposal
         if self.protection:
-            self.protection.mend(best[rows], trials, rng)
-        brood.owners, brood.turn = brood.chosen[rows], brood.turn + 1
+            self.protection.restore(best[rows], trials, rng)
+        held.owners, held.turn = held.chosen[rows], held.turn + 1
         return trials
 
     def tell(self, state: TrialState, task: Task, rng: Rng, scored: Population) -> bool:
-        brood = state.brood
-        if brood is not None and brood.owners is not None:
-            children = brood.children
-            _keep_better(children.genes, children.scores, scored.genes, scored.scores, brood.owners)
+        held = state.held
+        if held is not None and held.owners is not None:
+            children = held.children
+            _keep_better(children.genes, children.scores, scored.genes, scored.scores, held.owners)
             return False
-        children, stage = (scored, 0) if brood is None else (brood.children, brood.stage + 1)
-        state.brood = self._begin(children, stage, rng) if state.is_founded else None
-        if state.brood is not None:
+        children, stage = (scored, 0) if held is None else (held.children, held.stage + 1)
+        state.held = self._begin(children, stage, rng) if state.is_initialized else None
+        if state.held is not None:
             return False
         completes = self.inner.tell(state.inner, task, rng, children)
-        state.is_founded |= completes
+        state.is_initialized |= completes
         return completes
 
     def _begin(self, children: Population, first_stage: int, rng: Rng) -> HeldChildren | None:

@@ -1,3 +1,5 @@
+"""The base of the searches that refine another search's children."""
+
 from dataclasses import dataclass
 from typing import Any
 
