@@ -252,3 +252,57 @@ def test_a_model_that_is_undefined_in_one_row_has_no_score(loss, model):
     )
     scores = fitness.load(None, {}.get).evaluate(np.array([[-1.0], [0.5]]))
     assert np.isfinite(scores).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("start", [1_700_000_000, 1_700_000_000_000])
+@pytest.mark.parametrize("reach", [1, 1000])
+def test_a_line_through_timestamps_has_its_errors(start, reach):
+    columns = {"t": [start + 60 * i for i in range(5)], "y": [1, 2.1, 2.9, 4.2, 5]}
+    bounds = {"a": (-start * reach, start * reach), "b": (-reach, reach)}
+    finished = optimize(job("a + b*t", bounds=bounds, fitness={"columns": columns}, stop={}))
+    report = finished.report
+    assert finished.best["x"]["b"] == pytest.approx(0.0168333, rel=1e-4)
+    assert report["standard_errors"]["b"] == pytest.approx(0.000687, rel=1e-3)
+    assert (report["degrees_of_freedom"], report["warnings"]) == (3, [])
+
+
+def blend(constraints, model="a*u + b*v", **bounds):
+    columns = {"u": [1, 2, 3, 4], "v": [1.2, 1.9, 3.3, 3.8], "y": [1.1, 2.0, 3.2, 3.8]}
+    bounds = {"a": (-5, 5), "b": (-5, 5)} | bounds
+    fitness = {"columns": columns}
+    return optimize(job(model, bounds=bounds, fitness=fitness, constraints=constraints)).report
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        ["a + b == 1"],
+        ["1 - b == a", "2*a + 2*b == 2", "a <= 4"],
+        ["a + b == 1 and b > 0"],
+        ["1 <= a + b <= 2"],
+    ],
+)
+def test_errors_under_a_constraint_are_those_of_the_model_that_has_it_built_in(constraints):
+    report = blend(constraints)
+    assert report["standard_errors"] == pytest.approx({"a": 0.1361, "b": 0.1361}, abs=1e-4)
+    assert report["degrees_of_freedom"] == 3
+    assert report["active_constraints"] == [each for each in constraints if each.startswith("1 <")]
+
+
+def test_a_constraint_with_slack_changes_no_error():
+    errors = blend([])["standard_errors"]
+    assert blend(["a + b <= 3"])["standard_errors"] == pytest.approx(errors, rel=1e-5)
+
+
+def test_a_constraint_can_determine_what_the_data_does_not():
+    report = blend(["a == 2*b"], "(a + b)*u")
+    whole = blend([], "a*u", b=(0, 0))["standard_errors"]["a"]
+    assert report["standard_errors"] == pytest.approx({"a": 2 * whole / 3, "b": whole / 3})
+
+
+@pytest.mark.parametrize(("constraints", "b"), [(["b == 0.5"], (-5, 5)), ([], (-5, 0.5))])
+def test_a_parameter_that_is_held_counts_as_fixed(constraints, b):
+    held, fixed = blend(constraints, b=b), blend([], b=(0.5, 0.5))
+    expected = pytest.approx(fixed["standard_errors"]["a"], rel=1e-4)
+    assert held["standard_errors"] == {"a": expected, "b": None}
+    assert (held["degrees_of_freedom"], held["unidentifiable"]) == (3, [])

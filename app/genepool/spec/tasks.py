@@ -18,6 +18,7 @@ from genepool.formulas.constraints import compile_constraints
 from genepool.formulas.equalities import compile_equalities
 from genepool.problems.features.instance import ColumnSubsets
 from genepool.problems.fitness import BlackBox, Problem
+from genepool.problems.fitting.instance import CurveFitting
 from genepool.spec.definition import Job
 
 
@@ -25,7 +26,7 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     """Check the job against its data, and fill in its encoding, goal and budget."""
     with within("encoding"):
         encoding = job.encoding and job.encoding.resolve()
-    instance = _load(job, encoding, datasets)
+    instance = load_problem(job, encoding, datasets)
     encoding = instance.encoding if instance else encoding
     if encoding is None:
         raise FieldError(f"Required with {job.fitness.type} fitness", "encoding")
@@ -68,15 +69,18 @@ def share(total: int, runs: int, run: int) -> int:
     return total // runs + (run < total % runs)
 
 
-def _load(job: Job, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance | None:
+def load_problem(job: Job, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance | None:
     if not isinstance(job.fitness, Problem):
         return None
     try:
-        return job.fitness.load(encoding, datasets)
+        instance = job.fitness.load(encoding, datasets)
     except FieldError as error:
         if error.loc[:1] != ("encoding",):
             error.loc = ("fitness", *error.loc)
         raise
+    if isinstance(instance, CurveFitting):
+        instance.job_constraints = job.constraints
+    return instance
 
 
 def _compile(

@@ -14,6 +14,7 @@ from genepool.engine.encodings.mixed import Mixed
 from genepool.problems.fitting.losses import Loss
 from genepool.problems.fitting.model import Model
 from genepool.problems.fitting.report import describe_fit
+from genepool.problems.fitting.restrictions import restrictions_at
 
 _WORK_PER_CALL = 100_000_000
 _DEFAULT_WORK = 20_000_000_000
@@ -23,6 +24,8 @@ _DEFAULT_WORK = 20_000_000_000
 class CurveFitting(Regression):
     model: Model
     loss: Loss
+    job_constraints: list[str] = field(default_factory=list)
+    """Those of the job, which take freedom from the parameters in the report."""
     _recent: deque[tuple[Genes, Floats]] = field(default_factory=deque)
     """The last candidates and their residuals, kept only to save computing them again."""
     _recent_rows: int = 0
@@ -60,8 +63,11 @@ class CurveFitting(Regression):
     def reweigh(self, residuals: Floats) -> Floats:
         return self.loss.reweigh(residuals)
 
+    @np.errstate(all="ignore")
     def report(self, values: Genes) -> dict[str, Any]:
-        return describe_fit(self.model, self.loss, np.asarray(values, float).ravel())
+        point = np.asarray(values, float).ravel()
+        restrictions = restrictions_at(point, self.model, self.encoding, self.job_constraints)
+        return describe_fit(self.model, self.loss, point, list(restrictions))
 
     def decode(self, genes: Genes) -> list[Any]:
         candidates = self.encoding.decode(genes)

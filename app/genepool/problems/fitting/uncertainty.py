@@ -1,58 +1,81 @@
-"""How well the data determines each parameter, from the model's slopes at the fit."""
+"""How well the data determines each parameter, in the model linearized at the fit."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import null_space
 
-from genepool.engine.algorithms.continuous.least_squares.multi_start import probe_offsets
 from genepool.engine.arrays import Flags, Floats
 from genepool.problems.fitting.model import Model
+from genepool.problems.fitting.slopes import jacobian, refine
 
 _RANK_TOLERANCE = 1e-7
-"""A direction this much weaker than the strongest cannot be told from the slopes' own error."""
-_ROUNDING = 20 * np.finfo(float).eps
+"""A direction this much weaker than the strongest cannot be told from usual slopes' own error."""
+_LEAST_RANK_TOLERANCE = 1e-13
+_WEAK = 1e-4
+"""A direction this weak magnifies that error enough to pay for better slopes."""
 
 
 @dataclass(frozen=True)
 class Sensitivity:
-    unit_errors: Floats
-    """Each parameter's standard error at a noise of 1: the root of the diagonal of inv(J'J)."""
+    factor: Floats
+    """A row for each parameter. Times its transpose, it is their covariance at a noise of 1."""
     identified: Flags
-    rank: int
+    held: Flags
+    """The parameters that the bounds and constraints leave no freedom."""
+
+    @property
+    def rank(self) -> int:
+        return self.factor.shape[1]
+
+    @property
+    def unit_errors(self) -> Floats:
+        """Return standard errors at a noise of 1, or NaN where there is none."""
+        return np.where(self.identified & ~self.held, np.linalg.norm(self.factor, axis=1), np.nan)
 
 
-def jacobian(model: Model, point: Floats) -> Floats:
-    """Return a row of weighted slopes for each parameter, by differences inside the bounds."""
-    size = float(np.linalg.norm(model.weigh(model.predict(point[None]))))
-    guesses, span = 400 * abs(probe_offsets(point, model.low, model.high)), model.high - model.low
-    longest = np.minimum(np.maximum(100 * guesses, np.minimum(1e-6 * span, 1.0)), span / 1000)
-    slopes = np.zeros((len(point), len(model.counted)))
-    for index in np.flatnonzero(span > 0).tolist():
-        guess = guesses[index]
-        rough = np.linalg.norm(_slope(model, point, index, guess))
-        # A step that changes the curve by a few millionths balances rounding and curvature.
-        step = min(np.fmax(5e-6 * size / rough, guess / 100), longest[index])
-        slope = _slope(model, point, index, step)
-        if np.isfinite(slope).all() and np.linalg.norm(slope) * step > _ROUNDING * size:
-            slopes[index] = slope
-    return slopes
+class LinearizedFit:
+    def __init__(self, model: Model, point: Floats, rows: Flags) -> None:
+        """Only `rows` count, of those that have a weight."""
+        slopes, steps = jacobian(model, point)
+        self._is_fixed, self._tolerance = model.low == model.high, _RANK_TOLERANCE
+        self._factorize(slopes[:, rows])
+        strengths = np.linalg.svd(self._triangle[:, steps > 0], compute_uv=False)
+        if len(strengths) and strengths[-1] < _WEAK * strengths[0]:
+            error = refine(model, point, slopes, steps)
+            self._tolerance = float(np.fmin(max(3 * error, _LEAST_RANK_TOLERANCE), _RANK_TOLERANCE))
+            self._factorize(slopes[:, rows])
+
+    def sensitivity(self, normals: Floats) -> Sensitivity:
+        """Let the parameters move only at right angles to these rows: the null-space method."""
+        free = self._free_directions(normals)
+        _, strengths, directions = np.linalg.svd(self._triangle @ free)
+        rank = int((strengths > self._tolerance * np.linalg.norm(self._triangle, 2)).sum())
+        determined, open_ = np.split(free @ directions.T, [rank], axis=1)
+        factor = determined / strengths[:rank] / self._scales[:, None]
+        return Sensitivity(factor, np.linalg.norm(open_, axis=1) < 1e-4, self._held(normals))
+
+    def _factorize(self, slopes: Floats) -> None:
+        lengths = np.linalg.norm(slopes, axis=1)
+        self._scales = np.where(lengths > 0, lengths, 1.0)
+        self._triangle = np.linalg.qr((slopes / self._scales[:, None]).T, mode="r")
+
+    def _free_directions(self, normals: Floats) -> Floats:
+        """Return an orthonormal basis, in the scaled parameters."""
+        movable = np.eye(len(self._scales))[:, ~self._is_fixed]
+        scaled = _unit_rows((normals / self._scales) @ movable)
+        return movable @ null_space(scaled, rcond=_RANK_TOLERANCE) if len(scaled) else movable
+
+    def _held(self, normals: Floats) -> Flags:
+        """Judge without the data's scales, by which a tied parameter can seem not to move."""
+        rows = np.vstack((normals * ~self._is_fixed, np.eye(len(self._scales))[self._is_fixed]))
+        sizes = abs(rows).max(axis=0, initial=0)
+        rows = _unit_rows(rows / np.where(sizes > 0, sizes, 1.0))
+        if not len(rows):
+            return self._is_fixed
+        return np.linalg.norm(null_space(rows, rcond=_RANK_TOLERANCE), axis=1) < _RANK_TOLERANCE
 
 
-def sensitivity(slopes: Floats) -> Sensitivity:
-    lengths = np.linalg.norm(slopes, axis=1)
-    scales = np.where(lengths > 0, lengths, 1.0)
-    triangle = np.linalg.qr((slopes / scales[:, None]).T, mode="r")
-    _, strengths, directions = np.linalg.svd(triangle)
-    rank = int((strengths > _RANK_TOLERANCE * strengths[0]).sum())
-    errors = np.linalg.norm(directions[:rank] / strengths[:rank, None], axis=0) / scales
-    return Sensitivity(errors, np.linalg.norm(directions[rank:], axis=0) < 1e-4, rank)
-
-
-def _slope(model: Model, point: Floats, index: int, step: float) -> Floats:
-    """Return a second-order difference: central, or next to a bound, one-sided."""
-    value, rows = point[index], np.tile(point, (3, 1))
-    side = int(value - step < model.low[index]) - int(value + step > model.high[index])
-    step = (value + step) - value
-    rows[:, index] = value + step * (np.arange(-1, 2) + side)
-    before, middle, after = model.weigh(model.predict(rows.clip(model.low, model.high)))
-    return ((after - before) / 2 - side * (after - 2 * middle + before)) / step
+def _unit_rows(rows: Floats) -> Floats:
+    lengths = np.linalg.norm(rows, axis=1)
+    return rows[lengths > 0] / lengths[lengths > 0, None]
