@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from genepool.cli.run import JobFile, Read
-from genepool.cli.terminal import Exit, explaining_errors, harmless, print_json, refuse
+from genepool.cli.terminal import Exit, explaining_errors, harmless, print_json, refuse, say
 
 if TYPE_CHECKING:
     from genepool.answers import Answer, Status
@@ -40,10 +40,12 @@ class State(StrEnum):
 def submit(path: JobFile, read: Read = None) -> None:
     """Start a job and print its id, without waiting for it."""
     from genepool.cli.job_file import read_job, upload_options, with_upload
+    from genepool.cli.progress import warn
 
     with _client() as client:
         definition = with_upload(read_job(path), path.parent, client, upload_options(read))
-        typer.echo(client.submit(definition).id)
+        typer.echo((job := client.submit(definition)).id)
+        warn(job, job.status())
 
 
 @app.command("list")
@@ -64,6 +66,8 @@ def list_jobs(
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    if warned := [each.id for each in found if each.warnings]:
+        say(f"There are warnings, which `genepool jobs show` prints, on {', '.join(warned)}")
 
 
 @app.command()

@@ -29,6 +29,7 @@ def follow(job: Job, gives_up: Callable[[], bool] = lambda: False) -> Status:
     with _bar(console) if console.is_interactive else _lines() as show:
         trouble = status.error
         while is_going(status) and not gives_up():
+            warn(job, status, console)
             show(status, trouble)
             try:
                 time.sleep(0 if status.status in ACTIVE and not trouble else _POLL_SECONDS)
@@ -39,11 +40,19 @@ def follow(job: Job, gives_up: Callable[[], bool] = lambda: False) -> Status:
     return status
 
 
+def warn(job: Job, status: Status, console: Console | None = None) -> None:
+    """Print the warnings that have not been shown. A console keeps them above its bar."""
+    for warning in job.new_warnings(status):
+        line = Text(harmless(f"Warning: {warning}"), "yellow")
+        (console or Console(stderr=True)).print(line, soft_wrap=True)
+
+
 def conclude(job: Job) -> Exit:
     """Print the result on stdout and a summary on stderr."""
     result = job.result()
     status = result.job
     print_json({"job": None} | result.model_dump(mode="json", exclude_unset=True))
+    warn(job, status)
     reason = f" ({status.stop_reason})" if status.stop_reason else ""
     say(f"{status.status.capitalize()}{reason}: {_tally(status)}, seed {job.spec()['seed']}")
     if status.error:

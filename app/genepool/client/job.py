@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -41,12 +42,13 @@ def is_going(status: Status) -> bool:
 
 
 class Job:
-    """A handle that holds only the id, so every method asks the service."""
+    """A handle that holds no state of the job, so every method asks the service."""
 
     def __init__(self, transport: Transport, id: str) -> None:
         self.id = id
         self._transport = transport
         self._path = f"/v1/jobs/{quote(id, safe='')}"
+        self._shown: set[str] = set()
 
     def __repr__(self) -> str:
         return f"Job({self.id!r})"
@@ -55,15 +57,24 @@ class Job:
         """With `wait`, answer when the job ends or pauses, or after so many seconds (up to 60)."""
         return self._transport.call(Status, "GET", self._path, query={"wait": wait or None})
 
+    def new_warnings(self, status: Status) -> list[str]:
+        """Return those of the status's warnings that this handle has not given or logged."""
+        new = [warning for warning in status.warnings if warning not in self._shown]
+        self._shown.update(new)
+        return new
+
     def wait(self, timeout: float | None = None) -> Status:
         """Return once the job has ended or needs its user, or raise `TimeoutError`.
 
-        It sits out an outage of the service or of the job's endpoint.
+        It sits out an outage of the service or of the job's endpoint, and logs the job's warnings.
         """
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        longest = 0  # the first answer comes at once, so that warnings do not wait for the end
         while True:
             try:
-                status = self.status(min(max(deadline - time.monotonic(), 0), _LONG_POLL_SECONDS))
+                status = self.status(min(max(deadline - time.monotonic(), 0), longest))
+                longest = _LONG_POLL_SECONDS
+                self._log_warnings(status)
                 if not is_going(status):
                     return status
                 is_idle = status.status not in ACTIVE
@@ -146,5 +157,11 @@ class Job:
         lease_seconds: float = LEASE_SECONDS,
     ) -> JobResult:
         """Score this external job's candidates until it ends. See `Client.minimize`."""
+        with suppress(UnavailableError):  # scoring sits an outage out
+            self._log_warnings(self.status())
         Scoring(self, function, executor, catch, lease_seconds).run(parallel)
         return self.finish()
+
+    def _log_warnings(self, status: Status) -> None:
+        for warning in self.new_warnings(status):
+            log.warning("Job %s: %s", self.id, warning)

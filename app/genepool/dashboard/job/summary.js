@@ -26,7 +26,17 @@ export function heading(status, spec) {
 
 export function explanation(status, spec) {
   const infeasible = "No candidate meets every constraint. The one shown breaks them least.";
-  return [reasonFor(status, spec), status.feasible === false && notice("warning", infeasible)];
+  return [
+    reasonFor(status, spec),
+    status.feasible === false && notice("warning", infeasible),
+    status.warnings.length > 0 && warningsOf(status),
+  ];
+}
+
+function warningsOf({ warnings }) {
+  const items = warnings.map((words) => h("li", {}, words));
+  const lead = h("strong", {}, counted(warnings.length, "warning"));
+  return h("section", { class: "notice warning", "aria-label": "Warnings" }, lead, h("ul", {}, items));
 }
 
 function reasonFor({ id, status, error, stop_reason: reason }, spec) {
