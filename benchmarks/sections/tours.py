@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.bench import Bench, Section, Table
 from benchmarks.optima import COLUMNS, attempt, best_known_values, mean_row
 from genepool.data.readers.tsplib import read_tsplib
-from genepool.engine.algorithms.permutation.metric import Metric
+from genepool.engine.core.distances import Metric
 from tests.support.sequencing import tour
 
 MOST_SMALL = 1200

@@ -5,10 +5,10 @@ import pytest
 
 from genepool.engine.algorithms.permutation.eax import ab_cycles
 from genepool.engine.algorithms.permutation.eax.assembly import assemble
-from genepool.engine.algorithms.permutation.roads import to_circuits, to_genes
+from genepool.engine.algorithms.permutation.neighbours import to_circuits, to_genes
 from genepool.engine.jit.rng import new_rng
-from genepool.problems.assignment.tabu import Layout, make_swap, swap_cost
-from genepool.problems.scheduling.iterated_greedy import put_back
+from genepool.problems.assignment.tabu import SwapTables, make_swap, swap_cost
+from genepool.problems.scheduling.iterated_greedy import insert_greedily
 from tests.support import sequencing
 from tests.support.sequencing import PROBLEMS, instance_of
 
@@ -38,17 +38,17 @@ def test_a_job_goes_to_the_best_of_its_allowed_places(fitness):
         instance.repair(repaired, rng)
         least = instance.evaluate(orders[(orders == repaired).all(axis=1)]).min()
         order = np.append(rest, job)
-        assert put_back(instance.plant, order, 11) == pytest.approx(least)
+        assert insert_greedily(instance.shop, order, 11) == pytest.approx(least)
         assert instance.evaluate(order[None])[0] == pytest.approx(least)
 
 
 def test_swap_costs_stay_exact_with_one_way_flows_and_a_diagonal():
     instance, chance = instance_of(sequencing.qap(9)), np.random.default_rng(0)
     sites = valid_rows(instance, 1, new_rng(1))
-    layout = Layout.of(instance.flows, instance.distances, sites[0])
+    tables = SwapTables.of(instance.flows, instance.distances, sites[0])
     for one, other in chance.integers(0, 9, (200, 2)).tolist():
-        expected = instance.evaluate(sites)[0] + swap_cost(layout, one, other)
-        make_swap(layout, one, other)
+        expected = instance.evaluate(sites)[0] + swap_cost(tables, one, other)
+        make_swap(tables, one, other)
         assert instance.evaluate(sites)[0] == expected
 
 
@@ -86,13 +86,13 @@ def test_ab_cycles_hold_each_edge_that_only_one_parent_has(directed):
 @pytest.mark.parametrize("problem", PROBLEMS[:4])
 def test_an_assembled_child_is_a_shorter_tour(problem, blocks):
     instance, rng, changed = instance_of(problem(40)), new_rng(4), 0
-    roads, successors = instance.roads, np.zeros((41, 2), np.uint16)
+    graph, successors = instance.graph, np.zeros((41, 2), np.uint16)
     for _ in range(50):
         parents = valid_rows(instance, 2, rng)
-        circuit, donor = to_circuits(roads, parents)
+        circuit, donor = to_circuits(graph, parents)
         before = circuit.copy()
-        assemble(roads, circuit, donor, successors, 10, blocks, rng)
-        child = to_genes(roads, circuit)
+        assemble(graph, circuit, donor, successors, 10, blocks, rng)
+        child = to_genes(graph, circuit)
         assert sorted(child) == list(range(40))
         if (circuit != before).any():
             changed += 1

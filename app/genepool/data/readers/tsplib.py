@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from genepool.data.dataset import Dataset, UnreadableFileError
-from genepool.engine.algorithms.permutation import metric
 from genepool.engine.arrays import Floats
+from genepool.engine.core import distances
 from genepool.engine.encodings.items import MAX_ITEMS
 
 _WEIGHT_TYPES = {
-    "EXPLICIT": metric.MATRIX,
-    "EUC_2D": metric.ROUNDED,
-    "EUC_3D": metric.ROUNDED,
-    "CEIL_2D": metric.CEILED,
-    "ATT": metric.PSEUDO_EUCLIDEAN,
-    "GEO": metric.TSPLIB_GLOBE,
-    "MAN_2D": metric.MANHATTAN,
-    "MAN_3D": metric.MANHATTAN,
-    "MAX_2D": metric.MAXIMUM,
-    "MAX_3D": metric.MAXIMUM,
+    "EXPLICIT": distances.MATRIX,
+    "EUC_2D": distances.ROUNDED,
+    "EUC_3D": distances.ROUNDED,
+    "CEIL_2D": distances.CEILED,
+    "ATT": distances.PSEUDO_EUCLIDEAN,
+    "GEO": distances.TSPLIB_GLOBE,
+    "MAN_2D": distances.MANHATTAN,
+    "MAN_3D": distances.MANHATTAN,
+    "MAX_2D": distances.MAXIMUM,
+    "MAX_3D": distances.MAXIMUM,
 }
 # A triangle read by columns is the other triangle read by rows.
 _TRIANGLES: dict[str, tuple[Callable[[int, int], Any], int]] = {
@@ -51,11 +51,11 @@ class TsplibInstance(Dataset):
     display: Floats | None
     """Coordinates for drawing only."""
 
-    def metric(self) -> metric.Metric:
+    def metric(self) -> distances.Metric:
         if self.weight_type != "GEO":
-            return metric.Metric(_WEIGHT_TYPES[self.weight_type], self.table)
+            return distances.Metric(_WEIGHT_TYPES[self.weight_type], self.table)
         # TSPLIB's published lengths use this short pi.
-        return metric.Metric(metric.TSPLIB_GLOBE, 3.141592 * self._degrees() / 180.0)
+        return distances.Metric(distances.TSPLIB_GLOBE, 3.141592 * self._degrees() / 180.0)
 
     def drawing(self) -> Floats | None:
         """Return a point for each city, as east and north, if the file has any."""

@@ -20,6 +20,9 @@ Direction = Literal["minimize", "maximize"]
 Goal = Direction | list[Direction]
 Evaluate = Callable[[Genes], Floats]
 
+ROUNDING = 1e-12
+"""A local search's gain below this share of the costs involved may be rounding error."""
+
 
 @dataclass(eq=False)
 class ProblemInstance(ABC):

@@ -1,1 +1,1 @@
-"""The quadratic assignment problem."""
+"""The quadratic assignment problem (Koopmans and Beckmann, 1957), with its incremental costs."""

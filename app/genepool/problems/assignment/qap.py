@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.data.dataset import Datasets
-from genepool.engine.algorithms.permutation.instances import Explorable
+from genepool.engine.algorithms.permutation.instances import MemeticInstance
 from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
@@ -16,7 +16,7 @@ from genepool.engine.core.instance import Evaluate, ProblemInstance
 from genepool.engine.core.task import Task
 from genepool.engine.jit.kernel import vector_kernel
 from genepool.engine.jit.rng import draw_units
-from genepool.problems.assignment.tabu import Layout, descend_by_swaps, relink, tabu_search
+from genepool.problems.assignment.tabu import SwapTables, descend_by_swaps, relink, tabu_search
 from genepool.problems.fitness import Problem
 from genepool.problems.orders import Labels, Number, labels_of, order_encoding, square_matrix
 
@@ -24,17 +24,17 @@ MAX_FACILITIES = 1000
 
 
 @dataclass(eq=False)
-class Assignments(Explorable):
+class QapInstance(MemeticInstance):
     flows: Floats
     distances: Floats
     facilities: list[Any]
 
     @property
-    def pace(self) -> int:
+    def moves_per_second(self) -> int:
         return 300_000_000
 
     @property
-    def walk_length(self) -> int:
+    def moves_per_child(self) -> int:
         return 10 * len(self.flows) ** 3
 
     def suggest_algorithm(self, task: Task) -> Memetic | None:
@@ -51,7 +51,7 @@ class Assignments(Explorable):
         return 100_000_000 // self.flows.size
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
-        return descend_by_swaps(Layout.of(self.flows, self.distances, row), moves, rng)
+        return descend_by_swaps(SwapTables.of(self.flows, self.distances, row), moves, rng)
 
     def construct(self, varied: bool, rng: Rng) -> Genes:
         return self.encoding.sample(1, rng)[0]
@@ -65,7 +65,7 @@ class Assignments(Explorable):
 
     def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
         cost, least = self.evaluate(np.stack((row, best)))
-        tabu_search(Layout.of(self.flows, self.distances, row), best, cost - least, moves, rng)
+        tabu_search(SwapTables.of(self.flows, self.distances, row), best, cost - least, moves, rng)
 
     def report(self, values: Genes) -> dict[str, Any]:
         sites, labels = values[0], labels_of(self.encoding)
@@ -101,7 +101,7 @@ class Qap(Problem):
         distances = square_matrix(self.distances, "distances", len(flows))
         facilities = labels_of(order_encoding(None, len(flows), self.facilities, "facilities"))
         fitting = order_encoding(encoding, len(flows), self.locations, "locations")
-        return Assignments(fitting, "minimize", flows, distances, facilities)
+        return QapInstance(fitting, "minimize", flows, distances, facilities)
 
 
 @vector_kernel

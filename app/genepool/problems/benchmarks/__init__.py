@@ -1,1 +1,1 @@
-"""The classic test functions."""
+"""Test functions with known optima, for comparing algorithms."""

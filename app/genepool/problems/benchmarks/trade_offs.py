@@ -1,4 +1,7 @@
-"""The ZDT and DTLZ test problems, whose objectives are all minimized."""
+"""The ZDT and DTLZ test problems, whose objectives are all minimized.
+
+See Zitzler, Deb and Thiele (2000), and Deb, Thiele, Laumanns and Zitzler (2002).
+"""
 
 import math
 from abc import abstractmethod

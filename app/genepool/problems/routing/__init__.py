@@ -1,1 +1,4 @@
-"""Routes through places."""
+"""Problems that seek routes through places.
+
+Distances are in `engine.core.distances`, and the tour search in `engine.algorithms.permutation`.
+"""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from genepool.data.table import Table, listed
-from genepool.engine.algorithms.permutation.metric import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.arrays import Floats
+from genepool.engine.core.distances import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.items import MAX_ITEMS

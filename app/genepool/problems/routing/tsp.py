@@ -12,10 +12,10 @@ from genepool.data.dataset import Datasets, find_dataset
 from genepool.data.readers.tsplib import TsplibInstance
 from genepool.data.table import Table, TableInput
 from genepool.engine.algorithms.permutation.eax.algorithm import Eax
-from genepool.engine.algorithms.permutation.instances import Tours
-from genepool.engine.algorithms.permutation.metric import EUCLIDEAN, GLOBE, MATRIX, Metric
-from genepool.engine.algorithms.permutation.roads import Roads, build_roads
+from genepool.engine.algorithms.permutation.instances import TourInstance
+from genepool.engine.algorithms.permutation.neighbours import NeighbourGraph, build_graph
 from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.distances import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Evaluate, ProblemInstance, repair_then_evaluate
 from genepool.engine.core.parts import FieldError
@@ -33,7 +33,7 @@ MAX_CITIES_FROM_START = 3000
 
 
 @dataclass(eq=False)
-class Routes(Tours):
+class TspInstance(TourInstance):
     drawing: Floats | None
     """A point for each city, as east and north."""
 
@@ -63,7 +63,7 @@ class Routes(Tours):
 
 
 @dataclass(eq=False)
-class RoutesFrom(Routes):
+class TspWithStart(TspInstance):
     """Routes that begin in one city."""
 
     start: int
@@ -73,15 +73,15 @@ class RoutesFrom(Routes):
         return partial(repair_then_evaluate, partial(_turn_to, self.start), super().kernel)
 
     @cached_property
-    def roads(self) -> Roads:
+    def graph(self) -> NeighbourGraph:
         if self.closed:
-            return build_roads(self.metric, closed=True)
+            return build_graph(self.metric, closed=True)
         # A path from the start is a circuit in which the way back there costs nothing.
         cities = np.arange(len(self.metric), dtype=np.uint16)
         legs = (np.column_stack((np.full_like(cities, city), cities)) for city in cities)
         matrix = np.array([self.metric.tour_lengths(each, closed=False) for each in legs])
         matrix[:, self.start] = 0.0
-        return build_roads(Metric(MATRIX, matrix), closed=True)
+        return build_graph(Metric(MATRIX, matrix), closed=True)
 
     def repair(self, genes: Genes, rng: Rng) -> None:
         _turn_to(self.start, genes)
@@ -124,9 +124,9 @@ class Tsp(PlaceColumns, TableInput, Problem):
         fitting = order_encoding(encoding, len(places.metric), self.labels or places.names)
         route = places.metric, self.closed, places.drawing
         if self.start is None:
-            return Routes(fitting, "minimize", *route, notes=places.notes)
+            return TspInstance(fitting, "minimize", *route, notes=places.notes)
         start = self._find_start(labels_of(fitting))
-        return RoutesFrom(fitting, "minimize", *route, start, notes=places.notes)
+        return TspWithStart(fitting, "minimize", *route, start, notes=places.notes)
 
     def _find_start(self, labels: list[Any]) -> int:
         if self.start not in labels:

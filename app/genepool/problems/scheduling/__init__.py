@@ -1,1 +1,1 @@
-"""Orders of jobs on machines: the flow shop, and one machine with due dates."""
+"""Problems that order jobs on machines, each with its incremental costs."""

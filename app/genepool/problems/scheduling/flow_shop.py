@@ -27,9 +27,9 @@ from genepool.problems.orders import (
     order_encoding,
     rectangle,
 )
-from genepool.problems.scheduling.job_orders import JobOrders
+from genepool.problems.scheduling.job_orders import JobOrderInstance
 from genepool.problems.scheduling.machine_columns import doubtful_columns
-from genepool.problems.scheduling.makespan import Shop
+from genepool.problems.scheduling.makespan import FlowShopTables
 
 MAX_MACHINES = 100
 
@@ -39,20 +39,20 @@ MachineTimes = Annotated[list[Duration], Field(min_length=1, max_length=MAX_MACH
 
 
 @dataclass(eq=False)
-class Makespans(JobOrders):
+class FlowShopInstance(JobOrderInstance):
     times: Floats
     machines: list[Any]
 
     @cached_property
-    def plant(self) -> Shop:
-        return Shop.of(self.times)
+    def shop(self) -> FlowShopTables:
+        return FlowShopTables.of(self.times)
 
     @property
     def priorities(self) -> Floats:
-        return -self.times.sum(axis=1)  # the longest first, as Nawaz, Enscore and Ham do
+        return -self.times.sum(axis=1)  # the longest first, as in NEH (Nawaz et al., 1983)
 
     @property
-    def pace(self) -> int:
+    def moves_per_second(self) -> int:
         return 1_000_000_000 // (len(self.machines) + 5)
 
     def temperature(self, cost: float) -> float:
@@ -134,7 +134,7 @@ class FlowShop(TableInput, Problem):
             names, machines = None, list[Any](self.machines or range(len(self.times[0])))
             times = rectangle(self.times, len(machines), "times")
         fitting = order_encoding(encoding, len(times), self.labels or names)
-        return Makespans(fitting, "minimize", times, machines, notes=notes)
+        return FlowShopInstance(fitting, "minimize", times, machines, notes=notes)
 
     def _read(
         self, table: Table, encoding: Encoding | None

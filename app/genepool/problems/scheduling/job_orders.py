@@ -4,18 +4,18 @@ from abc import abstractmethod
 
 import numpy as np
 
-from genepool.engine.algorithms.permutation.instances import Explorable
+from genepool.engine.algorithms.permutation.instances import MemeticInstance
 from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.task import Task
 from genepool.engine.jit.rng import draw_two_indices, draw_units
-from genepool.problems.scheduling.iterated_greedy import Plant, descend, iterate, put_back
+from genepool.problems.scheduling.iterated_greedy import Shop, descend, insert_greedily, iterate
 
 
-class JobOrders(Explorable):
+class JobOrderInstance(MemeticInstance):
     @property
     @abstractmethod
-    def plant(self) -> Plant: ...
+    def shop(self) -> Shop: ...
 
     @property
     @abstractmethod
@@ -27,7 +27,7 @@ class JobOrders(Explorable):
         """Return the mean loss that a walk accepts in one step, at about this cost."""
 
     @property
-    def walk_length(self) -> int:
+    def moves_per_child(self) -> int:
         return 80 * self.encoding.dimensions**2
 
     def suggest_algorithm(self, task: Task) -> Memetic | None:
@@ -35,14 +35,14 @@ class JobOrders(Explorable):
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
         self.repair(row[None], rng)
-        tried, finished, _ = descend(self.plant, row, moves, rng)
+        tried, finished, _ = descend(self.shop, row, moves, rng)
         return tried, finished
 
     def construct(self, varied: bool, rng: Rng) -> Genes:
         ranks = self.priorities.argsort(kind="stable").argsort()
         noise = draw_units(rng, len(ranks)) * len(ranks) * 0.5 * varied
         row = (ranks + noise).argsort().astype(np.uint16)
-        put_back(self.plant, row, 0)
+        insert_greedily(self.shop, row, 0)
         return row
 
     def combine(self, mother: Genes, father: Genes, rng: Rng) -> Genes:
@@ -54,4 +54,4 @@ class JobOrders(Explorable):
 
     def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
         costs = self.evaluate(np.array((row, best)))
-        iterate(self.plant, row, best, costs, self.temperature(float(costs[1])), moves, rng)
+        iterate(self.shop, row, best, costs, self.temperature(float(costs[1])), moves, rng)

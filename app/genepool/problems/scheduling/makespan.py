@@ -1,4 +1,4 @@
-"""Where a job best goes in a flow shop, for all places at once by Taillard's heads and tails."""
+"""Where a job best goes in a flow shop: all places at once, by heads and tails (Taillard, 1990)."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.jit.kernel import nan_free_kernel
 
 
-class Shop(NamedTuple):
+class FlowShopTables(NamedTuple):
     times: Floats
     """A row per job, and a column per machine."""
     heads: Floats
@@ -18,17 +18,17 @@ class Shop(NamedTuple):
     known: Indices
     """The jobs that `heads` and `tails` were computed for, each list ending at a -1."""
     trials: Floats
-    """Room for three numbers per place."""
+    """Scratch space for three numbers per place."""
 
     @classmethod
-    def of(cls, times: Floats) -> "Shop":
+    def of(cls, times: Floats) -> "FlowShopTables":
         places = len(times) + 1
         heads, tails = np.zeros((2, times.shape[1], places))
         return cls(times, heads, tails, np.full((2, places), -1), np.empty((3, places)))
 
 
 @nan_free_kernel
-def place_in_shop(shop: Shop, order: Genes, count: int, job: int) -> tuple[int, float]:
+def place_in_shop(shop: FlowShopTables, order: Genes, count: int, job: int) -> tuple[int, float]:
     """Return the best place for a job among the first `count` of an order, and the makespan."""
     times, heads, tails, _, trials = shop
     _update_heads_and_tails(shop, order, count)
@@ -50,7 +50,7 @@ def place_in_shop(shop: Shop, order: Genes, count: int, job: int) -> tuple[int, 
 
 
 @nan_free_kernel
-def _update_heads_and_tails(shop: Shop, order: Genes, count: int) -> None:
+def _update_heads_and_tails(shop: FlowShopTables, order: Genes, count: int) -> None:
     """Successive orders differ little, so compute only what lies past the first difference."""
     times, heads, tails, known, _ = shop
     machines = times.shape[1]

@@ -17,9 +17,9 @@ from genepool.engine.encodings.items import Label
 from genepool.engine.jit.kernel import kernel
 from genepool.problems.fitness import Problem
 from genepool.problems.orders import MAX_JOBS, Duration, Number, order_encoding, square_matrix
-from genepool.problems.scheduling.job_orders import JobOrders
+from genepool.problems.scheduling.job_orders import JobOrderInstance
 from genepool.problems.scheduling.precedences import Precedences
-from genepool.problems.scheduling.tardiness import Machine
+from genepool.problems.scheduling.tardiness import SingleMachine
 from genepool.spelling import suggest
 
 MAX_PRECEDENCES = 100_000
@@ -37,30 +37,31 @@ class ScheduledJob(Settings):
 
 
 @dataclass(eq=False)
-class Timetables(JobOrders):
+class ScheduleInstance(JobOrderInstance):
     jobs: list[ScheduledJob]
     objective: Objective
     setup: Floats
     precedences: Precedences
 
     @cached_property
-    def plant(self) -> Machine:
+    def shop(self) -> SingleMachine:
         # Every objective is a weighted lateness plus the last job's end, with suitable terms.
         columns = np.array([(job.duration, job.due, job.weight) for job in self.jobs], float)
         durations, dues, weights = columns.T.copy()
         if self.objective == "tardiness":
             weights = np.where(np.isnan(dues), 0.0, weights)
         dues = np.nan_to_num(dues) * (self.objective == "tardiness")
-        weights, end_weight = weights * (self.objective != "makespan"), self.objective == "makespan"
+        end_weight = self.objective == "makespan"
+        weights = weights * (not end_weight)
         closure = self.precedences.closure
-        return Machine(durations, dues, weights, float(end_weight), self.setup, closure)
+        return SingleMachine(durations, dues, weights, float(end_weight), self.setup, closure)
 
     @property
     def priorities(self) -> Floats:
-        return self.plant.dues + self.plant.durations
+        return self.shop.dues + self.shop.durations
 
     @property
-    def pace(self) -> int:
+    def moves_per_second(self) -> int:
         return 100_000_000 // (1 + len(self.jobs) // 200 * self._has_setups)
 
     def temperature(self, cost: float) -> float:
@@ -108,7 +109,7 @@ class Timetables(JobOrders):
 
     @cached_property
     def _costs(self) -> Evaluate:
-        durations, dues, weights, end_weight, setup, _ = self.plant
+        durations, dues, weights, end_weight, setup, _ = self.shop
         return partial(_order_costs, durations, dues, weights, end_weight, setup)
 
     @cached_property
@@ -141,7 +142,7 @@ class Schedule(Problem):
         if self.objective == "tardiness" and all(job.due is None for job in self.jobs):
             message = "No job has a due date, so none can be late; use completion or makespan"
             raise FieldError(message, "objective")
-        return Timetables(fitting, "minimize", self.jobs, self.objective, setup, precedences)
+        return ScheduleInstance(fitting, "minimize", self.jobs, self.objective, setup, precedences)
 
     def _precedences(self, names: list[Any]) -> Precedences:
         index_of = {name: index for index, name in enumerate(names)}

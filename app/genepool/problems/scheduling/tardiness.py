@@ -8,7 +8,7 @@ from genepool.engine.arrays import Flags, Floats, Genes
 from genepool.engine.jit.kernel import kernel, vector_kernel
 
 
-class Machine(NamedTuple):
+class SingleMachine(NamedTuple):
     """The cost is the sum of weight times lateness, plus `end_weight` times the last job's end."""
 
     durations: Floats
@@ -22,7 +22,9 @@ class Machine(NamedTuple):
 
 
 @kernel
-def place_on_machine(machine: Machine, order: Genes, count: int, job: int) -> tuple[int, float]:
+def place_on_machine(
+    machine: SingleMachine, order: Genes, count: int, job: int
+) -> tuple[int, float]:
     """Return the best allowed place for a job among the first `count` of an order, and the cost."""
     durations, dues, weights, end_weight, setup, precedes = machine
     work = np.empty((4, count + 1))
@@ -53,14 +55,16 @@ def place_on_machine(machine: Machine, order: Genes, count: int, job: int) -> tu
         own += end_weight * (ends[count] + durations[job] + extra)
         if place <= last and own + delayed + slope * extra < least:
             delay = durations[job] + extra
-            cost = own + (_put_off(lateness, rates, place, count, delay) if extra else delayed)
+            cost = own + (
+                _cost_if_delayed(lateness, rates, place, count, delay) if extra else delayed
+            )
             if cost < least:
                 best, least = place, cost
     return best, least
 
 
 @vector_kernel
-def _put_off(lateness: Floats, rates: Floats, start: int, stop: int, delay: float) -> float:
+def _cost_if_delayed(lateness: Floats, rates: Floats, start: int, stop: int, delay: float) -> float:
     cost = 0.0
     for index in range(np.uint64(start), np.uint64(stop)):
         late = lateness[index] + delay

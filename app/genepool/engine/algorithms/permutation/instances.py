@@ -4,51 +4,56 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
-from genepool.engine.algorithms.permutation.metric import Metric
+from genepool.engine.algorithms.permutation.neighbours import (
+    NeighbourGraph,
+    build_graph,
+    to_circuits,
+    to_genes,
+)
 from genepool.engine.algorithms.permutation.or_opt import improve_tour
-from genepool.engine.algorithms.permutation.roads import Roads, build_roads, to_circuits, to_genes
 from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.core.distances import Metric
 from genepool.engine.core.instance import Improvable
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Task
 
 
 @dataclass(eq=False)
-class Tours(Improvable):
+class TourInstance(Improvable):
     """Routes through every city, which `eax` searches."""
 
     metric: Metric
     closed: bool
 
     @cached_property
-    def roads(self) -> Roads:
-        return build_roads(self.metric, self.closed)
+    def graph(self) -> NeighbourGraph:
+        return build_graph(self.metric, self.closed)
 
     def evaluate(self, values: Genes) -> Floats:
         return self.metric.tour_lengths(values, self.closed)
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
-        [circuit] = to_circuits(self.roads, row[None])
-        outcome = improve_tour(self.roads, circuit, moves, rng)
-        row[:] = to_genes(self.roads, circuit)
+        [circuit] = to_circuits(self.graph, row[None])
+        outcome = improve_tour(self.graph, circuit, moves, rng)
+        row[:] = to_genes(self.graph, circuit)
         return outcome
 
     def default_stop(self) -> Stop:
         return Stop(generations=max(2000, len(self.metric)), stall_generations=150)
 
 
-class Explorable(Improvable):
-    """Orders with a walk that can leave a local optimum, which `memetic` searches."""
+class MemeticInstance(Improvable):
+    """Orders with a search that can leave a local optimum, such as tabu search, for `memetic`."""
 
     @property
     @abstractmethod
-    def pace(self) -> int:
+    def moves_per_second(self) -> int:
         """Roughly how many moves take a second. It sizes the work, and is never measured."""
 
     @property
     @abstractmethod
-    def walk_length(self) -> int:
-        """How many moves one child deserves when the budget is ample."""
+    def moves_per_child(self) -> int:
+        """How many moves one child gets when the budget is ample."""
 
     @abstractmethod
     def construct(self, varied: bool, rng: Rng) -> Genes:
@@ -60,7 +65,7 @@ class Explorable(Improvable):
 
     @abstractmethod
     def explore(self, row: Genes, best: Genes, moves: int, rng: Rng) -> None:
-        """Walk on from `row` for about `moves` moves, and keep the best that is met in `best`."""
+        """Search on from `row` for about `moves` moves, and keep the best that is met in `best`."""
 
     def default_stop(self) -> Stop:
         return Stop(generations=100, stall_generations=40)

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from genepool.engine.algorithms.permutation.instances import Explorable, is_minimized
+from genepool.engine.algorithms.permutation.instances import MemeticInstance, is_minimized
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.population import (
@@ -69,7 +69,7 @@ class Memetic(Algorithm[MemeticState]):
 
     @classmethod
     def suits(cls, task: Task) -> bool:
-        return is_minimized(task, Explorable)
+        return is_minimized(task, MemeticInstance)
 
     def resolve(self, task: Task) -> Self:
         sized = super().resolve(task).with_defaults(population_size=max(8, len(task.initial)))
@@ -79,14 +79,14 @@ class Memetic(Algorithm[MemeticState]):
         return MemeticState(task.empty_population())
 
     def ask(self, state: MemeticState, task: Task, rng: Rng, count: int | None) -> Genes:
-        instance = _explorable(task)
-        allowance, rows = instance.pace // _CALLS_PER_SECOND, list[Genes]()
+        instance = _instance(task)
+        allowance, rows = instance.moves_per_second // _CALLS_PER_SECOND, list[Genes]()
         while allowance > 0 and len(rows) < min(self.size - state.born, _CHILDREN_PER_CALL):
             if state.walk is None:
                 state.walk = self._start_child(state, instance, state.born + len(rows), rng)
                 allowance -= instance.encoding.dimensions**2  # building a row, or its tables
             walk = state.walk
-            moves = min(walk.moves_left, instance.pace // _CALLS_PER_SECOND)
+            moves = min(walk.moves_left, instance.moves_per_second // _CALLS_PER_SECOND)
             instance.explore(walk.row, walk.best, moves, rng)
             walk.moves_left, allowance = walk.moves_left - moves, allowance - moves
             if not walk.moves_left:
@@ -123,17 +123,21 @@ class Memetic(Algorithm[MemeticState]):
     def population(self, state: MemeticState) -> Population:
         return state.members
 
-    def _start_child(self, state: MemeticState, instance: Explorable, index: int, rng: Rng) -> Walk:
+    def _start_child(
+        self, state: MemeticState, instance: MemeticInstance, index: int, rng: Rng
+    ) -> Walk:
         assert self.moves is not None
         if state.is_initializing:
             row = instance.construct(index > 0, rng)
             # An initial member gets one call at most, so that the shortest job has a result.
-            return Walk(row, row.copy(), min(self.moves, instance.pace // _CALLS_PER_SECOND))
+            return Walk(
+                row, row.copy(), min(self.moves, instance.moves_per_second // _CALLS_PER_SECOND)
+            )
         parents = state.members.genes
         mother, father = draw_two_indices(rng, len(parents))
         if index % 2 == 0:
             mother, father = father, mother
-        if 2 * self.moves < instance.walk_length and index % _BEST_EVERY == _BEST_EVERY - 1:
+        if 2 * self.moves < instance.moves_per_child and index % _BEST_EVERY == _BEST_EVERY - 1:
             row = _best(state.members).genes[0]
         else:
             row = instance.combine(parents[mother], parents[father], rng)
@@ -165,17 +169,17 @@ def _replace_similar(
             copy_member(new_genes, new, child, genes, scores, replaced)
 
 
-def _explorable(task: Task) -> Explorable:
-    assert isinstance(task.instance, Explorable)
+def _instance(task: Task) -> MemeticInstance:
+    assert isinstance(task.instance, MemeticInstance)
     return task.instance
 
 
 def _default_moves(task: Task, size: int) -> int:
     """Return the problem's own walk, cut short where the budget asks for many children."""
-    instance, stop = _explorable(task), task.stop
+    instance, stop = _instance(task), task.stop
     generations = math.inf if stop.generations is None else stop.generations + 1
     children = min(stop.evaluations or math.inf, generations * size)
     if stop.seconds:
         children = min(children, _FEWEST_GENERATIONS * size)
-    affordable = (stop.seconds or _USUAL_SECONDS) * instance.pace / children
-    return max(int(min(instance.walk_length, affordable)), 10 * task.genome.length)
+    affordable = (stop.seconds or _USUAL_SECONDS) * instance.moves_per_second / children
+    return max(int(min(instance.moves_per_child, affordable)), 10 * task.genome.length)

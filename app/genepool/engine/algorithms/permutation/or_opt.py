@@ -7,8 +7,13 @@ lists, and only from active cities: the don't-look bits of Bentley (1992).
 
 import numpy as np
 
-from genepool.engine.algorithms.permutation.roads import NEIGHBOURS, ROUNDING, Roads, leg
+from genepool.engine.algorithms.permutation.neighbours import (
+    NEIGHBOURS,
+    NeighbourGraph,
+    edge_length,
+)
 from genepool.engine.arrays import Genes, Indices, Rng
+from genepool.engine.core.instance import ROUNDING
 from genepool.engine.jit.kernel import inline_kernel, kernel
 from genepool.engine.jit.rng import draw_index, draw_unit
 
@@ -18,9 +23,9 @@ _LONG_EDGE, _LARGEST_CLUSTER = 0.2, 50
 
 
 @kernel
-def nearest_neighbour_tour(roads: Roads, rng: Rng) -> Genes:
+def nearest_neighbour_tour(graph: NeighbourGraph, rng: Rng) -> Genes:
     """Build a circuit that mostly goes on to the nearest city not yet visited."""
-    near, sweep, cities = roads.near, roads.sweep, len(roads.table)
+    near, sweep, cities = graph.near, graph.sweep, len(graph.table)
     circuit, unvisited = np.empty(len(near), np.uint16), np.empty(len(near), np.int64)
     links = np.empty((cities, 2), np.uint16)  # the unvisited cities as a ring, in sweep order
     circuit[-1], unvisited[-1] = cities, 0
@@ -42,14 +47,14 @@ def nearest_neighbour_tour(roads: Roads, rng: Rng) -> Genes:
             other = here
             for _ in range(min((cities - visited) // 2, _SWEPT_WHEN_STUCK)):
                 other = links[other, side]
-                length = leg(roads, here, other)
+                length = edge_length(graph, here, other)
                 if length < shortest:
                     shortest, chosen = length, other
     return circuit
 
 
 @kernel
-def improve_tour(roads: Roads, circuit: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
+def improve_tour(graph: NeighbourGraph, circuit: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
     """Improve a circuit in place. Return the moves tried, and whether none is left to make.
 
     It goes on past `moves` until its first success, so that every call makes progress.
@@ -67,9 +72,9 @@ def improve_tour(roads: Roads, circuit: Genes, moves: int, rng: Rng) -> tuple[in
         if not active[city]:
             continue
         active[city] = 0
-        for step in range(1, -1 if roads.directed else -2, -2):
+        for step in range(1, -1 if graph.directed else -2, -2):
             start = place[city] + step
-            first, second, looked = _find_move(roads, circuit, place, start, step)
+            first, second, looked = _find_move(graph, circuit, place, start, step)
             tried += looked
             if first:
                 for cut in (0, first, second):
@@ -83,62 +88,64 @@ def improve_tour(roads: Roads, circuit: Genes, moves: int, rng: Rng) -> tuple[in
 
 @kernel
 def _find_move(
-    roads: Roads, circuit: Genes, place: Indices, start: int, step: int
+    graph: NeighbourGraph, circuit: Genes, place: Indices, start: int, step: int
 ) -> tuple[int, int, int]:
     """Find a gain that breaks the edge before `start`, reading the circuit from there by `step`.
 
     Return the offsets of the other two cuts, which are equal for a 2-opt move and 0 for no move,
     and the moves tried. In the names, the circuit runs a, a2, ..., b, b2, ..., c, c2.
     """
-    near, size, tried = roads.near, len(circuit), 1
+    near, size, tried = graph.near, len(circuit), 1
     a, a2 = circuit[_wrap(start - step, size)], circuit[_wrap(start, size)]
-    broken = leg(roads, a, a2)
+    broken = edge_length(graph, a, a2)
     for rank in range(near.shape[1]):
         b2 = near[a, rank]
         if rank > NEIGHBOURS:
-            b2 = _cluster_end(roads, circuit, place, a, b2, step if rank & 1 else -step)
-        gain = broken - leg(roads, a, b2)
+            b2 = _cluster_end(graph, circuit, place, a, b2, step if rank & 1 else -step)
+        gain = broken - edge_length(graph, a, b2)
         if gain <= 0.0 and rank <= NEIGHBOURS:
             break
         if gain <= 0.0 or b2 == a:
             continue
         tried += 2
         first = _wrap((place[b2] - start) * step, size)
-        if not roads.directed:
+        if not graph.directed:
             beyond = circuit[_wrap(place[b2] + step, size)]
-            removed = leg(roads, b2, beyond)
-            if _is_gain(gain + removed - leg(roads, a2, beyond), abs(broken) + abs(removed)):
+            removed = edge_length(graph, b2, beyond)
+            if _is_gain(
+                gain + removed - edge_length(graph, a2, beyond), abs(broken) + abs(removed)
+            ):
                 return first + 1, first + 1, tried
         b = circuit[_wrap(place[b2] - step, size)]
-        middle = leg(roads, b, b2)
+        middle = edge_length(graph, b, b2)
         for other in range(near.shape[1]):
             c2 = near[b, other]
             if other > NEIGHBOURS:
-                c2 = _cluster_end(roads, circuit, place, b, c2, -step)
-            further = gain + middle - leg(roads, b, c2)
+                c2 = _cluster_end(graph, circuit, place, b, c2, -step)
+            further = gain + middle - edge_length(graph, b, c2)
             if further <= 0.0 and other <= NEIGHBOURS:
                 break
             tried += 1
             second = _wrap((place[c2] - start) * step, size)
             if second > first:
                 c = circuit[_wrap(place[c2] - step, size)]
-                removed = leg(roads, c, c2)
+                removed = edge_length(graph, c, c2)
                 scale = abs(broken) + abs(middle) + abs(removed)
-                if _is_gain(further + removed - leg(roads, c, a2), scale):
+                if _is_gain(further + removed - edge_length(graph, c, a2), scale):
                     return first, second, tried
     return 0, 0, tried
 
 
 @kernel
 def _cluster_end(
-    roads: Roads, circuit: Genes, place: Indices, origin: int, city: int, step: int
+    graph: NeighbourGraph, circuit: Genes, place: Indices, origin: int, city: int, step: int
 ) -> int:
     """Follow the circuit from a far city to the end of its cluster, where a move can cut a long
     edge. Return the city itself if no such end is close."""
-    here, long = city, _LONG_EDGE * leg(roads, origin, city)
+    here, long = city, _LONG_EDGE * edge_length(graph, origin, city)
     for _ in range(_LARGEST_CLUSTER):
         following = circuit[_wrap(place[here] + step, len(circuit))]
-        if leg(roads, here, following) > long:
+        if edge_length(graph, here, following) > long:
             return here
         here = following
     return city

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.permutation.eax.assembly import assemble, set_successors
-from genepool.engine.algorithms.permutation.instances import Tours, is_minimized
+from genepool.engine.algorithms.permutation.instances import TourInstance, is_minimized
+from genepool.engine.algorithms.permutation.neighbours import to_circuits, to_genes
 from genepool.engine.algorithms.permutation.or_opt import nearest_neighbour_tour
-from genepool.engine.algorithms.permutation.roads import to_circuits, to_genes
 from genepool.engine.arrays import Genes, Indices, Rng
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.population import Population
@@ -60,7 +60,7 @@ class Eax(Algorithm[EaxState]):
 
     @classmethod
     def suits(cls, task: Task) -> bool:
-        return is_minimized(task, Tours)
+        return is_minimized(task, TourInstance)
 
     def resolve(self, task: Task) -> Self:
         return super().resolve(task).with_defaults(population_size=_default_size(task))
@@ -71,7 +71,7 @@ class Eax(Algorithm[EaxState]):
 
     def ask(self, state: EaxState, task: Task, rng: Rng, count: int | None) -> Genes:
         tours = task.instance
-        assert isinstance(tours, Tours)
+        assert isinstance(tours, TourInstance)
         build = self._cross if state.initial is None else self._initialize
         rows = build(state, tours, rng)
         return np.array(rows, np.uint16).reshape(len(rows), len(tours.metric))
@@ -97,14 +97,14 @@ class Eax(Algorithm[EaxState]):
     def population(self, state: EaxState) -> Population:
         return state.members or state.initial or state.members
 
-    def _initialize(self, state: EaxState, tours: Tours, rng: Rng) -> list[Genes]:
+    def _initialize(self, state: EaxState, tours: TourInstance, rng: Rng) -> list[Genes]:
         assert state.initial is not None
         cities, missing = len(tours.metric), self.size - len(state.initial)
         rows: list[Genes] = []
         moves = max(_MOVES_PER_CALL, 40 * cities)
         while moves > 0 and len(rows) < missing:
             if state.unimproved is None:
-                state.unimproved = to_genes(tours.roads, nearest_neighbour_tour(tours.roads, rng))
+                state.unimproved = to_genes(tours.graph, nearest_neighbour_tour(tours.graph, rng))
             tried, finished = tours.improve(state.unimproved, moves, rng)
             moves -= tried + 5 * cities + _MOVES_PER_TOUR
             # The very first goes out as it is, so that even the shortest job has a fair tour.
@@ -113,8 +113,8 @@ class Eax(Algorithm[EaxState]):
                 state.unimproved = None
         return rows
 
-    def _cross(self, state: EaxState, tours: Tours, rng: Rng) -> list[Genes]:
-        roads, circuits = tours.roads, to_circuits(tours.roads, state.members.genes)
+    def _cross(self, state: EaxState, tours: TourInstance, rng: Rng) -> list[Genes]:
+        graph, circuits = tours.graph, to_circuits(tours.graph, state.members.genes)
         successors = np.empty(circuits.shape[::-1], np.uint16)
         for member, circuit in enumerate(circuits):
             set_successors(successors, member, circuit)
@@ -123,9 +123,9 @@ class Eax(Algorithm[EaxState]):
         for turn in range(state.crossed, len(mating_order)):
             parent, partner = mating_order[turn], mating_order[(turn + 1) % len(mating_order)]
             circuit, donor = circuits[parent], circuits[partner]
-            moves -= assemble(roads, circuit, donor, successors, self.children, state.blocks, rng)
+            moves -= assemble(graph, circuit, donor, successors, self.children, state.blocks, rng)
             set_successors(successors, parent, circuit)
-            rows.append(to_genes(roads, circuit))
+            rows.append(to_genes(graph, circuit))
             if moves <= _MOVES_PER_TOUR * len(rows):
                 break
         return rows

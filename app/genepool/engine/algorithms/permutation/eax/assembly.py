@@ -15,15 +15,16 @@ from genepool.engine.algorithms.permutation.eax.subtours import (
     join_subtours,
     label_subtours,
 )
-from genepool.engine.algorithms.permutation.roads import ROUNDING, Roads, leg
+from genepool.engine.algorithms.permutation.neighbours import NeighbourGraph, edge_length
 from genepool.engine.arrays import Flags, Genes, Indices, Rng
+from genepool.engine.core.instance import ROUNDING
 from genepool.engine.jit.kernel import inline_kernel, kernel
 
 _NO_LOSS = 1e-9
 
 
 def assemble(
-    roads: Roads,
+    graph: NeighbourGraph,
     circuit: Genes,
     donor: Genes,
     successors: Genes,
@@ -37,7 +38,7 @@ def assemble(
     `successors` has a row per city: its successor in each member.
     """
     place = _places(circuit)
-    ports, starts = ab_cycles.trace_cycles(ab_cycles.pair_ports(place, donor, roads.directed, rng))
+    ports, starts = ab_cycles.trace_cycles(ab_cycles.pair_ports(place, donor, graph.directed, rng))
     if len(starts) <= 2:  # a lone cycle only leads to the donor itself
         return len(circuit)
     if blocks:
@@ -45,7 +46,7 @@ def assemble(
     else:
         e_sets = ab_cycles.single_e_sets(starts, children, rng)
     work = len(circuit) + blocks * len(e_sets) * len(ports)
-    return work + _keep_best_child(roads, circuit, place, ports, starts, e_sets, successors)
+    return work + _keep_best_child(graph, circuit, place, ports, starts, e_sets, successors)
 
 
 @kernel
@@ -62,7 +63,7 @@ def _places(circuit: Genes) -> Indices:
 
 @kernel
 def _keep_best_child(
-    roads: Roads,
+    graph: NeighbourGraph,
     circuit: Genes,
     place: Indices,
     ports: Indices,
@@ -85,17 +86,17 @@ def _keep_best_child(
             head = ports[starts[cycle + 1] - 1]
             for index in range(starts[cycle], starts[cycle + 1], 2):
                 tail, next_head = ports[index], ports[index + 1]
-                removed = leg(roads, circuit[tail >> 1], circuit[next_head >> 1])
-                gain += removed - leg(roads, circuit[tail >> 1], circuit[head >> 1])
+                removed = edge_length(graph, circuit[tail >> 1], circuit[next_head >> 1])
+                gain += removed - edge_length(graph, circuit[tail >> 1], circuit[head >> 1])
                 mate[tail], mate[head], head = head, tail, next_head
                 cuts[count] = (tail if tail & 1 else next_head) >> 1
                 count, scale = count + 1, scale + abs(removed)
         if 2 * count < len(ports):
             labels, sizes = label_subtours(mate, cuts[:count])
-            count, gain, searched = join_subtours(roads, intermediate, labels, sizes, gain)
+            count, gain, searched = join_subtours(graph, intermediate, labels, sizes, gain)
             work += searched + 10 * count
             if gain > ROUNDING * scale:
-                loss = _entropy_loss(successors, circuit, mate, cuts[:count], roads.directed)
+                loss = _entropy_loss(successors, circuit, mate, cuts[:count], graph.directed)
                 merit = gain / (loss if loss > _NO_LOSS else _NO_LOSS)
                 if merit > best_merit:
                     best_merit = merit

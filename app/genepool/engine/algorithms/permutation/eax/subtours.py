@@ -8,7 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from genepool.engine.algorithms.permutation.eax.ab_cycles import facing
-from genepool.engine.algorithms.permutation.roads import NEIGHBOURS, Roads, leg
+from genepool.engine.algorithms.permutation.neighbours import (
+    NEIGHBOURS,
+    NeighbourGraph,
+    edge_length,
+)
 from genepool.engine.arrays import Genes, Indices
 from genepool.engine.jit.kernel import inline_kernel, kernel
 
@@ -50,7 +54,7 @@ def label_subtours(mate: Indices, cuts: Indices) -> tuple[Indices, Indices]:
 
 @kernel
 def join_subtours(
-    roads: Roads, intermediate: Intermediate, labels: Indices, sizes: Indices, gain: float
+    graph: NeighbourGraph, intermediate: Intermediate, labels: Indices, sizes: Indices, gain: float
 ) -> tuple[int, float, int]:
     """Join the smallest subtour to another by the cheapest 2-exchange, until one is left.
 
@@ -58,8 +62,8 @@ def join_subtours(
     how many cities were searched.
     """
     circuit, place, mate, cuts, marks = intermediate
-    size, near, segments = len(circuit), roads.near, len(labels)
-    count, searched, sides = segments, 0, 1 if roads.directed else 2
+    size, near, segments = len(circuit), graph.near, len(labels)
+    count, searched, sides = segments, 0, 1 if graph.directed else 2
     for _ in range(len(sizes) - 1):
         if gain <= 0.0:  # joining seldom shortens, so the child is given up
             return count, 0.0, searched
@@ -84,15 +88,15 @@ def join_subtours(
                 other = near[city, rank] if rank < near.shape[1] else circuit[outside]
                 if marks[other]:
                     continue
-                bridge = leg(roads, city, other)
+                bridge = edge_length(graph, city, other)
                 for side in range(sides):
                     leaving = (port | 1) - side
                     after = circuit[mate[leaving] >> 1]
-                    opened = bridge - leg(roads, city, after)
+                    opened = bridge - edge_length(graph, city, after)
                     for entering in range(2 * place[other], 2 * place[other] + sides):
                         before = circuit[mate[entering] >> 1]
-                        cost = opened - leg(roads, before, other)
-                        cost += leg(roads, before, after)
+                        cost = opened - edge_length(graph, before, other)
+                        cost += edge_length(graph, before, after)
                         if cost < cheapest:
                             cheapest, own, foreign = cost, leaving, entering
             port = mate[port ^ 1]

@@ -1,4 +1,4 @@
-"""The map that the tour searches work on: distances, and each city's nearest neighbours.
+"""What the tour searches work on: the distances, and a list of near neighbours for each city.
 
 The searches know only circuits. An open path is a circuit through one more city, the depot, which
 is at no distance from any other.
@@ -10,9 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from genepool.engine.algorithms.permutation import metric
-from genepool.engine.algorithms.permutation.metric import Metric, distance
 from genepool.engine.arrays import Floats, Genes, Indices
+from genepool.engine.core.distances import (
+    MANHATTAN,
+    MATRIX,
+    MAXIMUM,
+    TSPLIB_GLOBE,
+    Metric,
+    distance,
+    on_sphere,
+)
 from genepool.engine.jit.kernel import inline_kernel, kernel
 
 NEIGHBOURS = 10
@@ -24,13 +31,11 @@ cities. Each entry is a sample's stride, and the start and end of the ranks take
 Finder = Callable[[Indices, int], Indices]
 """Returns, for every city, so many of the nearest among the given ones."""
 
-ROUNDING = 1e-12
-"""A gain below this share of the lengths involved may be rounding error."""
 
-_NORMS = {metric.MANHATTAN: 1.0, metric.MAXIMUM: np.inf}
+_NORMS = {MANHATTAN: 1.0, MAXIMUM: np.inf}
 
 
-class Roads(NamedTuple):
+class NeighbourGraph(NamedTuple):
     kind: int
     table: Floats
     near: Genes
@@ -40,10 +45,10 @@ class Roads(NamedTuple):
     directed: bool
 
 
-def build_roads(distances: Metric, closed: bool) -> Roads:
-    cities, table = len(distances), distances.table
-    is_matrix = distances.kind == metric.MATRIX
-    sweep, find = (_search_rows if is_matrix else _search_points)(distances)
+def build_graph(metric: Metric, closed: bool) -> NeighbourGraph:
+    cities, table = len(metric), metric.table
+    is_matrix = metric.kind == MATRIX
+    sweep, find = (_search_rows if is_matrix else _search_points)(metric)
     lists = [find(np.arange(cities), min(NEIGHBOURS, cities - 1))]
     for stride, skipped, count in _FURTHER:
         if cities // stride > count:
@@ -52,58 +57,58 @@ def build_roads(distances: Metric, closed: bool) -> Roads:
     if not closed:
         near = np.vstack((np.insert(near, 0, cities, axis=1), np.arange(near.shape[1] + 1)))
     directed = is_matrix and not np.array_equal(table, table.T)
-    quickest, near = distances.quickest, np.ascontiguousarray(near, np.uint16)
-    return Roads(quickest.kind, quickest.table, near, sweep.astype(np.uint16), directed)
+    quickest, near = metric.quickest, np.ascontiguousarray(near, np.uint16)
+    return NeighbourGraph(quickest.kind, quickest.table, near, sweep.astype(np.uint16), directed)
 
 
-def to_circuits(roads: Roads, genes: Genes) -> Genes:
+def to_circuits(graph: NeighbourGraph, genes: Genes) -> Genes:
     """Return a copy of the rows, with the depot if there is one."""
-    circuits = np.full((len(genes), len(roads.near)), len(roads.table), np.uint16)
+    circuits = np.full((len(genes), len(graph.near)), len(graph.table), np.uint16)
     circuits[:, : genes.shape[1]] = genes
     return circuits
 
 
-def to_genes(roads: Roads, circuit: Genes) -> Genes:
+def to_genes(graph: NeighbourGraph, circuit: Genes) -> Genes:
     """Return a path from after the depot, or a tour from city 0."""
-    cities = len(roads.table)
+    cities = len(graph.table)
     first = circuit.argmin() if len(circuit) == cities else circuit.argmax() + 1
     return np.concatenate((circuit[first:], circuit[:first]))[:cities]
 
 
 @inline_kernel
-def leg(roads: Roads, origin: int, destination: int) -> float:
-    return _leg(roads.kind, roads.table, origin, destination)
+def edge_length(graph: NeighbourGraph, origin: int, destination: int) -> float:
+    return _edge_length(graph.kind, graph.table, origin, destination)
 
 
 @kernel
-def _leg(kind: int, table: Floats, origin: int, destination: int) -> float:
+def _edge_length(kind: int, table: Floats, origin: int, destination: int) -> float:
     # Not inlined: a copy of every kind of distance at every call would take seconds to compile.
     if origin >= len(table) or destination >= len(table):
         return 0.0
     return distance(kind, table, origin, destination)
 
 
-def _search_rows(distances: Metric) -> tuple[Indices, Finder]:
+def _search_rows(metric: Metric) -> tuple[Indices, Finder]:
     def find(among: Indices, count: int) -> Indices:
-        near = np.empty((len(distances), count), np.int64)
-        for city, row in enumerate(distances.table):
+        near = np.empty((len(metric), count), np.int64)
+        for city, row in enumerate(metric.table):
             # Each row starts after its own city, so that ties do not all go to the same few.
             others = np.concatenate((among[among > city], among[among < city]))
             nearest = others[np.sort(row[others].argpartition(count - 1)[:count])]
             near[city] = nearest[row[nearest].argsort(kind="stable")]
         return near
 
-    return np.arange(len(distances)), find
+    return np.arange(len(metric)), find
 
 
-def _search_points(distances: Metric) -> tuple[Indices, Finder]:
-    points, norm = distances.table, _NORMS.get(distances.kind, 2.0)
-    if distances.kind == metric.TSPLIB_GLOBE:
-        points = metric.on_sphere(points)
+def _search_points(metric: Metric) -> tuple[Indices, Finder]:
+    points, norm = metric.table, _NORMS.get(metric.kind, 2.0)
+    if metric.kind == TSPLIB_GLOBE:
+        points = on_sphere(points)
     points = points - points.min(axis=0)
-    # A k-d tree takes quadratic time on equal points, so they are nudged apart.
-    nudges = np.random.default_rng(0).random(points.shape) * 1e-12
-    points = points / (points.max() or 1.0) + nudges
+    # A k-d tree takes quadratic time on equal points, so they are moved slightly apart.
+    jitter = np.random.default_rng(0).random(points.shape) * 1e-12
+    points = points / (points.max() or 1.0) + jitter
 
     def find(among: Indices, count: int) -> Indices:
         _, near = KDTree(points[among]).query(points, range(1, count + 2), p=norm)

@@ -1,4 +1,7 @@
-"""Distances between cities, from coordinates or a matrix."""
+"""Distances between cities, from coordinates or a matrix.
+
+They are in the engine because its tour searches compute them inside their kernels.
+"""
 
 import math
 from collections.abc import Callable
