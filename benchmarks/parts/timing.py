@@ -14,7 +14,7 @@ from genepool.engine.core.task import Task
 from genepool.engine.jit.loci import unpack_bits
 from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.built_in import BuiltInRun
-from genepool.engine.runs.run import first_state
+from genepool.engine.runs.state import RunState
 from genepool.spec.tasks import build_task
 from tests.support.offline import spec_of
 
@@ -59,7 +59,7 @@ def time_job(definition: Definition) -> tuple[Cost, BuiltInRun]:
     spec = spec_of({"stop": {"evaluations": 10**7}} | definition)
     task = build_task(spec, {}.get)
     while True:
-        state = first_state(spec.algorithm, task, new_rng(1))
+        state = RunState.new(task, new_rng(1))
         run = BuiltInRun(spec.algorithm, task, state, perf_counter)
         with event.install_recorder("numba:compiler_lock") as compiling:
             spent = _advance(run)

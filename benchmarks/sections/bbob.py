@@ -14,7 +14,7 @@ from pymoo.problems.functional import FunctionalProblem
 
 from benchmarks.bench import Bench, Section, Table
 from benchmarks.coco import Function, black_box_job, shares
-from tests.support.offline import optimize
+from genepool import optimize
 
 Case = tuple[int, int]
 """The variables and the evaluations."""

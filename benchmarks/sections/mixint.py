@@ -11,7 +11,7 @@ import optuna
 
 from benchmarks.bench import Bench, Section, Table
 from benchmarks.coco import Function, black_box_job, shares
-from tests.support.offline import optimize
+from genepool import optimize
 
 EVALUATIONS = 250
 FIRST_INSTANCE = 11

@@ -12,8 +12,8 @@ from pymoo.optimize import minimize
 from pymoo.problems.functional import FunctionalProblem
 
 from benchmarks.bench import Bench, Section, Table
+from genepool import optimize
 from tests.support import sequencing
-from tests.support.offline import optimize
 
 ITEMS, EVALUATIONS = 30, 5000
 
@@ -48,7 +48,7 @@ def run_genepool(cost: Cost, seed: int) -> float:
         "fitness": {"type": "external"},
         "stop": {"evaluations": EVALUATIONS},
     }
-    return optimize(definition, cost).best["fitness"]
+    return optimize(definition, cost).best.fitness
 
 
 def run_pymoo(cost: Cost, seed: int) -> float:

@@ -5,9 +5,9 @@ import json
 import numpy as np
 
 from benchmarks.bench import DOCS, Bench, Section, Table
+from genepool import optimize
 from genepool.engine.core.operators import Removal
 from genepool.engine.core.parts import members
-from tests.support.offline import optimize
 
 GENERATIONS = [0, 10, 30, 60]
 
@@ -25,7 +25,8 @@ def measure(bench: Bench) -> Section:
         runs = [optimize(job | {"seed": seed}) for seed in range(1, 21)]
         rows.append([f"`{rule}`"])
         for column, digits in ("diversity", 2), ("best", 0):
-            means = np.mean([run.column(column)[GENERATIONS] for run in runs], axis=0)
+            values = [[getattr(run.history[g], column) for g in GENERATIONS] for run in runs]
+            means = np.mean(values, axis=0)
             rows[-1].append(", ".join(f"{mean:.{digits}f}" for mean in means))
     columns = ["`removal`", "`diversity` in generations 0, 10, 30 and 60", "`best` in the same"]
     return Section("Removal rules", METHOD, [Table(columns, rows)])

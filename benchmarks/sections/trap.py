@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.bench import Bench, Section, Table
-from tests.support.offline import optimize
+from genepool import optimize
 
 BUDGET = 200_000
 
@@ -29,7 +29,7 @@ def run(length: int, size: int, seed: int, algorithm: str, budget: int) -> tuple
         "stop": {"evaluations": budget, "target": length},
     }
     done = optimize(definition, lambda x: int(scores[(x == optimum)[blocks].sum(axis=1)].sum()))
-    return done.best["fitness"], len(done.calls)
+    return done.best.fitness, done.evaluations
 
 
 def measure(bench: Bench) -> Section:

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from genepool.data.dataset import UnreadableFileError
 from genepool.data.readers import grid
 from genepool.data.readers.table import TableOptions, read_table
-from genepool.data.table import Table, TableInput
+from genepool.data.table import TableInput
 from genepool.engine.core.parts import FieldError
-from genepool.engine.core.state import dump_state, load_state
+from genepool.store.datasets import dump_dataset, read_dataset
 from tests.support.shared_data import DATA, needs_data
 
 PLAIN = "t,y\n1,-0.5\n2,1234.5\n3,0.25\n"
@@ -178,8 +178,8 @@ def test_any_text_gives_a_table_or_a_refusal(pieces):
 
 
 def test_the_summary_shows_what_was_read_and_left_out():
-    stored = dump_state(read("Run 7\nid,y\n007,1.5\nb,\nc,2.5\nTotal,4\n"))
-    table = load_state(Table, stored)
+    stored = dump_dataset(read("Run 7\nid,y\n007,1.5\nb,\nc,2.5\nTotal,4\n"))
+    table = read_dataset(stored)
     summary = table.summary()
     assert summary["columns"][1] == {"name": "y", "numbers": 2, "texts": 0, "empty": 1}
     assert summary["preview"] == [[7, 1.5], ["b", None], ["c", 2.5]]

@@ -1,34 +1,72 @@
-"""Runs a job on the engine alone, with no database or server."""
+"""Runs a job as `genepool.optimize` does, with a view of the engine and with ways to upset it."""
 
-import json
 import random
-import time
-from dataclasses import dataclass
+from dataclasses import asdict
 
 import numpy as np
 
-from genepool.engine.core.state import dump_state, load_state
 from genepool.engine.core.task import Outcome
-from genepool.engine.jit.rng import new_rng
-from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.runs.built_in import BuiltInRun
-from genepool.engine.runs.run import Run, RunState, first_state
+from genepool.engine.runs.checkpoint import dump_run
+from genepool.in_process import LocalJob, LocalRun
 from genepool.spec.definition import Job
 from genepool.spec.resolution import resolve
-from genepool.spec.tasks import build_task
 
 
-@dataclass
-class Finished:
-    spec: Job
-    run: Run
-    rows: np.ndarray
-    calls: list
-    """Every x that the black box was given, in the order of scoring."""
+class UpsetRun(LocalRun):
+    def __init__(self, job, position):
+        super().__init__(job, position)
+        self.blocks, self._chance = [], random.Random(0)
+
+    def step(self):
+        if not self.job.reload:
+            return super().step()
+        goes_on = super().step(until=0)
+        if goes_on:
+            self.reopen()
+        return goes_on
+
+    def reopen(self):
+        self.blocks += self.island.run.history.take()
+        self.island = self.open(dump_run(self.island.run))
+
+    def next_numbers(self):
+        if self.job.disorder:
+            return [self._chance.choice(list(self.ledger.waiting))]
+        return super().next_numbers()
+
+    def finish(self):
+        progress = super().finish()
+        progress.history[:0] = self.blocks
+        return progress
+
+
+class Finished(LocalJob):
+    """A job that has been run. Its properties describe the first run."""
+
+    run_class = UpsetRun
+
+    def __init__(self, spec, function, datasets, reload, disorder):
+        self.reload, self.disorder = reload, disorder
+        self.calls = []
+        """Every x that the black box was given, in the order of scoring."""
+
+        def score(x):
+            self.calls.append(x)
+            reply = function(x)
+            return asdict(reply) if isinstance(reply, Outcome) else {"fitness": reply}
+
+        super().__init__(spec, function and score, datasets.get)
+        self.work()
+        self.run = self.runs[0].island.run
+        self.rows = np.concatenate([self.run.history.block[:0], *self.runs[0].finish().history])
+
+    @property
+    def front(self):
+        return self.run.describe(self.run.best())
 
     @property
     def best(self):
-        return self.run.describe_best()[0]
+        return self.front[0]
 
     @property
     def report(self):
@@ -52,51 +90,7 @@ def optimize(definition, function=None, *, datasets=None, reload=False, disorder
     """Run a job to its end.
 
     `function(x)` is the black box, and gives a fitness, None or an `Outcome`. With `reload`, the
-    run is rebuilt from its checkpoint after every step. With `disorder`, results come back one at
+    run is loaded from its checkpoint after every step. With `disorder`, results come back one at
     a time in random order; otherwise the oldest comes first.
     """
-    spec = spec_of(definition, datasets)
-    task, algorithm = build_task(spec, (datasets or {}).get), spec.algorithm
-    started, chance = time.perf_counter(), random.Random(0)
-    ledger, waiting, blocks, calls = {}, {}, [], []
-
-    def clock():
-        return time.perf_counter() - started
-
-    def recall(texts):
-        return {text: ledger[text] for text in texts if text in ledger}
-
-    def open_run(state):
-        if function is None:
-            return BuiltInRun(algorithm, task, state, clock)
-        return BlackBoxRun(algorithm, task, state, clock, recall)
-
-    def answer(number):
-        text = waiting.pop(number)
-        calls.append(json.loads(text))
-        reply = function(calls[-1])
-        ledger[text] = reply if isinstance(reply, Outcome) else Outcome(reply)
-        return ledger[text]
-
-    run = open_run(first_state(algorithm, task, new_rng(spec.seed)))
-    while True:
-        run.advance(0 if reload else np.inf)
-        blocks += run.history.take()
-        if function is not None:
-            waiting |= run.take_issued()
-        if run.stop_reason() and (function is None or run.is_waiting):
-            break
-        if function is not None and run.is_waiting:
-            assert waiting, "The run waits, but nothing is outstanding"
-            numbers = [chance.choice(list(waiting))] if disorder else list(waiting)
-            numbers = numbers[:1] if task.asynchronous else numbers
-            run.accept({number: answer(number) for number in numbers})
-        if reload:
-            run = open_run(load_state(RunState, dump_state(run.state)))
-    closing = run.closing_row()
-    return Finished(
-        spec,
-        run,
-        np.concatenate([run.history.block[:0], *blocks, *[closing] * (closing is not None)]),
-        calls,
-    )
+    return Finished(spec_of(definition, datasets), function, datasets or {}, reload, disorder)

@@ -66,7 +66,9 @@ class Session:
         if not self._is_closing:
             run.slots = self.evaluator.capacity()
             runner.advance(_STEP_SECONDS)
-            self._is_closing = run.is_waiting and bool(runner.stop_reason() or not run.awaited())
+            self._is_closing = run.is_waiting and bool(
+                runner.island.stop_reason() or not run.awaited()
+            )
         is_stale = time.monotonic() - self._saved_at > _STALEST_STATUS_SECONDS
         if not (run.has_issued() or (self._has_unsaved_work and is_stale)):
             return {}
@@ -94,7 +96,7 @@ class Session:
         goes_on = self.lease.is_live and not work.tally.stop_reason
         awaits_tell = self.run.is_waiting and isinstance(self.runner.spec.fitness, External)
         if work.emigrants is not None:
-            has_work = self.runner.gathering(connection) is not None
+            has_work = self.runner.exchange(connection) is not None
             leases.release(connection, self.lease, has_work=goes_on and has_work)
         elif goes_on and awaits_tell:
             seconds_left = (self.run.task.stop.seconds or math.inf) - work.tally.seconds

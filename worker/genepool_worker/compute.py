@@ -55,8 +55,8 @@ class ComputeHost:
         while True:
             runner.advance(min(_GLANCE_SECONDS, deadline - runner.stopwatch.read()))
             if (
-                runner.stop_reason()
-                or runner.is_at_migration
+                runner.island.stop_reason()
+                or runner.island.is_at_migration
                 or runner.stopwatch.read() >= deadline
                 or len(runner.run.history) >= _MOST_GENERATIONS_HELD
             ):
@@ -73,7 +73,7 @@ class ComputeHost:
             leases.release(connection, lease, has_work=False)
             return False, False
         slices.commit(connection, job, lease, work)
-        is_blocked = work.emigrants is not None and not runner.gathering(connection)
+        is_blocked = work.emigrants is not None and not runner.exchange(connection)
         has_work = not (work.tally.stop_reason or is_blocked)
         others_wait = has_work and leases.next_due(connection, "compute", [lease.run]) is not None
         # Islands set each other free at every migration, which is too often to change places.

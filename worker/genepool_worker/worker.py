@@ -10,8 +10,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 import structlog
 from sqlalchemy import Connection
 
+from genepool.engine.core.packing import UnreadableStateError
 from genepool.engine.core.parts import FieldError
-from genepool.engine.core.state import UnreadableStateError
 from genepool.jobs.service import Notifier
 from genepool.settings import ServiceSettings
 from genepool.store import leases

@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from genepool.data.dataset import UnreadableFileError
+from genepool.engine.core.packing import UnreadableStateError
 from genepool.engine.core.parts import FieldError
-from genepool.engine.core.state import UnreadableStateError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
 from genepool.spec.shapes import Shapes
 from genepool.store.database import OUTAGES, log_outage

@@ -17,7 +17,7 @@ from genepool.client.transport import Transport
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
-_TSPLIB_SUFFIXES = (".tsp", ".atsp")
+_FORMATS = {".tsp": "tsplib", ".atsp": "tsplib"}
 
 
 class Options(TypedDict, total=False):
@@ -97,9 +97,8 @@ class Client:
         **options: str | int,
     ) -> Upload:
         """Upload a file, by its path or content. It is a table unless it ends in .tsp or .atsp."""
-        is_tsplib = not isinstance(file, bytes) and Path(file).suffix.lower() in _TSPLIB_SUFFIXES
         content = file if isinstance(file, bytes) else Path(file).read_bytes()
-        query = {"format": format or ("tsplib" if is_tsplib else "table")} | options
+        query = {"format": format or format_of(file)} | options
         return self._transport.call(Upload, "POST", "/v1/datasets", content, query=query)
 
     def catalog(self) -> dict[str, Any]:
@@ -161,3 +160,8 @@ class Client:
             with suppress(GenepoolError):
                 job.pause()
             raise
+
+
+def format_of(file: str | os.PathLike[str] | bytes) -> str:
+    """Return the format that a file's name implies."""
+    return "table" if isinstance(file, bytes) else _FORMATS.get(Path(file).suffix.lower(), "table")

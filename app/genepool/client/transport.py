@@ -65,7 +65,7 @@ class Transport:
             response = self._pool.request(
                 method,
                 self.url + path + (f"?{urlencode(given, doseq=True)}" if given else ""),
-                body=json.dumps(body, default=_plain).encode() if is_json else body,
+                body=to_json(body) if is_json else body,
                 headers={**self._headers, **({} if body is None else kind), **(headers or {})},
                 retries=self._retry,
                 redirect=False,
@@ -124,6 +124,10 @@ class Transport:
             yield
         except ValidationError as error:
             raise GenepoolError(f"The answer from {self.url} is not Genepool's") from error
+
+
+def to_json(value: Any) -> bytes:
+    return json.dumps(value, default=_plain).encode()
 
 
 def _plain(value: Any) -> Any:

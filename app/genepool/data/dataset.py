@@ -5,14 +5,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from genepool.engine.core.parts import FieldError
-from genepool.engine.core.state import State
 
 
 class UnreadableFileError(Exception):
     """A file that cannot be read. The message says where and why."""
 
 
-class Dataset(State, ABC):
+class Dataset(ABC):
     """It is stored as read, so a job's data stays the same when a reader changes."""
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Reads what a job has stored along the way: history, evaluations and population."""
+"""Reads what a job has stored: its result, history, evaluations and population."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,9 +10,11 @@ from sqlalchemy import Connection
 
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.scoring import to_fitness
-from genepool.engine.core.state import load_state
-from genepool.engine.runs.run import RunState, current_population
+from genepool.engine.runs.checkpoint import load_population
+from genepool.engine.runs.history import as_records
 from genepool.jobs.service import NotFoundError, Service, spec_of
+from genepool.spec.results import describe_result
+from genepool.spec.summary import Tally
 from genepool.spec.tasks import build_task
 from genepool.store import history, ledger, slices
 from genepool.store.datasets import datasets_of
@@ -21,6 +23,14 @@ from genepool.store.status import JobRow
 Page = dict[str, Any]
 
 _MOST_GENES_ON_A_PAGE = 2_000_000
+
+
+def result(service: Service, job: JobRow) -> dict[str, Any]:
+    with service.database.read() as connection:
+        spec = spec_of(connection, job)
+        runs = [Tally.read(row) for row in slices.list_runs(connection, job.number)]
+        bests = slices.load_bests(connection, job.number)
+    return describe_result(spec, datasets_of(service.database, job.project), runs, bests)
 
 
 def history_page(
@@ -32,12 +42,8 @@ def history_page(
             rows = history.read_thinned(connection, run_id, after, points)
         else:
             rows = history.read(connection, run_id, after, limit)
-    counts = rows.values[:, :2].astype(np.int64).tolist()
-    measures = rows.values[:, 2:].tolist()  # NaN becomes null in JSON
-    items = [
-        dict(zip(rows.columns, a + b, strict=True)) for a, b in zip(counts, measures, strict=True)
-    ]
-    return {"items": items, "next": counts[-1][0] if rows.has_more else None}
+    items = as_records(rows.columns, rows.values)
+    return {"items": items, "next": items[-1]["generation"] if rows.has_more else None}
 
 
 def evaluations_page(service: Service, job: JobRow, after: str | None, limit: int) -> Page:
@@ -60,7 +66,7 @@ def population_page(service: Service, job: JobRow, run: int, after: int, limit: 
         return {"items": [], "next": None}
     task = build_task(spec, datasets_of(service.database, job.project), run)
     algorithm = spec.resolved_algorithm()
-    everyone = current_population(algorithm, task, load_state(RunState, checkpoint))
+    everyone = load_population(checkpoint)
     chances = algorithm.selection_probabilities(everyone) if everyone else None
     limit = min(limit, max(_MOST_GENES_ON_A_PAGE // task.genome.length, 1))
     rows = np.arange(len(everyone))[after + 1 :][:limit]

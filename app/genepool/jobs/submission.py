@@ -2,7 +2,6 @@
 
 import hashlib
 
-from pydantic_core import to_json
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
@@ -21,7 +20,7 @@ def validate(service: Service, project: str, definition: Job) -> Resolution:
 
 
 def submit(service: Service, project: str, definition: Job, key: str | None) -> JobRow:
-    digest = hashlib.sha256(to_json(definition, context=REVEAL)).hexdigest() if key else None
+    digest = _digest(definition) if key else None
     if earlier := _submitted_before(service, project, key, digest):
         return earlier
     resolution = validate(service, project, definition)
@@ -42,6 +41,12 @@ def check_quota(service: Service, connection: Connection, project: str) -> None:
         raise QuotaError(f"The project is at its limit of {limit} open jobs")
 
 
+def _digest(definition: Job) -> str:
+    """Defaults are left out, so that a later version's new settings leave it the same."""
+    text = definition.model_dump_json(exclude_unset=True, context=REVEAL)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def _submitted_before(
     service: Service, project: str, key: str | None, digest: str | None
 ) -> JobRow | None:
@@ -49,6 +54,6 @@ def _submitted_before(
         return None
     with service.database.read() as connection:
         job = jobs.find_submitted(connection, project, key)
-    if job and job.request_digest != digest:
+    if job and job.request_digest not in (digest, None):
         raise FieldError("This key was used for a different job", "Idempotency-Key")
     return job

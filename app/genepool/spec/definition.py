@@ -12,6 +12,7 @@ from genepool.engine.core.instance import Direction
 from genepool.engine.core.parts import Part, Settings, discover, members
 from genepool.engine.core.stop import Stop
 from genepool.engine.encodings import AnyEncoding
+from genepool.engine.runs.islands import Migration
 from genepool.problems.fitness import Fitness
 
 MAX_RUNS = 100
@@ -43,17 +44,6 @@ class Evaluated(Settings):
     fitness: float | list[float] | None
     constraints: list[float] | None = None
     equalities: list[float] | None = None
-
-
-class Migration(Settings):
-    """Makes the runs islands that exchange their best members."""
-
-    interval: int = Field(10, ge=1, le=2**31)
-    """The generations between migrations."""
-    migrants: int = Field(2, ge=1, le=1000)
-    """How many members an island sends."""
-    topology: Literal["ring", "complete"] = "ring"
-    """Whether an island receives from the one before it, or from all."""
 
 
 class Webhook(Settings):

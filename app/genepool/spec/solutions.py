@@ -1,31 +1,38 @@
-"""Combines the best candidates of a job's runs."""
+"""Combines the best candidates of a job's runs, in the engine's order of feasibility."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-import moocore
 import numpy as np
+
+from genepool.answers import Score
+from genepool.engine.core.best import best_members
+from genepool.engine.core.instance import Goal
+from genepool.engine.core.population import COST, ID, VIOLATION, Population
 
 Solution = dict[str, Any]
 
 
-def violation(solution: Solution) -> float:
-    return float(sum(max(value or 0.0, 0.0) for value in solution["constraints"]))
+class RunBest(NamedTuple):
+    solutions: list[Solution]
+    """A run's best candidate, or its front."""
+    violation: float
+    """What the engine found for them."""
 
 
-def standing(goal: str, fitness: float | None, excess: float) -> tuple[float, float]:
-    """Return a key that sorts the best first."""
-    return excess, np.inf if fitness is None else -fitness if goal == "maximize" else fitness
+def best_of(goal: Goal, runs: Iterable[RunBest]) -> list[Solution]:
+    """Return the best solution, or the front for several objectives."""
+    judged = [(solution, run.violation) for run in runs for solution in run.solutions]
+    kept = best_indices(goal, [(solution["fitness"], excess) for solution, excess in judged])
+    return [judged[index][0] for index in kept]
 
 
-def best_of(goal: str | list[str], solutions: list[Solution]) -> list[Solution]:
-    """Return the best solution, or the front for several objectives. Earlier ones win ties."""
-    if isinstance(goal, str):
-        return sorted(solutions, key=lambda s: standing(goal, s["fitness"], violation(s)))[:1]
-    feasible = [solution for solution in solutions if solution["feasible"]]
-    if not feasible:
-        return sorted(solutions, key=violation)[:1]
-    kept = moocore.is_nondominated(
-        np.array([solution["fitness"] for solution in feasible]),
-        maximise=[direction == "maximize" for direction in goal],
-    )
-    return [solution for solution, keep in zip(feasible, kept, strict=True) if keep]
+def best_indices(goal: Goal, results: Sequence[tuple[Score, float]]) -> list[int]:
+    """Return the places of the best among pairs of fitness and violation. Earlier ones win ties."""
+    signs = np.where(np.atleast_1d(goal) == "minimize", 1.0, -1.0)
+    scores = np.empty((COST + len(signs), len(results)))
+    scores[ID] = np.arange(len(results))
+    for index, (fitness, violation) in enumerate(results):
+        scores[VIOLATION, index] = violation
+        scores[COST:, index] = np.inf if fitness is None else signs * fitness
+    return sorted(best_members(Population(np.empty((len(results), 0)), scores)).ids.tolist())

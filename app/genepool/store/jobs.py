@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from genepool.answers import ACTIVE, ENDED
 from genepool.black_box.secrets import REVEAL
 from genepool.black_box.settings import Http
+from genepool.engine.core.packing import UnreadableStateError
 from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import Job
 from genepool.spec.resolution import Resolution
@@ -21,13 +22,17 @@ from genepool.store.tables import jobs, runs, specs, tags
 Queue = Literal["compute", "io"]
 QUEUES: tuple[Queue, ...] = ("compute", "io")
 
+SPEC_FORMAT = 1
+"""A new setting with a default leaves it as it is. To rename or remove one, raise it, and rewrite
+the stored specs in a migration."""
+
 _IN_PROJECT = jobs.c.project == bindparam("project")
 _FIND = select(jobs).where(jobs.c.id == bindparam("id"), _IN_PROJECT)
 _FIND_AND_LOCK = _FIND.with_for_update(key_share=True)
 _FIND_BY_KEY = select(jobs).where(_IN_PROJECT, jobs.c.idempotency_key == bindparam("key"))
 _COUNT_OPEN = select(func.count()).where(_IN_PROJECT, jobs.c.status.in_((*ACTIVE, "paused")))
 _INSERT = jobs.insert().returning(jobs)
-_SPEC = select(specs.c.spec).where(specs.c.job == bindparam("job"))
+_SPEC = select(specs.c.spec, specs.c.format).where(specs.c.job == bindparam("job"))
 _VERSIONS = select(jobs.c.number, jobs.c.version).where(among(jobs.c.number, "numbers"))
 
 
@@ -73,7 +78,7 @@ def insert_job(
         columns |= {"pool": pool, "concurrency": http.concurrency}
     job = connection.execute(_INSERT, columns).one()
     owner = {"job": job.number}
-    connection.execute(specs.insert(), owner | {"spec": spec.model_dump_json(context=REVEAL)})
+    connection.execute(specs.insert(), owner | _stored(spec))
     due = owner | {"queue": queue, "due_at": now}
     connection.execute(runs.insert(), [due | {"position": run} for run in range(spec.runs)])
     if spec.tags:
@@ -123,13 +128,19 @@ def versions(connection: Connection, numbers: Collection[int]) -> dict[int, int]
 
 
 def load_spec(connection: Connection, job: int) -> Job | None:
-    text = connection.execute(_SPEC, {"job": job}).scalar()
-    return None if text is None else Job.model_validate_json(text)
+    stored = connection.execute(_SPEC, {"job": job}).first()
+    if stored and stored.format != SPEC_FORMAT:
+        formats = f"format {stored.format}, and this version reads format {SPEC_FORMAT}"
+        raise UnreadableStateError(f"The job's spec cannot be read: it has {formats}")
+    return None if stored is None else Job.model_validate_json(stored.spec)
 
 
 def replace_spec(connection: Connection, job: int, spec: Job) -> None:
-    text = spec.model_dump_json(context=REVEAL)
-    connection.execute(specs.update().where(specs.c.job == job).values(spec=text))
+    connection.execute(specs.update().where(specs.c.job == job).values(_stored(spec)))
+
+
+def _stored(spec: Job) -> dict[str, str | int]:
+    return {"spec": spec.model_dump_json(context=REVEAL), "format": SPEC_FORMAT}
 
 
 def delete_job(connection: Connection, job: int) -> None:

@@ -128,6 +128,16 @@ def finished(connection: Connection, run: int, numbers: Collection[int]) -> dict
     return {number: Outcome(*orjson.loads(outcome)) for number, outcome in rows if outcome}
 
 
+def results(
+    connection: Connection, run: int, after: int, limit: int
+) -> list[tuple[int, bytes, Outcome]]:
+    later = select(evaluations.c.number, evaluations.c.x, _OUTCOME).where(
+        evaluations.c.run == run, evaluations.c.number > after, _IS_FINISHED
+    )
+    rows = connection.execute(later.order_by(evaluations.c.number).limit(limit))
+    return [(number, x.encode(), Outcome(*orjson.loads(outcome))) for number, x, outcome in rows]
+
+
 def open_entries(connection: Connection, run: int) -> Sequence[Entry]:
     return connection.execute(_OPEN, {"of_run": run}).all()
 

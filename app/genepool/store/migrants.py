@@ -1,21 +1,12 @@
 """Where islands meet. Nobody leaves a migration until every island has come to it or ended."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Connection, and_, func, select
 
+from genepool.engine.runs.islands import Exchange, complete_exchange
 from genepool.store import leases
 from genepool.store.database import insert
 from genepool.store.leases import Lease
 from genepool.store.tables import migrants, runs
-
-
-@dataclass(frozen=True)
-class Gathering:
-    members: dict[int, bytes]
-    """Each island's emigrants, by its position."""
-    target_met: bool
-    """Whether an island stayed away because it had met the target."""
 
 
 def post(connection: Connection, lease: Lease, epoch: int, members: bytes) -> None:
@@ -28,7 +19,7 @@ def post(connection: Connection, lease: Lease, epoch: int, members: bytes) -> No
         connection.execute(
             migrants.delete().where(migrants.c.job == job, migrants.c.epoch <= passed)
         )
-        if gathering(connection, job, epoch):
+        if exchange(connection, job, epoch):
             leases.wake_up(connection, job)
 
 
@@ -38,7 +29,7 @@ def wake_waiting(connection: Connection, job: int) -> None:
         leases.wake_up(connection, job)
 
 
-def gathering(connection: Connection, job: int, epoch: int) -> Gathering | None:
+def exchange(connection: Connection, job: int, epoch: int) -> Exchange | None:
     theirs = and_(
         migrants.c.job == job, migrants.c.epoch == epoch, migrants.c.position == runs.c.position
     )
@@ -47,8 +38,5 @@ def gathering(connection: Connection, job: int, epoch: int) -> Gathering | None:
         .select_from(runs.outerjoin(migrants, theirs))
         .where(runs.c.job == job)
     ).all()
-    absences = [island.stop_reason for island in islands if island.members is None]
-    if None in absences:
-        return None
-    members = {island.position: island.members for island in islands if island.members is not None}
-    return Gathering(members, "target" in absences)
+    emigrants = {each.position: each.members for each in islands if each.members is not None}
+    return complete_exchange(emigrants, {each.position: each.stop_reason for each in islands})

@@ -20,6 +20,8 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
     with database.write() as connection:
         if not database.is_sqlite:
+            # Converting a large checkpoint can take longer than a worker may stay silent.
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             # Several API processes may start at once.
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config = Config(attributes={"connection": connection})

@@ -91,7 +91,11 @@ jobs = Table(
 
 # Large values have tables of their own, so that updating a status never rewrites them.
 specs = Table(
-    "specs", metadata, _owner("job", "jobs.number", primary_key=True), _required("spec", Text)
+    "specs",
+    metadata,
+    _owner("job", "jobs.number", primary_key=True),
+    _required("spec", Text),
+    _required("format", Integer, server_default="1"),
 )
 
 tags = Table(

@@ -1,7 +1,11 @@
-"""Gives jobs their warnings."""
+"""Puts checkpoints into envelopes, and adds the columns of the features that came with them."""
+
+from collections.abc import Callable
 
 import sqlalchemy as sa
 from alembic import op
+
+from genepool_migrations import format_1
 
 revision = "0002"
 down_revision = "0001"
@@ -11,3 +15,19 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("warnings", sa.Text(), server_default="[]", nullable=False))
     op.execute("ALTER TABLE runs RENAME COLUMN nudges TO wake_ups")
     op.add_column("evaluations", sa.Column("equalities", sa.Text(), nullable=True))
+    op.add_column("specs", sa.Column("format", sa.Integer(), server_default="1", nullable=False))
+    # These covered every default of their release. A repeated key now gives its job unchecked.
+    op.execute("UPDATE jobs SET request_digest = NULL")
+    _rewrite("checkpoints", ["run"], "state", format_1.checkpoint_in_envelope)
+    _rewrite("migrants", ["job", "epoch", "position"], "members", format_1.migrants_in_envelope)
+
+
+def _rewrite(name: str, key: list[str], column: str, convert: Callable[[bytes], bytes]) -> None:
+    """Convert a column of large values, with one of them in memory at a time."""
+    connection = op.get_bind()
+    table = sa.table(name, *map(sa.column, key), sa.column(column, sa.LargeBinary))
+    for row in connection.execute(sa.select(*(table.c[each] for each in key))).all():
+        this = [table.c[each] == value for each, value in zip(key, row, strict=True)]
+        stored = connection.execute(sa.select(table.c[column]).where(*this)).scalar_one()
+        if format_1.is_intact(stored):  # a damaged one fails its own job, and not the upgrade
+            connection.execute(table.update().where(*this).values({column: convert(stored)}))

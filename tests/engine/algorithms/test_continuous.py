@@ -8,10 +8,10 @@ from scipy.stats import kstest
 from genepool.engine.algorithms.continuous.cma_es.distribution import SearchDistribution
 from genepool.engine.algorithms.continuous.differential_evolution import shade
 from genepool.engine.core.parts import FieldError
-from genepool.engine.core.state import dump_state
 from genepool.engine.core.task import Outcome
 from genepool.engine.jit.normals import draw_normals
 from genepool.engine.jit.rng import new_rng
+from genepool.engine.runs.checkpoint import dump_run
 from tests.support.offline import optimize, spec_of
 
 each_algorithm = pytest.mark.parametrize("name", ["cma_es", "differential_evolution", "portfolio"])
@@ -182,7 +182,7 @@ def test_batches_fill_the_slots(name):
 def test_a_thousand_variables_keep_a_small_state(name):
     done = optimize(job(name, box(1000), 300), valley)
     assert done.best["fitness"] < np.median([valley(x) for x in done.calls[:10]]) / 2
-    assert len(dump_state(done.run.state)) < 1_000_000
+    assert len(dump_run(done.run)) < 1_000_000
 
 
 @pytest.mark.parametrize(

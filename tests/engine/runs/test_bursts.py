@@ -9,11 +9,11 @@ import pytest
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.operators import Crossover, Mutation, Removal, Selection
 from genepool.engine.core.parts import members
-from genepool.engine.core.state import dump_state
 from genepool.engine.jit.closure import Closure, glue, is_compiled
 from genepool.engine.jit.kernel import kernel
 from genepool.engine.runs import built_in
 from genepool.engine.runs.bursts import Bursts
+from genepool.engine.runs.checkpoint import dump_run
 from tests.support import sequencing
 from tests.support.offline import optimize
 
@@ -36,7 +36,7 @@ def compare(monkeypatch):
     def run(steps_before_bursts, job, **options):
         monkeypatch.setattr(built_in, "STEPS_BEFORE_BURSTS", steps_before_bursts)
         finished = optimize({"stop": {"evaluations": 777}} | job, **options)
-        return finished, (finished.timeless_history(), dump_state(finished.run.state))
+        return finished, (finished.timeless_history(), dump_run(finished.run))
 
     def compare(job, has_bursts=True, **options):
         (quick, outcome), (_, expected) = run(0, job, **options), run(math.inf, job)

@@ -158,5 +158,5 @@ def test_a_front_is_never_worse_than_its_initial_candidates():
     initial = [[share, 0.0] for share in (0.301, 0.302, 0.303, 0.304)]
     job = {"fitness": {"type": "zdt1", "dimensions": 2}, "initial": initial}
     job |= {"algorithm": {"type": "nsga2", "population_size": 4}, "stop": {"generations": 40}}
-    front = [each["x"] for each in optimize(job).run.describe_best()]
+    front = [each["x"] for each in optimize(job).front]
     assert all(x in front for x in initial)

@@ -93,7 +93,8 @@ async def get_status(
 @router.get("/{id}/spec", response_model=Job)
 def get_spec(caller: Caller, id: str) -> Response:
     """Return the definition with every default resolved, and its secrets masked."""
-    return _spec(caller.service.spec(caller.job(id)))
+    # As it was stored, without the settings that later versions have added.
+    return _spec(caller.service.spec(caller.job(id)), exclude_unset=True)
 
 
 @router.post("/{id}/cancel", response_model=Status)
@@ -129,5 +130,7 @@ async def _status(caller: Context, job: JobRow, code: int = 200, **headers: str)
     return json_answer(status, code, {"ETag": etag, "Cache-Control": "no-cache", **headers})
 
 
-def _spec(spec: Job) -> Response:
-    return Response(spec.model_dump_json(), media_type="application/json")
+def _spec(spec: Job, *, exclude_unset: bool = False) -> Response:
+    return Response(
+        spec.model_dump_json(exclude_unset=exclude_unset), media_type="application/json"
+    )

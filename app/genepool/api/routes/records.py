@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from genepool.answers import Evaluation, Generation, Member, Page, Result
 from genepool.api.bodies import csv_lines, json_answer, to_json
 from genepool.api.caller import Caller
-from genepool.jobs import records, results
+from genepool.jobs import records
 from genepool.spec.definition import Job
 from genepool.store.ledger import ID_PATTERN
 from genepool.store.status import JobRow
@@ -36,7 +36,7 @@ _ALSO_CSV: dict[int | str, dict[str, Any]] = {
 async def get_result(caller: Caller, id: str) -> Response:
     """Return the best so far, while the job runs and after it has ended in any way."""
     job = await caller.until_tells_count(await caller.fetch(id))
-    return await asyncio.to_thread(lambda: json_answer(results.result(caller.service, job)))
+    return await asyncio.to_thread(lambda: json_answer(records.result(caller.service, job)))
 
 
 @router.get("/history", response_model=Page[Generation], responses=_ALSO_CSV)

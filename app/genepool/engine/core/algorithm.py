@@ -70,7 +70,10 @@ class Search(ABC, Generic[SearchState]):
 
     @abstractmethod
     def adopt(self, state: SearchState, task: Task, rng: Rng, immigrants: Population) -> None:
-        """Take in members scored elsewhere: `evaluated` ones at the start, or migrants."""
+        """Take in members scored elsewhere: at the start all that is known, and later migrants.
+
+        What is known is the `evaluated` results, and for a rebuilt search, the run's own.
+        """
 
     @abstractmethod
     def population(self, state: SearchState) -> Population:
@@ -104,6 +107,9 @@ class Algorithm(Part, Search[SearchState]):
     fits: ClassVar[frozenset[str] | None] = None
     """The kinds of genome that it works on. None stands for all."""
     several_objectives: ClassVar[bool] = False
+    state_version: ClassVar[int] = 1
+    """Raise it when stored state changes its meaning but not its names. Open jobs then rebuild
+    their searches."""
 
     population_size: int | None = Field(None, ge=2, le=MAX_POPULATION)
     """The number of members. The default depends on the problem and the budget."""

@@ -1,29 +1,21 @@
-"""State as plain data, and its stored form: versioned JSON followed by raw arrays."""
+"""A search's state as plain data, which a checkpoint keeps as a cache."""
 
 import dataclasses
-import json
-import math
-import struct
-import zlib
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-FORMAT = 1
-_PREAMBLE = struct.Struct("<4sIII")  # magic, format, checksum, length of the JSON
-_MAGIC = b"GNPL"
 
-
-class UnreadableStateError(Exception):
-    """Stored state that is damaged or comes from a newer version."""
+class StaleStateError(Exception):
+    """Stored state whose classes or fields are no longer those of the code."""
 
 
 class State:
     """Base of the dataclasses that can be stored.
 
     A field holds None, a bool, a number, a string, a numeric array, another `State`, or a list
-    of those. Two fields that share an array get a copy each when loaded. The class's name and
-    its fields' names are part of the stored format.
+    of those. Two fields that share an array get a copy each when loaded. Classes and fields may
+    be renamed: a search whose state no longer fits is rebuilt from what was scored.
     """
 
     __slots__ = ()
@@ -35,54 +27,25 @@ class State:
         State.kinds[cls.__name__] = cls
 
 
-AnyState = TypeVar("AnyState", bound=State)
-
-
-def dump_state(state: State) -> bytes:
-    buffers: list[bytes] = []
-
-    def describe(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            # Memory order is kept, since it decides how BLAS rounds.
-            order: Any = "F" if np.isfortran(value) else "C"
-            buffers.append(value.tobytes(order))
-            return {"@array": [value.dtype.str, value.shape, order]}
-        if isinstance(value, np.generic):
-            return value.item()
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+def to_tree(value: Any) -> Any:
+    """Turn states into dicts, for `pack`."""
+    if isinstance(value, State):
+        fields = {name: to_tree(getattr(value, name)) for name in _field_names(type(value))}
         return {"@state": type(value).__name__, **fields}
-
-    header = json.dumps(state, default=describe, separators=(",", ":")).encode()
-    body = b"".join([header, *buffers])
-    return _PREAMBLE.pack(_MAGIC, FORMAT, zlib.crc32(body), len(header)) + body
+    return [to_tree(item) for item in value] if isinstance(value, list) else value
 
 
-def load_state(kind: type[AnyState], stored: bytes) -> AnyState:
-    try:
-        state = _load(stored)
-    except (ValueError, KeyError, TypeError, struct.error) as error:
-        raise UnreadableStateError(f"Stored state cannot be read: {error}") from error
-    if not isinstance(state, kind):
-        raise UnreadableStateError(f"Stored state cannot be read: it is not a {kind.__name__}")
-    return state
+def from_tree(tree: Any) -> Any:
+    """Undo `to_tree`, with a copy of each array."""
+    if isinstance(tree, dict):
+        kind = State.kinds.get(tree["@state"])
+        if kind is None or tree.keys() != {"@state", *_field_names(kind)}:
+            raise StaleStateError
+        return kind(**{name: from_tree(tree[name]) for name in _field_names(kind)})
+    if isinstance(tree, np.ndarray):
+        return tree.copy("K")
+    return [from_tree(item) for item in tree] if isinstance(tree, list) else tree
 
 
-def _load(stored: bytes) -> object:
-    magic, version, checksum, header_size = _PREAMBLE.unpack_from(stored)
-    body = memoryview(stored)[_PREAMBLE.size :]
-    if magic != _MAGIC or zlib.crc32(body) != checksum:
-        raise ValueError("it is damaged")
-    if version != FORMAT:
-        raise ValueError(f"it has format {version}, and this version reads format {FORMAT}")
-    offset = header_size
-
-    def rebuild(node: dict[str, Any]) -> Any:
-        nonlocal offset
-        if "@state" in node:
-            return State.kinds[node.pop("@state")](**node)
-        dtype, shape, order = node["@array"]
-        array = np.frombuffer(body, dtype, math.prod(shape), offset)
-        offset += array.nbytes
-        return array.reshape(shape, order=order).copy(order)
-
-    return json.loads(bytes(body[:header_size]), object_hook=rebuild)
+def _field_names(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]

@@ -1,53 +1,46 @@
 """A run on a black box: it issues numbered candidates and accepts their outcomes later."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import orjson
 
 from genepool.engine.arrays import Genes, Indices
 from genepool.engine.core.algorithm import Algorithm
-from genepool.engine.core.population import VIOLATION, Population
+from genepool.engine.core.best import best_members
+from genepool.engine.core.population import FOREIGN, ID, VIOLATION, Population
 from genepool.engine.core.scoring import free_violation, score_outcomes
-from genepool.engine.core.state import State
 from genepool.engine.core.stop import StopReason
 from genepool.engine.core.task import Outcome, Task
 from genepool.engine.runs.confirmation import Confirmation, confirmation_budget, count_finalists
 from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_hopeless
 from genepool.engine.runs.pending import SCORED, Pending
-from genepool.engine.runs.run import Clock, Run, RunState
+from genepool.engine.runs.rebuild import given_members, judged_anew, ledger_members, with_novel
+from genepool.engine.runs.run import Clock, Run
+from genepool.engine.runs.state import RunState
 
-Recall = Callable[[list[bytes]], Mapping[bytes, Outcome]]
-"""Looks up candidates, as JSON text, among the run's finished evaluations."""
 
+class Ledger(Protocol):
+    """A run's finished evaluations. A candidate is its JSON text."""
 
-@dataclass(slots=True)
-class BlackBoxState(State):
-    issued: int = 0
-    """How many evaluations have a number, those not yet back included."""
-    streak: int = 0
-    """How many proposals in a row needed no evaluation."""
-    fruitless: int = 0
-    """How many proposals have passed since an evaluation was last issued."""
-    has_failures_or_constraints: bool = False
-    """Whether the black box has reported a constraint or a failure."""
-    confirmation: Confirmation | None = None
+    def recall(self, texts: list[bytes]) -> Mapping[bytes, Outcome]:
+        """Return the outcomes of those of these candidates that have one."""
+
+    def results(self) -> Iterable[tuple[int, bytes, Outcome]]:
+        """Give each one's number, candidate and outcome, in the order of the numbers."""
 
 
 class BlackBoxRun(Run):
     def __init__(
-        self, algorithm: Algorithm[Any], task: Task, state: RunState, clock: Clock, recall: Recall
+        self, algorithm: Algorithm[Any], task: Task, state: RunState, clock: Clock, ledger: Ledger
     ) -> None:
+        self.box, self._ledger = state.black_box, ledger
         super().__init__(algorithm, task, state, clock)
-        state.black_box = state.black_box or BlackBoxState()
-        self.box: BlackBoxState = state.black_box
         self.slots = task.concurrency
         """How many evaluations a streaming search keeps outstanding."""
         self.is_waiting = False
         """Whether `advance` returned because only an outcome can move the run on."""
-        self._recall = recall
         self.streams = task.asynchronous and self.search.streams
         """Whether candidates go out and come back one by one, and not in batches."""
         self._confirms = task.noisy and self._single
@@ -119,21 +112,45 @@ class BlackBoxRun(Run):
 
     def best(self) -> Population:
         confirmation = self.box.confirmation
-        return (confirmation and confirmation.winner()) or super().best()
+        return (confirmation and confirmation.winner(self.task)) or super().best()
 
-    def describe_best(self) -> list[dict[str, Any]]:
-        described = super().describe_best()
-        texts = [orjson.dumps(candidate["x"]) for candidate in described]
-        known = self._known(texts) if self.box.has_failures_or_constraints else self._given
-        for candidate, text in zip(described, texts, strict=True):
-            outcome = known.get(text, Outcome(None))
-            candidate["constraints"] += outcome.constraints or []
-            if gaps := outcome.equalities:
-                candidate["constraints"] += [abs(gap) - self.task.tolerance for gap in gaps]
-                candidate["equalities"] = gaps
+    def describe(self, best: Population) -> list[dict[str, Any]]:
+        described, reported = super().describe(best), best.reported()
+        excesses = reported.excess(self.task.tolerance)
+        for candidate, excess, gaps in zip(described, excesses, reported.equalities, strict=True):
+            candidate["constraints"] += excess[~np.isnan(excess)].tolist()
+            if equalities := gaps[~np.isnan(gaps)].tolist():
+                candidate["equalities"] = equalities
         if described and self.box.confirmation:
             described[0] |= self.box.confirmation.precision()
         return described
+
+    def note(self, scored: Population) -> None:
+        """Keep the best with the constraints that were measured along with its score."""
+        state = self.state
+        has_constraints = self._single and (scored.constraints or state.best.constraints)
+        best = best_members(state.best.join(scored)) if has_constraints else None
+        super().note(scored)
+        state.best = best or state.best
+
+    def _scored_before(self, kept: Population) -> Population:
+        awaited = set(self.awaited())
+        results = (row[1:] for row in self._ledger.results() if row[0] not in awaited)
+        scored = given_members(self.task).join(ledger_members(self.task, results))
+        never_sent = kept.take(np.flatnonzero(np.isinf(kept.cost) & np.isfinite(kept.violation)))
+        return with_novel(scored, judged_anew(self.task, never_sent))
+
+    def _pass_on(self, scored: Population) -> None:
+        """Tell the search of its own proposals. Those of a discarded one come as immigrants."""
+        if not self.search.models_constraints:
+            scored = scored.without_constraints()
+        is_own = scored.scores[ID] != FOREIGN
+        if is_own.all():
+            self.tell(scored)
+            return
+        self.adopt(scored.take(np.flatnonzero(~is_own)))
+        if is_own.any():
+            self.tell(scored.take(np.flatnonzero(is_own)))
 
     def _step(self) -> bool:
         """Do one piece of work, or return False if there is none."""
@@ -144,7 +161,7 @@ class BlackBoxRun(Run):
             return False
         ready = (pending.awaited == SCORED).any() if self.streams else pending.is_complete()
         if len(pending) and ready and state.generations <= self._last_generation:
-            self.tell(pending.pop_scored())
+            self._pass_on(pending.pop_scored())
             return True
         if reason := self._search_stop_reason():
             return self._begin_confirmation(reason)
@@ -186,7 +203,9 @@ class BlackBoxRun(Run):
         free = [text in known or text in self._in_flight for text in texts] | (violation > 0)
         box.streak = box.streak + len(rows) if free.all() else 0
         box.fruitless += len(rows)
-        if box.streak >= STALE_STREAK and self.state.asked - len(rows) >= len(self.task.initial):
+        if box.streak >= STALE_STREAK and self.state.asked - len(rows) >= len(
+            self.search_task.initial
+        ):
             unseen = find_unseen(self.task, genes, self.state.rng, self._unseen)
             pending.members.genes[rows[: len(unseen)]] = unseen
             violation[: len(unseen)], texts[: len(unseen)] = 0.0, self._texts(unseen)
@@ -219,17 +238,16 @@ class BlackBoxRun(Run):
 
     def _fill(self, batch: Pending, rows: Indices, outcomes: list[Outcome]) -> None:
         results = score_outcomes(self.task, batch.members.genes[rows], outcomes)
-        constraints = results.constraints if self.search.models_constraints else None
-        scored = batch.fill(rows, results.scores, constraints)
+        scored = batch.fill(rows, results.scores, results.constraints)
         if batch is self.state.pending:
-            self.note(scored.without_constraints())
+            self.note(scored)
 
     def _texts(self, genes: Genes) -> list[bytes]:
         return [orjson.dumps(x) for x in self.task.decode(genes)]
 
     def _known(self, texts: list[bytes]) -> dict[bytes, Outcome]:
         given = {text: self._given[text] for text in texts if text in self._given}
-        return {**self._recall(texts), **given}
+        return {**self._ledger.recall(texts), **given}
 
     def _unseen(self, genes: Genes) -> Genes:
         texts = self._texts(genes)
@@ -250,7 +268,7 @@ class BlackBoxRun(Run):
             return False
         trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
         contenders = self.state.best.join(self.population())
-        recommended = self.search.recommend(self.state.search, self.task)
+        recommended = self.search.recommend(self.state.search, self.search_task)
         if self.box.has_failures_or_constraints and count_finalists(trials) == 1:
             recommended = None  # it is untried, and would win unopposed even if it were infeasible
         self.box.confirmation = Confirmation.plan(
@@ -266,7 +284,7 @@ class BlackBoxRun(Run):
             if self._may_propose() and not self._search_stop_reason():
                 self.box.confirmation = None  # the job has been extended
             return self.box.confirmation is None
-        genes = confirmation.next_trials()
+        genes = confirmation.next_trials(self.task)
         trials.add(genes, 0)
         trials.awaited[:] = [self._number(text) for text in self._texts(genes)]
         return True

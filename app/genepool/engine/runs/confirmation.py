@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.arrays import Genes, Rng
+from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.population import VIOLATION, Population, ranking
 from genepool.engine.core.scoring import free_violation
-from genepool.engine.core.state import State
 from genepool.engine.core.stop import StopReason
 from genepool.engine.core.task import Task
 from genepool.engine.runs.pending import Pending
@@ -32,7 +31,7 @@ def count_finalists(trials: int) -> int:
 
 
 @dataclass(slots=True)
-class Confirmation(State):
+class Confirmation:
     reason: StopReason
     """Why the search ended."""
     finalists: Genes
@@ -65,34 +64,50 @@ class Confirmation(State):
     def is_done(self) -> bool:
         return not self.trials_left and self.trials.is_complete()
 
-    def next_trials(self) -> Genes:
+    def next_trials(self, task: Task) -> Genes:
         if len(self.trials):
-            means = _means(self.trials.pop_scored(), len(self.finalists))
+            means = _means(task, self.trials.pop_scored(), len(self.finalists))
             self.finalists = self.finalists[ranking(means.scores)[:1]]
         count = len(self.finalists)
         repeats = self.trials_left if count == 1 else self.trials_left // 2 // count
         self.trials_left -= repeats * count
         return self.finalists.repeat(repeats, axis=0)
 
-    def winner(self) -> Population | None:
+    def winner(self, task: Task) -> Population | None:
         """Return the winner with its mean score, once it has been measured."""
-        if not self.is_done or not np.isfinite(self.trials.members.cost).any():
-            return None
-        return _means(self.trials.members, 1)
+        return _means(task, self.trials.members, 1) if self._is_measured() else None
 
     def precision(self) -> dict[str, Any]:
-        if not self.winner():
+        if not self._is_measured():
             return {}
         costs = self.trials.members.cost[np.isfinite(self.trials.members.cost)]
         error = statistics.stdev((costs / len(costs) ** 0.5).tolist()) if len(costs) > 1 else None
         return {"measurements": len(costs), "standard_error": error}
 
+    def _is_measured(self) -> bool:
+        return self.is_done and bool(np.isfinite(self.trials.members.cost).any())
 
-def _means(trials: Population, finalists: int) -> Population:
-    """Average each finalist's trials that did not fail. Its trials are adjacent."""
-    means = trials.take(np.arange(finalists) * (len(trials) // finalists))
-    for finalist, scores in enumerate(np.hsplit(trials.scores, finalists)):
-        succeeded = scores[:, np.isfinite(scores[VIOLATION])]
-        if succeeded.size:
-            means.scores[:, finalist] = [statistics.mean(row) for row in succeeded.tolist()]
+
+def _means(task: Task, trials: Population, finalists: int) -> Population:
+    """Average each finalist's trials that did not fail. Its trials are adjacent.
+
+    A constraint that scatters is judged by its mean, as the fitness is.
+    """
+    groups = np.arange(len(trials)).reshape(finalists, -1)
+    means = trials.take(groups[:, 0])
+    for finalist, group in enumerate(groups):
+        succeeded = trials.take(group[np.isfinite(trials.violation[group])])
+        if not succeeded:
+            continue
+        means.scores[VIOLATION:, finalist] = _column_means(succeeded.scores[VIOLATION:].T)
+        if means.constraints and (measured := succeeded.constraints):
+            means.constraints.inequalities[finalist] = _column_means(measured.inequalities)
+            means.constraints.equalities[finalist] = _column_means(measured.equalities)
+            excess = means.constraints.excess(task.tolerance)[finalist]
+            means.scores[VIOLATION, finalist] = np.fmax(excess, 0.0).sum()
     return means
+
+
+def _column_means(table: Floats) -> list[float]:
+    columns = (column[~np.isnan(column)].tolist() for column in table.T)
+    return [statistics.mean(column) if column else np.nan for column in columns]

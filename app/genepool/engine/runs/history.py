@@ -1,6 +1,7 @@
 """A row of statistics for every generation, gathered in blocks."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -46,9 +47,17 @@ class History:
         return BLOCK_ROWS - self.filled
 
     def take(self) -> list[Floats]:
-        blocks = [*self._full, self.block[: self.filled].copy()] if self.filled else []
+        blocks = [*self._full, self.block[: self.filled].copy()] if self.filled else self._full
         self._full, self.filled = [], 0
         return blocks
+
+
+def as_records(columns: list[str], rows: Floats) -> list[dict[str, Any]]:
+    """Return rows as the user sees them, with whole counts and with None for a missing value."""
+    cells = rows.astype(object)
+    cells[~np.isfinite(rows)] = None
+    cells[:, :SECONDS] = rows[:, :SECONDS].astype(np.int64)
+    return [dict(zip(columns, row, strict=True)) for row in cells.tolist()]
 
 
 @lean_kernel

@@ -7,13 +7,12 @@ import numpy as np
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.core.constraints import Constraints
 from genepool.engine.core.population import ID, VIOLATION, Population
-from genepool.engine.core.state import State
 
 UNISSUED, SCORED = -1, -2
 
 
 @dataclass(slots=True)
-class Pending(State):
+class Pending:
     members: Population
     awaited: Indices
     """For each member: the number of the evaluation that it waits for, `UNISSUED` or `SCORED`."""

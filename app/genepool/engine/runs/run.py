@@ -3,66 +3,22 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from genepool.engine.arrays import Floats, Genes, Rng
+from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.best import best_members, challenge, no_incumbent, reaches, widen
 from genepool.engine.core.population import ID, Population
-from genepool.engine.core.scoring import score_outcomes, to_fitness
-from genepool.engine.core.state import State
+from genepool.engine.core.scoring import to_fitness
 from genepool.engine.core.stop import MAX_GENERATIONS, StopReason
 from genepool.engine.core.task import Task
 from genepool.engine.runs.history import COLUMNS, HYPERVOLUME, History, write_row
-from genepool.engine.runs.pending import Pending
+from genepool.engine.runs.rebuild import given_members, judged_anew, with_novel
+from genepool.engine.runs.state import RunState
 
 Clock = Callable[[], float]
 """Gives the run's running time in seconds, earlier slices included."""
-
-
-@dataclass(slots=True)
-class RunState(State):
-    """A checkpoint: with the spec, all that decides how the run goes on."""
-
-    rng: Rng
-    search: Any
-    best: Population
-    """The incumbent. For several objectives, the front of all that was given or paid for."""
-    pending: Pending
-    generations: int = 0
-    """How many are complete, which is also the number of the one under way."""
-    evaluations: int = 0
-    failures: int = 0
-    cache_hits: int = 0
-    asked: int = 0
-    improved_in: int = 0
-    evaluations_in_history: int = 0
-    best_hypervolume: float = 0.0
-    migrations: int = 0
-    black_box: Any = None
-    """What only a run on a black box needs."""
-
-
-def first_state(algorithm: Algorithm[Any], task: Task, rng: Rng) -> RunState:
-    search = algorithm.search(task)
-    empty = task.empty_population()
-    state = RunState(rng, search.start(task, rng), no_incumbent(empty), Pending.of(empty))
-    if task.evaluated:
-        rows, outcomes = zip(*task.evaluated, strict=True)
-        known = score_outcomes(task, np.concatenate(rows), list(outcomes))
-        state.best = best_members(known.without_constraints()) or state.best
-        known = known if search.models_constraints else known.without_constraints()
-        search.adopt(state.search, task, rng, known)
-    return state
-
-
-def current_population(algorithm: Algorithm[Any], task: Task, state: RunState) -> Population:
-    """Return the algorithm's members, or until it has some, the candidates scored so far."""
-    members = algorithm.search(task).population(state.search)
-    return members or state.pending.scored() or best_members(state.best)
 
 
 class Run(ABC):
@@ -72,6 +28,8 @@ class Run(ABC):
         self.algorithm = algorithm
         self.search = algorithm.search(task)
         self.task = task
+        self.search_task = _remaining(task, state)
+        """The task as the search sees it, less what a discarded search has used."""
         self.state = state
         self.clock = clock
         self.history = History(self.search.columns(task))
@@ -89,6 +47,8 @@ class Run(ABC):
         search = self.search
         self._values, self._diversity = task.encoding.values, task.genome.diversity
         self._ask, self._tell, self._members = search.ask, search.tell, search.population
+        if state.search is None:
+            self._start_search(task.empty_population())
 
     @abstractmethod
     def advance(self, until: float) -> None:
@@ -117,18 +77,22 @@ class Run(ABC):
         return int(last) + 1 - self.state.generations
 
     def population(self) -> Population:
-        return current_population(self.algorithm, self.task, self.state)
+        """Return the search's members, or until it has some, the candidates scored so far."""
+        state = self.state
+        members = state.inherited or self._members(state.search)
+        return members or state.pending.scored() or best_members(state.best)
 
     def best(self) -> Population:
         """Return the incumbent or the front. It is empty before any score."""
         record = self.state.best
         if self._single or self.task.is_black_box:
             return best_members(record)
-        return best_members(self.population().join(self.state.pending.scored()).join(record))
+        members = self._members(self.state.search).join(self.state.pending.scored())
+        return best_members(members.join(record))
 
-    def describe_best(self) -> list[dict[str, Any]]:
+    def describe(self, best: Population) -> list[dict[str, Any]]:
         """Return the best candidates as the user sees them."""
-        task, best = self.task, self.best()
+        task = self.task
         if not best:
             return []
         constraints = task.constraints(task.encoding.values(best.genes)).tolist()
@@ -154,11 +118,14 @@ class Run(ABC):
         self._write_row(population)
         return self.history.take()[0]
 
-    def adopt(self, migrants: Population) -> None:
-        self.search.adopt(self.state.search, self.task, self.state.rng, migrants)
+    def adopt(self, immigrants: Population) -> None:
+        if self.state.inherited is not None and not self.state.asked:
+            self._start_search(immigrants)  # a search's first members come in one piece
+        else:
+            self._adopt(immigrants)
 
     def ask(self, count: int | None) -> Genes:
-        state, task = self.state, self.task
+        state, task = self.state, self.search_task
         genes = self._ask(state.search, task, state.rng, count)
         task.repair(genes, state.rng)
         if task.initial and state.asked < len(task.initial):
@@ -188,17 +155,37 @@ class Run(ABC):
     def tell(self, scored: Population) -> bool:
         """Pass scores on to the algorithm, and return whether they complete a generation."""
         state = self.state
-        if not self._tell(state.search, self.task, state.rng, scored):
+        if not self._tell(state.search, self.search_task, state.rng, scored):
             return False
         row = self._write_row(self._members(state.search))
         if not self._single:
             self.note_volumes([self.history.block.item(row, HYPERVOLUME)])
         state.generations += 1
-        state.evaluations_in_history = state.evaluations
+        state.evaluations_in_history, state.inherited = state.evaluations, None
         return True
 
+    def _scored_before(self, kept: Population) -> Population:
+        """Return what the run has scored, given the members that its checkpoint has kept."""
+        return with_novel(given_members(self.task), judged_anew(self.task, kept))
+
+    def _start_search(self, immigrants: Population) -> None:
+        state = self.state
+        if state.inherited is None:
+            known = given_members(self.task)
+        else:
+            known = self._scored_before(best_members(state.best).join(state.inherited))
+        state.best = best_members(known) or no_incumbent(self.task.empty_population())
+        state.search = self.search.start(self.search_task, state.rng)
+        if known := with_novel(known, immigrants):
+            self._adopt(known)
+
+    def _adopt(self, members: Population) -> None:
+        members = members if self.search.models_constraints else members.without_constraints()
+        self.search.adopt(self.state.search, self.search_task, self.state.rng, members)
+
     def _has_initial(self, scored: Population) -> bool:
-        return bool(self.task.initial and scored.scores[ID, 0] < len(self.task.initial))
+        initial = self.search_task.initial
+        return bool(initial and scored.scores[ID, 0] < len(initial))
 
     def _write_row(self, members: Population) -> int:
         state, history = self.state, self.history
@@ -217,5 +204,13 @@ class Run(ABC):
         )
         history.filled += 1
         if self._has_own_columns:
-            history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.task)
+            history.block[row, len(COLUMNS) :] = self.search.measure(state.search, self.search_task)
         return row
+
+
+def _remaining(task: Task, state: RunState) -> Task:
+    if not (state.asked_before or state.spent_before):
+        return task
+    budget = task.stop.evaluations and max(task.stop.evaluations - state.spent_before, 1)
+    stop = task.stop.replace(evaluations=budget)
+    return replace(task, stop=stop, initial=task.initial[state.asked_before :])

@@ -10,7 +10,8 @@ from genepool.engine.core.parts import FieldError
 from genepool.engine.core.task import Outcome
 from genepool.engine.jit.rng import new_rng
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.engine.runs.run import first_state
+from genepool.engine.runs.state import RunState
+from genepool.in_process import MemoryLedger
 from genepool.spec.tasks import build_task
 from tests.support.offline import optimize, spec_of
 from tests.support.outcomes import assert_distribution
@@ -100,8 +101,8 @@ def test_a_slot_is_refilled_as_soon_as_it_frees():
     job |= {"fitness": {"type": "external", "concurrency": 5}}
     spec = spec_of(job | {"algorithm": {"type": "steady_state", "population_size": 8}})
     task = build_task(spec, {}.get)
-    state = first_state(spec.algorithm, task, new_rng(1))
-    run = BlackBoxRun(spec.algorithm, task, state, lambda: 0.0, lambda texts: {})
+    state = RunState.new(task, new_rng(1))
+    run = BlackBoxRun(spec.algorithm, task, state, lambda: 0.0, MemoryLedger())
     for _ in range(50):
         run.advance(np.inf)
         assert len(run.awaited()) == 5
@@ -167,7 +168,7 @@ def test_a_setting_that_cannot_work_is_named(plan, path):
 
 
 def test_the_removal_example_trades_diversity_for_progress():
-    job = json.loads((Path(__file__).parents[3] / "examples" / "removal.json").read_text())
+    job = json.loads((Path(__file__).parents[4] / "examples" / "removal.json").read_text())
     worst = optimize(job)
     job["algorithm"]["removal"]["type"] = "random"
     blind = optimize(job)

@@ -47,7 +47,7 @@ def valley(x):
 
 
 def front_of(done):
-    return np.array([member["fitness"] for member in done.run.describe_best()])
+    return np.array([member["fitness"] for member in done.front])
 
 
 @pytest.mark.parametrize("count", [1, 33, 256, 1100])
@@ -244,7 +244,7 @@ def test_degenerate_jobs_end_properly(algorithm, objectives):
         job = black_box(algorithm | {"population_size": size}, budget, goal=goal)
         assert len(front_of(optimize(job, lambda x: ties))) == 1
         assert len(front_of(optimize(job, lambda x: x[:objectives]))) >= 1
-        assert not optimize(job, lambda x: None).run.describe_best()
+        assert not optimize(job, lambda x: None).front
         done = optimize(job, lambda x: Outcome(ties, [1 + x[0]]))
         assert not done.best["feasible"]
         assert done.best["x"][0] == min(x[0] for x in done.calls)

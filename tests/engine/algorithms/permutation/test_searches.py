@@ -8,7 +8,6 @@ import pytest
 from genepool.data.readers.tsplib import read_tsplib
 from genepool.engine.core.parts import FieldError
 from genepool.engine.jit.rng import new_rng
-from genepool.engine.runs.run import first_state
 from genepool.spec.tasks import build_task
 from tests.support import sequencing
 from tests.support.offline import optimize, spec_of
@@ -88,8 +87,8 @@ def test_the_first_call_on_a_large_map_gives_a_fair_tour_and_not_a_whole_populat
     cities = 20_000
     spec = spec_of(job(sequencing.tour(cities), {}))
     task = build_task(spec, {}.get)
-    state = first_state(spec.algorithm, task, new_rng(0))
-    genes = spec.algorithm.ask(state.search, task, state.rng, None)
+    rng = new_rng(0)
+    genes = spec.algorithm.ask(spec.algorithm.start(task, rng), task, rng, None)
     assert 1 <= len(genes) <= 2
     # The shortest tour of random points in the unit square is about 0.72 times their root.
     assert task.instance.evaluate(genes).max() < 1.25 * 0.72 * cities**0.5

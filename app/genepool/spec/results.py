@@ -2,51 +2,51 @@
 
 import statistics
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 
-from genepool.jobs.service import Service, spec_of
+from genepool.data.dataset import Datasets
 from genepool.problems.fitness import Problem
 from genepool.spec.definition import Job
-from genepool.spec.solutions import Solution, best_of
-from genepool.store import slices
-from genepool.store.datasets import datasets_of
-from genepool.store.status import JobRow
+from genepool.spec.solutions import RunBest, Solution, best_of
+from genepool.spec.summary import Tally
 
 
-def result(service: Service, job: JobRow) -> dict[str, Any]:
-    with service.database.read() as connection:
-        spec = spec_of(connection, job)
-        runs = slices.list_runs(connection, job.number)
-        bests = slices.load_bests(connection, job.number)
-    goal = orjson.loads(job.goal)
+def describe_result(
+    spec: Job, datasets: Datasets, runs: Sequence[Tally], bests: Mapping[int, RunBest]
+) -> dict[str, Any]:
+    """Return the fields of `Result`. `bests` is by the runs' positions."""
+    goal = spec.goal
+    assert goal is not None
     single = isinstance(goal, str)
-    solutions = [solution for best in bests.values() for solution in best]
-    winners = best_of(goal, solutions)
+    solutions = [solution for best in bests.values() for solution in best.solutions]
+    leading = {position: best.solutions[0] for position, best in bests.items() if best.solutions}
+    winners = best_of(goal, bests.values())
     best = winners[0] if single and winners else None
     return {
         "best": best,
         "front": None if single else winners,
         "runs": [
             {
-                "run": run.position,
-                "best": bests[run.position][0] if single and bests.get(run.position) else None,
+                "run": position,
+                "best": leading.get(position) if single else None,
                 "generation": run.generation,
                 "evaluations": run.evaluations,
                 "stop_reason": run.stop_reason,
             }
-            for run in runs
+            for position, run in enumerate(runs)
         ],
         "agreement": _agreement(spec, best, solutions) if best and len(runs) > 1 else None,
-        "report": best and _report(service, job, spec, best),
+        "report": best and _report(spec, datasets, best),
     }
 
 
-def _report(service: Service, job: JobRow, spec: Job, best: Solution) -> dict[str, Any] | None:
+def _report(spec: Job, datasets: Datasets, best: Solution) -> dict[str, Any] | None:
     if not isinstance(spec.fitness, Problem):
         return None
-    instance = spec.fitness.load(spec.encoding, datasets_of(service.database, job.project))
+    instance = spec.fitness.load(spec.encoding, datasets)
     return instance.report(instance.encoding.values(instance.encode(best["x"])))
 
 
