@@ -124,3 +124,10 @@ def test_replicates_stay_together_unless_groups_is_null():
     assert (folds[::2] == folds[1::2]).all() and "taken as `groups`" in warnings[0]
     spec, warnings = submit(fitness | {"groups": None}, text)
     assert spec.fitness.groups is None and "flatter" in warnings[0]
+
+
+def test_a_model_that_its_score_cannot_tune_is_pointed_out():
+    fitness = {"type": "feature_selection", "response": "y", "features": "x", "score": "bic"}
+    text = "x,y\n1,2\n5,3\n2,7\n"
+    assert "nearly least squares" in submit(fitness | {"model": "pls"}, text).warnings[0]
+    assert submit(fitness | {"model": "pls", "components": 1}, text).warnings == []

@@ -22,6 +22,7 @@ _MISSING = re.compile(
 _SYMBOL = (
     r"(?:[pnuµμmcdhkMG]?(?:s|m|g|l|L|V|A|W|J|N|K|M|F|T|Hz|Pa|mol|bar|eV|Ohm|ohm|Ω|Wh)"
     r"|(?:°|deg ?)[CF]?|C|sec|min|hr?|d|days?|years?|rad|rpm|pp[mb]|psi|atm|dB|counts?|cps|Abs"
+    r"|(?i:(?:milli|micro|kilo|centi)?(?:second|minute|hour|volt|amp|gram|met(?:er|re)|degree)s?)"
     r"|a\.u\.|AU|mAU|OD|in|ft|lb|USD|EUR|GBP|[%$€£1])(?:\^?-?\d|[²³])?"
 )
 _UNIT = re.compile(rf"|-+|[Uu]nits?|\(.*\)|\[.*\]|{_SYMBOL}(?:[/*· ]{_SYMBOL}){{0,3}}")
@@ -67,7 +68,7 @@ class Layout:
             return worded[-1]
         # Names may be numbers, such as wavelengths, if one of them is not.
         labelled = [at for at in (*above, data) if _has_label(self.rows[at])]
-        return next((at for at in labelled if self._is_numbered_header(self.rows[at])), None)
+        return next((at for at in labelled if self._is_numbered_header(at)), None)
 
     def first_data(self, header: int | None) -> int:
         if header is None:
@@ -117,8 +118,11 @@ class Layout:
         is_worded = len(names) > 1 and all(map(_is_word, names)) and not is_comment(names)
         return is_worded and len(below) <= 2 * len(names) and has_split_number(self.rows, below)
 
-    def _is_numbered_header(self, row: Row) -> bool:
+    def _is_numbered_header(self, at: int) -> bool:
         """Tell numbers that are names, which come in order, from a labelled row of data."""
+        row, below = self.rows[at], self.rows[min(at + 1, len(self.rows) - 1)]
+        if (stem := _stem(row[0])) and stem == _stem(below[0]) and at + 1 < len(self.rows):
+            return False
         numbers = [cell for cell in row if is_number(cell)]
         if row[0] == "" or not self._is_data(row):
             return bool(numbers)
@@ -152,6 +156,12 @@ def has_split_number(grid: Grid, row: Row) -> bool:
     )
     halves = (is_number(f"{whole},{part}") and whole and part for whole, part in pairwise(cells))
     return any(halves) and not has_point
+
+
+def _stem(label: str | float) -> str:
+    """Return the J of J1, or nothing for a label that is not numbered."""
+    found = re.fullmatch(r"(\D+)\d+", str(label))
+    return found[1] if found else ""
 
 
 def _filled(row: Row) -> int:

@@ -59,8 +59,15 @@ def is_statistic_label(label: str) -> bool:
     return bool(_STATISTIC.fullmatch(label))
 
 
-def may_label_summary(label: str) -> bool:
-    return bool(_CANDIDATE.match(label))
+def summary_labels(rows: list[Row], values: Floats) -> dict[int, str]:
+    """Return, by position, the labels that suggest a summary. `values` holds the rows' numbers."""
+    labels: dict[int, str] = {}
+    for at, column in np.argwhere(np.isnan(values)).tolist():
+        label = str(rows[at][column])[:60]
+        # Further right may stand a remark that merely has the word.
+        if _CANDIDATE.match(label) and (label == label_of(rows[at]) or is_summary_label(label)):
+            labels.setdefault(at, label)
+    return labels
 
 
 class Summaries:
@@ -80,6 +87,8 @@ class Summaries:
             statistic = _statistic_named(label)
             if statistic in _ALSO_NAMES and not (at - 1 in labels or at + 1 in labels):
                 continue
+            if labels.get(at - 1) == label and self._is_data[at - 1]:
+                continue  # it is a kind of row, such as total as against free
             if any(self._summarizes(at, start, statistic) for start in self._starts(at)):
                 self._is_data[at] = False
                 if not self._is_data[at - 1]:

@@ -14,7 +14,7 @@ from genepool.data.readers.delimited import Delimiter, read_delimited
 from genepool.data.readers.grid import Grid, in_blocks
 from genepool.data.readers.layout import Layout
 from genepool.data.readers.numerals import Decimal, find_decimal, is_number, to_numbers
-from genepool.data.readers.summaries import Summaries, is_summary_label, label_of, may_label_summary
+from genepool.data.readers.summaries import Summaries, is_summary_label, summary_labels
 from genepool.data.readers.workbook import (
     OLD_OR_LOCKED_SIGNATURE,
     ZIP_SIGNATURE,
@@ -120,8 +120,7 @@ def _transpose(body: Body, decimal: Decimal) -> tuple[Table, dict[int, str]]:
         for column, cells in enumerate(zip(*rows, strict=True)):
             written[column] += b"," + orjson.dumps(cells)[1:-1]
             is_used[column] = is_used[column] or cells.count("") < len(cells)
-        placed = enumerate(map(label_of, rows), len(row_numbers))
-        labels |= {at: label for at, label in placed if may_label_summary(label)}
+        labels |= {len(row_numbers) + at: each for at, each in summary_labels(rows, block).items()}
         row_numbers += numbers
     values = values[:, : len(row_numbers)] if all(is_used) else values[is_used, : len(row_numbers)]
     for text in written:

@@ -84,6 +84,11 @@ class FeatureSelection(TableInput, Problem):
         study = self._study(table, [table.names[column] for column in np.flatnonzero(candidates)])
         forced = forced[candidates]
         subset = self._encoding(encoding, study, forced)
+        if self.score != "cv" and self.model != "linear" and not (self.components or self.penalty):
+            table.notes.append(
+                f"Under the score {self.score} the closest fit wins, so {self.model} is nearly "
+                "least squares. Give its `components` or `penalty`, or use the score cv"
+            )
         scoring = model, self.score, self.parsimony
         return ColumnSubsets(subset, "minimize", study, forced, *scoring, notes=table.notes)
 
