@@ -30,6 +30,19 @@ def inline_kernel(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+def inner_kernel(function: Function) -> Function:
+    """Compile as `lean_kernel` does a function that only kernels call. Python cannot.
+
+    Code to unpack a large tuple of arrays from Python takes longer to compile than most functions.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=False)
+
+
+def inner_inline_kernel(function: Function) -> Function:
+    """Compile an `inner_kernel` into its callers, which spares copying its arguments."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile with leave to reorder sums, which lets reductions use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
