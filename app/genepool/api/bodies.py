@@ -1,8 +1,6 @@
 """Reads request bodies within their limits, and writes answers."""
 
 import asyncio
-import csv
-import io
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
@@ -19,7 +17,6 @@ MAX_CONTAINERS = 1_000_000
 MAX_KEYS = 50_000
 
 _QUICKLY_PARSED_BYTES = 200_000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OUTPUT = orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
 
 
@@ -113,16 +110,3 @@ def json_answer(
     content: Any, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
     return Response(to_json(content), status, headers, "application/json")
-
-
-def csv_lines(rows: list[list[Any]]) -> str:
-    """Write JSON values as CSV in which no text can be taken for a spreadsheet formula."""
-    text = io.StringIO()
-    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    return to_json(value).decode() if isinstance(value, bool | list | dict) else value

@@ -8,10 +8,10 @@ from typing import Any
 import orjson
 
 from genepool.data.dataset import Datasets
-from genepool.problems.fitness import Problem
 from genepool.spec.definition import Job
 from genepool.spec.solutions import RunBest, Solution, best_of
 from genepool.spec.summary import Tally
+from genepool.spec.tasks import load_problem
 
 
 def describe_result(
@@ -44,9 +44,8 @@ def describe_result(
 
 
 def _report(spec: Job, datasets: Datasets, best: Solution) -> dict[str, Any] | None:
-    if not isinstance(spec.fitness, Problem):
+    if (instance := load_problem(spec, spec.encoding, datasets)) is None:
         return None
-    instance = spec.fitness.load(spec.encoding, datasets)
     return instance.report(instance.encoding.values(instance.encode(best["x"])))
 
 

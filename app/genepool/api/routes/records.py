@@ -9,8 +9,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from genepool.answers import Evaluation, Generation, Member, Page, Result
-from genepool.api.bodies import csv_lines, json_answer, to_json
+from genepool.api.bodies import json_answer, to_json
 from genepool.api.caller import Caller
+from genepool.api.spreadsheet import csv_lines
 from genepool.jobs import records
 from genepool.spec.definition import Job
 from genepool.store.ledger import ID_PATTERN

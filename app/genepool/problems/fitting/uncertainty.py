@@ -58,7 +58,7 @@ class LinearizedFit:
     def _factorize(self, slopes: Floats) -> None:
         lengths = np.linalg.norm(slopes, axis=1)
         self._scales = np.where(lengths > 0, lengths, 1.0)
-        self._triangle = np.linalg.qr((slopes / self._scales[:, None]).T, mode="r")
+        self._triangle = np.asarray(np.linalg.qr((slopes / self._scales[:, None]).T, mode="r"))
 
     def _free_directions(self, normals: Floats) -> Floats:
         """Return an orthonormal basis, in the scaled parameters."""

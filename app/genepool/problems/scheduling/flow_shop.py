@@ -105,7 +105,7 @@ class FlowShop(TableInput, Problem):
     by default all but the names."""
 
     def resolve(self, datasets: Datasets, warnings: list[str]) -> Self:
-        if self.machines or self.times is not None or self.dataset is self.columns is None:
+        if self.machines or self.times is not None or not (self.dataset or self.columns):
             return self
         table = self.table(datasets)
         with within("name"):

@@ -1,0 +1,39 @@
+"""Writes CSV in which text stays text, whichever separator a spreadsheet splits it on."""
+
+import re
+from typing import Any
+
+from genepool.api.bodies import to_json
+
+_SIGNS = r"=+\-@\uff1d\uff0b\uff0d\uff20"
+# A cell can begin after any separator. After a comma or a space, a minus is just a number's.
+_FORMULA = re.compile(
+    rf"""(?:^|[;|\t\r\n])[^\S\t\r\n]*+(?:"[\s"]{{0,20}})?(?=[{_SIGNS}])"""
+    rf"""|[ ,]"{{0,20}}(?=[=@]\S|[+-][A-Za-z_(]+[(|!])"""
+)
+_NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')
+_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_FORMULA = re.compile(rf"({_FORMULA.pattern})(.)")
+
+
+def csv_lines(rows: list[list[Any]]) -> str:
+    """Write rows of JSON values."""
+    return "".join([",".join(map(_cell, row)) + "\r\n" for row in rows])
+
+
+def _cell(value: Any) -> str:
+    if type(value) in (float, int):
+        return repr(value)
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        text = _FORMULA.sub(r"\g<0>'", value)
+        text = f"'{text}" if text.startswith(("\t", "\r")) else text
+    elif '"' in (text := to_json(value).decode()):
+        text = _JSON_TEXT.sub(_escape_signs, text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _escape_signs(text: re.Match[str]) -> str:
+    """Spell a formula's first sign as a JSON escape, which leaves the value as it is."""
+    return _JSON_FORMULA.sub(lambda found: f"{found[1]}\\u{ord(found[2]):04x}", text[0])
