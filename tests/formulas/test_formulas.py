@@ -4,18 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from genepool.engine.core.parts import FieldError
-from genepool.engine.encodings import AnyEncoding
 from genepool.engine.jit.rng import new_rng
 from genepool.formulas.constraints import compile_constraints
 from genepool.formulas.equalities import compile_equalities
 from genepool.formulas.functions import ELEMENTWISE, OF_LISTS, REDUCTIONS
 from genepool.problems.expression import Expression
+from tests.support.formulas import REAL, encoding_of, excess, stepped, value
 from tests.support.offline import optimize, spec_of
 
-REAL = {"type": "real", "length": 3, "low": -1e9, "high": 1e9}
 INTEGER = REAL | {"type": "integer"}
 BITS = {"type": "binary", "length": 70}
 ORDER = {"type": "permutation", "items": ["a", "b", "c"]}
@@ -34,22 +32,6 @@ MIXED = {
 }
 RBF = {"Time (s)": 2.0, "lambda": True, "kernel": "rbf", "batch": 64, "x": ["b"]}
 POLY = RBF | {"kernel": "poly", "degree": 5}
-
-
-def encoding_of(definition):
-    return TypeAdapter(AnyEncoding).validate_python(definition).resolve()
-
-
-def value(formula, x=(1, 2, 3), definition=REAL):
-    encoding = encoding_of(definition)
-    genes = encoding.encode(x if isinstance(x, dict) else list(x))
-    instance = Expression(formula=formula).load(encoding, {}.get)
-    return instance.evaluate(encoding.values(genes)).item()
-
-
-def excess(formula, x, definition=REAL):
-    encoding = encoding_of(definition)
-    return compile_constraints([formula], encoding)(encoding.values(encoding.encode(x))).item()
 
 
 @pytest.mark.parametrize(
@@ -177,13 +159,23 @@ def test_a_constraint_measures_how_far_it_is_broken():
         (REAL | {"low": 0, "high": 1}, ["sum(x) == 2.8", "2 * sum(x) == 5.6"]),
         (REAL | {"low": 0, "high": 5e-9}, ["norm(x) == 2e-9", "x[0] == 2 * x[1]"]),
         (MIXED, ["`Time (s)` * batch == 40", "degree == 1 or true"]),
+        (REAL | {"length": 500, "low": 0, "high": 1}, ["sum(x) == 30"]),
+        (REAL | {"length": 4, "low": 0, "high": 1}, ["x[:2] + x[2:] == [1, 0.5] and x[0] == x[1]"]),
+        (INTEGER | {"low": 0, "high": 50}, ["sum([3, 5, 7] * x) == 101"]),
+        (stepped(0.01, 0.01, 0.01), ["a + b + c == 100"]),
+        (stepped(0.01, 0.01, 0.01), ["a + b + c == 100", "a == 2 * b"]),
+        (stepped(0.25, 0.1, 5), ["a + b + c == 100.05"]),
+        (stepped(5, 5, None), ["a + b + c == 12.5"]),
+        (stepped(0.1, 0.1, 0.1, low=0.1, log=True), ["a + b + c == 100"]),
+        (stepped(0.5, 0.5, 0.25), ["a * b + c == 100"]),
     ],
 )
 def test_candidates_are_moved_onto_equalities_inside_the_bounds(definition, formulas):
     encoding = encoding_of(definition)
-    genes, project = encoding.sample(100, new_rng(1)), compile_equalities(formulas, encoding)
+    constraints = compile_constraints(formulas, encoding)
+    genes, project = encoding.sample(100, new_rng(1)), compile_equalities(constraints)
     project(genes)
-    assert (compile_constraints(formulas, encoding)(encoding.values(genes)) <= 0).all()
+    assert (constraints(encoding.values(genes)) <= 0).all()
     valid = genes.copy()
     encoding.repair(valid, new_rng(1))
     project(valid)

@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from genepool.data.table import plain_name
-from genepool.engine.arrays import Floats
-from genepool.formulas import lists
+from genepool.formulas import lists, terms
 from genepool.formulas.functions import (
-    COMPARE,
+    BY_NAME,
     CONSTANTS,
     ELEMENTWISE,
     OF_LISTS,
     OPERATORS,
     REDUCTIONS,
     ROUNDING,
-    both,
 )
 from genepool.formulas.operands import Operand, constant, derived, elementwise, in_turn
 from genepool.formulas.syntax import FormulaError, Node, parse, pointing_into
@@ -59,7 +57,7 @@ class Scope:
             raise FormulaError(f"A candidate may take at most {MAX_WORK:,} operations", node)
         return operand
 
-    def sides(self, left: Node, operator: Node, right: Node) -> list[Operand]:
+    def _sides(self, left: Node, operator: Node, right: Node) -> list[Operand]:
         """Bind the two sides of a comparison. Labels can only be equal or different."""
         nodes = [left, right]
         if operator.text not in ("==", "!="):
@@ -72,17 +70,6 @@ class Scope:
         if operands[0].labels != operands[1].labels:
             raise FormulaError("These two do not take the same labels", operator)
         return operands
-
-    def combine(
-        self,
-        function: Callable[..., Floats],
-        operands: Sequence[Operand],
-        node: Node,
-        **traits: Any,
-    ) -> Operand:
-        """Apply a function entry by entry. A single number goes with every entry of a list."""
-        length, present = lists.common_shape(operands, node)
-        return derived(elementwise(function, operands), operands, length, present=present, **traits)
 
     def condition(self, node: Node) -> Operand:
         operand = self.number(node)
@@ -118,36 +105,34 @@ class Scope:
 
     def _negative(self, node: Node) -> Operand:
         operand = self.number(node.parts[0])
-        return self.combine(np.negative, [operand], node, whole=operand.whole)
+        return call("negative", [operand], node, whole=operand.whole)
 
     def _not(self, node: Node) -> Operand:
-        operands = [self.condition(node.parts[0])]
-        return self.combine(lambda truth: 1.0 - truth, operands, node, whole=True, truth=True)
+        return call("not", [self.condition(node.parts[0])], node, whole=True, truth=True)
 
     def _logic(self, node: Node) -> Operand:
         operands = [self.condition(part) for part in node.parts]
-        return _fold([OPERATORS[each.text].apply for each in node.operators], operands, node, True)
+        return chain([each.text for each in node.operators], operands, node, whole=True, truth=True)
 
     def _arithmetic(self, node: Node) -> Operand:
         operands = [self.number(part) for part in node.parts]
-        operators = [OPERATORS[each.text] for each in node.operators]
-        result = _fold([each.apply for each in operators], operands, node)
-        exact = all(each.keeps_whole for each in operators)
-        if node.operators[0].text in ("^", "**") and operands[1].constant:
+        names = [each.text for each in node.operators]
+        exact = all(OPERATORS[name].keeps_whole for name in names)
+        if names[0] in ("^", "**") and operands[1].constant:
             exact = bool((operands[1].value >= 0).all())
-        return replace(result, whole=exact and all(each.whole for each in operands))
+        return chain(names, operands, node, whole=exact and all(each.whole for each in operands))
 
     def _comparison(self, node: Node) -> Operand:
         if len(node.operators) > 1 and any(_has_comparison(part) for part in node.parts[1:-1]):
             raise FormulaError("Join these comparisons with 'and'", node)
-        links = [self.link(*link) for link in links_of(node)]
-        return _fold([both] * (len(links) - 1), links, node, True)
+        links = [self._link(*link) for link in _links_of(node)]
+        return chain(["and"] * (len(links) - 1), links, node, whole=True, truth=True)
 
-    def link(self, left: Node, operator: Node, right: Node) -> Operand:
+    def _link(self, left: Node, operator: Node, right: Node) -> Operand:
         """Bind one comparison of a chain."""
         if operator.text != "in":
-            sides = self.sides(left, operator, right)
-            return self.combine(COMPARE[operator.text], sides, operator, whole=True, truth=True)
+            sides = self._sides(left, operator, right)
+            return call(operator.text, sides, operator, whole=True, truth=True)
         if not lists.is_literal(left):
             raise FormulaError("Expected an item before 'in', such as 3 or \"a\"", left)
         return lists.contains(self.bind(right), left)
@@ -188,9 +173,9 @@ class Scope:
         function, operands = ELEMENTWISE[name], [self.number(part) for part in node.parts]
         whole = name in ROUNDING or (function.keeps_whole and all(each.whole for each in operands))
         if name in REDUCTIONS:
-            return replace(_fold([function.apply] * (count - 1), operands, node), whole=whole)
+            return chain([name] * (count - 1), operands, node, whole=whole)
         _check_count(node, function.arguments)
-        return self.combine(function.apply, operands, node, whole=whole)
+        return call(name, operands, node, whole=whole)
 
     def _list_function(self, node: Node) -> Operand:
         if node.text == "cumsum":
@@ -204,7 +189,7 @@ class Scope:
         return lists.counting([self._whole_number(part) for part in node.parts], node)
 
 
-def links_of(comparison: Node) -> list[tuple[Node, Node, Node]]:
+def _links_of(comparison: Node) -> list[tuple[Node, Node, Node]]:
     """Split `a < b < c` into `a < b` and `b < c`."""
     return list(zip(comparison.parts, comparison.operators, comparison.parts[1:], strict=False))
 
@@ -215,18 +200,24 @@ def _has_comparison(node: Node) -> bool:
     return is_chain or any(map(_has_comparison, node.parts))
 
 
-def _fold(
-    functions: Sequence[Callable[..., Floats]],
-    operands: Sequence[Operand],
-    node: Node,
-    truth: bool = False,
-) -> Operand:
+def call(name: str, operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
+    """Apply a function entry by entry. A single number goes with every entry of a list."""
     length, present = lists.common_shape(operands, node)
+    run, term = elementwise(BY_NAME[name], operands), terms.Call(tuple(operands), name)
+    return derived(run, term, length, present=present, **traits)
+
+
+def chain(names: Sequence[str], operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
+    if not names:
+        return operands[0]
+    length, present = lists.common_shape(operands, node)
+    functions = [BY_NAME[name] for name in names]
     run = in_turn(operands[0], list(zip(functions, operands[1:], strict=True)))
-    return derived(run, operands, length, present=present, whole=truth, truth=truth)
+    term = terms.Chain(tuple(operands), tuple(names))
+    return derived(run, term, length, present=present, **traits)
 
 
-def _check_count(call: Node, expected: int) -> None:
-    if len(call.parts) != expected:
+def _check_count(node: Node, expected: int) -> None:
+    if len(node.parts) != expected:
         arguments = "1 argument" if expected == 1 else f"{expected} arguments"
-        raise FormulaError(f"{call.text} takes {arguments}, not {len(call.parts)}", call)
+        raise FormulaError(f"{node.text} takes {arguments}, not {len(node.parts)}", node)

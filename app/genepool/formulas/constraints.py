@@ -4,6 +4,7 @@ A condition becomes its excess: by how much it is broken, or at 0 and below, the
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,86 +13,104 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import within
 from genepool.engine.encodings.mixed import Mixed
-from genepool.formulas.binding import Scope, links_of
-from genepool.formulas.lists import common_shape
-from genepool.formulas.operands import Operand, Step, derived, in_turn
-from genepool.formulas.syntax import FormulaError, Node, parse, pointing_into
-from genepool.formulas.variables import variables_of
+from genepool.formulas import terms
+from genepool.formulas.binding import Scope
+from genepool.formulas.operands import Operand, Step, in_turn
+from genepool.formulas.rounding import comparing, continuous_loci
+from genepool.formulas.syntax import FormulaError, parse, pointing_into
+from genepool.formulas.variables import Variables, variables_of
 
 EQUALITY_TOLERANCE = 1e-6
-"""How closely real numbers must agree: relatively, or absolutely where one side is 0."""
+"""How closely continuous numbers must agree, as a share of their size."""
 
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """Called with `encoding.values(genes)`, it gives each formula's excess as a column."""
+
+    variables: Variables
+    conditions: list[Operand]
+    """Each formula as a condition, for code that studies its terms."""
+    work: int
+    program: Callable[[Genes], Floats]
+
+    def __call__(self, values: Genes) -> Floats:
+        return self.program(values)
 
 
 def compile_constraints(
     formulas: list[str], encoding: Encoding, names: Sequence[str] = (), forced: Sequence[str] = ()
-) -> Callable[[Genes], Floats]:
-    """Return the function from `encoding.values(genes)` to a column for each formula."""
+) -> Constraints:
     variables = variables_of(encoding, names, forced)
-    scope, steps = Scope.of(variables.operands), []
+    scope, conditions, steps = Scope.of(variables.operands), [], []
     for index, formula in enumerate(formulas):
         scope.used.clear()
         with within(index), pointing_into(formula), np.errstate(all="ignore"):
             tree = parse(formula)
-            step = _over_entries(_excess(scope, tree, negated=False))
+            conditions.append(scope.condition(tree))
             if not scope.used:
                 raise FormulaError("A constraint must use a variable", tree)
+            step = _over_entries(excess_of(conditions[-1], variables))
         if isinstance(encoding, Mixed):
             spans = [encoding.spans[name] for name in scope.used if encoding.variables[name].when]
             if spans:
                 step = partial(_unless_inactive, step, [span.start for span in spans])
         steps.append(step)
-    return variables.program(steps, scope.work)
+    return Constraints(variables, conditions, scope.work, variables.program(steps, scope.work))
 
 
-def _excess(scope: Scope, node: Node, negated: bool) -> Operand:
-    if node.kind == "not":
-        return _excess(scope, node.parts[0], not negated)
-    if node.kind == "logic":
-        parts = [_excess(scope, part, negated) for part in node.parts]
-        return _join(parts, node, needs_all=(node.operators[0].text == "and") != negated)
-    if node.kind == "comparison":
-        parts = [_link_excess(scope, *link, negated) for link in links_of(node)]
-        return _join(parts, node, needs_all=not negated)
-    if node.kind == "call" and node.text == "all" and len(node.parts) == 1 and not negated:
-        inner = _excess(scope, node.parts[0], negated)
-        return derived(_over_entries(inner), [inner], None)
-    return _from_truth(scope, scope.condition(node), node, negated)
+def excess_of(condition: Operand, variables: Variables, negated: bool = False) -> Operand:
+    """Return the excess of each of a condition's entries."""
+    term = condition.term
+    match term:
+        case terms.Call(name="not"):
+            return excess_of(term.parts[0], variables, not negated)
+        case terms.Call(name=symbol) if symbol in OPPOSITE:
+            run = _comparison(OPPOSITE[symbol] if negated else symbol, term.parts, variables)
+        case terms.Chain(names=(word, *_)):
+            join = _all_of if (word == "and") != negated else _any_of
+            first, *rest = (excess_of(part, variables, negated) for part in term.parts)
+            run = in_turn(first, [(join, part) for part in rest])
+        case terms.Reduce(name="all", groups=1) if not negated:
+            run = _over_entries(excess_of(term.parts[0], variables))
+        case _:
+            run = condition.run if negated else lambda rows: 1.0 - condition.run(rows)
+    return Operand(run, terms.Term((condition,)), condition.length, present=condition.present)
 
 
-def _link_excess(scope: Scope, left: Node, operator: Node, right: Node, negated: bool) -> Operand:
-    if operator.text == "in":
-        return _from_truth(scope, scope.link(left, operator, right), operator, negated)
-    sides = scope.sides(left, operator, right)
-    symbol = _OPPOSITE[operator.text] if negated else operator.text
-    is_exact = all(side.whole for side in sides)
-    is_zero = any(side.constant and not side.value.any() for side in sides)
+def _comparison(symbol: str, sides: Sequence[Operand], variables: Variables) -> Step:
+    is_whole = all(side.whole for side in sides)
+    is_tolerant = symbol in ("==", "!=") and len(continuous_loci(sides)) > 0
+    at_zero = _size_at_zero(sides, variables) if is_tolerant else None
 
     def excess(a: Floats, b: Floats) -> Floats:
         if symbol in ("==", "!="):
-            scale = 0.0 if is_exact else 1.0 if is_zero else np.maximum(abs(a), abs(b))
-            gap = abs(a - b) - EQUALITY_TOLERANCE * scale
+            gap = abs(a - b)
+            if at_zero is not None:
+                gap = gap - EQUALITY_TOLERANCE * np.maximum(np.maximum(abs(a), abs(b)), at_zero)
             gap = gap if symbol == "==" else -gap
         else:
             gap = a - b if symbol in ("<", "<=") else b - a
         if symbol in ("<", ">", "!="):  # a tie breaks these, by the least that the sides can differ
-            least = 1.0 if is_exact else np.spacing(np.maximum(abs(a), 1e-150))
-            return gap + least if is_exact else np.where(gap == 0, least, gap)
+            least = 1.0 if is_whole else np.spacing(np.maximum(abs(a), 1e-150))
+            return gap + least if is_whole else np.where(gap == 0, least, gap)
         return gap
 
-    return scope.combine(excess, sides, operator)
+    return comparing(excess, sides, always=is_tolerant and not any(s.constant for s in sides))
 
 
-def _from_truth(scope: Scope, truth: Operand, node: Node, negated: bool) -> Operand:
-    return scope.combine(lambda holds: holds if negated else 1.0 - holds, [truth], node)
+def _size_at_zero(sides: Sequence[Operand], variables: Variables) -> Floats:
+    """Return what stands for the size of each side that is the constant 0, and 0 for the others.
 
-
-def _join(parts: list[Operand], node: Node, *, needs_all: bool) -> Operand:
-    length, present = common_shape(parts, node)
-    join = _all_of if needs_all else _any_of
-    run = in_turn(parts[0], [(join, part) for part in parts[1:]])
-    return derived(run, parts, length, present=present)
+    It is 1, or the most that the other side was seen to reach, so that tiny units are safe.
+    """
+    for fixed, other in (sides, sides[::-1]):
+        if fixed.constant and not fixed.value.all():
+            seen = np.fmax.reduce(abs(other.run(variables.examples)), axis=0)
+            return np.where(fixed.value == 0, np.fmin(seen, 1.0), 0.0)
+    return np.zeros(())
 
 
 def _all_of(a: Floats, b: Floats) -> Floats:

@@ -1,92 +1,216 @@
 """Moves candidates onto a job's equalities, whose feasible region is too thin to search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from genepool.engine.algorithms.continuous.least_squares.multi_start import probe_offsets
-from genepool.engine.arrays import Floats, Genes
-from genepool.engine.core.encoding import Encoding
+from genepool.engine.arrays import Flags, Floats, Genes, Indices
 from genepool.engine.encodings.genomes import Numbers
-from genepool.engine.encodings.subspace import Subspace
-from genepool.formulas.binding import Scope
-from genepool.formulas.constraints import compile_constraints
-from genepool.formulas.syntax import parse
-from genepool.formulas.variables import variables_of
+from genepool.engine.encodings.mixed import Mixed
+from genepool.formulas import terms
+from genepool.formulas.constraints import Constraints, excess_of
+from genepool.formulas.domain import Domain
+from genepool.formulas.functions import ROUNDING
+from genepool.formulas.lattice import close_gaps
+from genepool.formulas.linear.affine import Affine, NotLinearError
+from genepool.formulas.linear.translation import Translation
+from genepool.formulas.operands import Operand, Step
+from genepool.formulas.variables import Variables
 
-MAX_MOVED = 200
-"""Past this many real variables, the derivatives would cost more than the search."""
+MAX_PROBED = 200
+"""Past this many variables, a curved equality's derivatives would cost more than the search."""
+_MAX_WORK = 5_000_000
+"""The same for the linear algebra of one candidate: variables times equalities squared."""
 _ITERATIONS = 12
 _NUMBERS_AT_ONCE = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Projection:
-    """Newton's method, with the shortest step that the bounds allow. It calls no fitness."""
+    """Newton's method, with the shortest step that the bounds allow. It calls no fitness.
 
-    encoding: Encoding
-    space: Subspace
-    gaps: Callable[[Genes], Floats]
-    """The left side less the right side, of each equality."""
-    excess: Callable[[Genes], Floats]
+    Continuous variables move first. If that is not enough, stepped ones move with them, and are
+    then rounded to steps that keep the equalities.
+    """
+
+    variables: Variables
+    domain: Domain
+    loci: Indices
+    """The variables that may move."""
+    equalities: Sequence[Operand]
+    linear: Floats | None
+    """If the slopes are the same everywhere, a line of them for each of those variables."""
 
     @np.errstate(all="ignore")
     def __call__(self, genes: Genes) -> None:
-        at_once = max(1, _NUMBERS_AT_ONCE // (genes.shape[1] * (len(self.space) + 1)))
+        probes = len(self.loci) + 1 if self.linear is None else self.linear.shape[1]
+        at_once, whole = max(1, _NUMBERS_AT_ONCE // (genes.shape[1] * probes)), self._whole
         for start in range(0, len(genes), at_once):
-            rows = genes[start : start + at_once]
-            for _ in range(_ITERATIONS):
-                off = np.flatnonzero((self.excess(self.encoding.values(rows)) > 0).any(axis=1))
-                if not len(off):
-                    break
-                rows[np.ix_(off, self.space.loci)] = self._step(rows[off])
+            block = genes[start : start + at_once]
+            off = self._find_off(block)
+            rows = block[off]
+            if len(off) and not whole.all():
+                block[off] = self._moved(rows, self._solve(rows, ~whole)[:, self.loci])
+                still = self._find_off(block[off]) if whole.any() else off[:0]
+                off, rows = off[still], rows[still]
+            if len(off):
+                block[off] = self._onto_steps(rows)
 
-    def _step(self, genes: Genes) -> Floats:
-        space, points = self.space, self.space.points(genes)
-        offsets = probe_offsets(points, space.low, space.high)
-        probes = genes[:, None].repeat(len(space) + 1, axis=1)
-        probes[:, np.arange(1, len(space) + 1), space.loci] += offsets
-        gaps = self.gaps(self.encoding.values(probes.reshape(-1, genes.shape[1])))
-        gaps = gaps.reshape(*probes.shape[:2], -1)
-        slopes = (gaps[:, 1:] - gaps[:, :1]) * (space.span / offsets)[:, :, None]
-        slopes, gaps = (np.nan_to_num(each, posinf=0, neginf=0) for each in (slopes, gaps[:, 0]))
-        step = _shortest_step(slopes, gaps)
-        held = ((points <= space.low) & (step < 0)) | ((points >= space.high) & (step > 0))
-        if held.any():
-            step = _shortest_step(slopes * ~held[:, :, None], gaps)
-        return space.nearest(points + np.nan_to_num(step * space.span))
+    def _onto_steps(self, genes: Genes) -> Genes:
+        loci, whole = self.loci, self._whole
+        ideal = self._solve(genes, np.ones_like(whole)).take(loci, axis=1)
+        genes, axes = self._moved(genes, ideal), np.vstack((self._bounds, whole), dtype=float)
+        for _ in range(1 if self.linear is not None else 3):
+            points = self.domain.points(genes).take(loci, axis=1)
+            gaps, slopes = self._linearize(self._read(genes), points)
+            sizes = _greatest(slopes[:, whole])
+            close_gaps(points, ideal, gaps / sizes[:, 0], slopes / sizes, axes)
+            genes = self._moved(genes, points)
+        return genes if whole.all() else self._moved(genes, self._solve(genes, ~whole)[:, loci])
+
+    def _solve(self, genes: Genes, movable: Flags) -> Floats:
+        """Return points on the equalities, or as near as they came. Steps count as continuous."""
+        loci, domain, (low, high) = self.loci, self.domain, self._bounds
+        rows, result = self._read(genes), domain.points(genes)
+        off = np.flatnonzero(self._is_off(rows))
+        for _ in range(_ITERATIONS):
+            if not len(off):
+                break
+            cells = np.ix_(off, loci)
+            points = result[cells]
+            gaps, slopes = self._linearize(rows[off], points)
+            spans = self._spans(points) * movable
+            slopes = slopes * spans[:, :, None]
+            step = _shortest_step(slopes, gaps)
+            held = ((points <= low) & (step < 0)) | ((points >= high) & (step > 0))
+            if held.any():
+                step = _shortest_step(slopes * ~held[:, :, None], gaps)
+            result[cells] = (points + np.nan_to_num(step * spans)).clip(low, high)
+            shifts = abs(result[cells] - points)
+            rows[cells] = domain.numbers(result[off])[:, loci] + 0 * rows[cells]  # NaN stays NaN
+            is_moving = (shifts > 1e-3 * self._whole).any(axis=1)
+            off = off[is_moving & self._is_off(rows[off])]
+        return result
+
+    def _linearize(self, rows: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """Return each row's gaps, and their slopes along each coordinate."""
+        if self.linear is not None:
+            return np.nan_to_num(self._gaps(rows), posinf=0, neginf=0), self.linear[None]
+        count, offsets = len(self.loci), probe_offsets(points, *self._bounds)
+        offsets = np.where(self._whole, np.sign(offsets) * np.fmax(abs(offsets), 1e-4), offsets)
+        probes = rows[:, None].repeat(count + 1, axis=1)
+        probes[:, np.arange(1, count + 1), self.loci] += offsets * self.domain.step[self.loci]
+        gaps = self._gaps(probes.reshape(-1, rows.shape[1])).reshape(*probes.shape[:2], -1)
+        slopes = (gaps[:, 1:] - gaps[:, :1]) / offsets[:, :, None]
+        gaps, slopes = (np.nan_to_num(each, posinf=0, neginf=0) for each in (gaps[:, 0], slopes))
+        return gaps, slopes
+
+    def _spans(self, points: Floats) -> Floats:
+        """Return how far each coordinate goes as its gene crosses its whole range."""
+        domain, loci, genome = self.domain, self.loci, self.domain.encoding.genome
+        assert isinstance(genome, Numbers)
+        spans, logs = (genome.high - genome.low)[None, loci], domain.logarithmic[loci]
+        if not logs.any():
+            return spans
+        return spans * np.where(logs, points + (domain.first / domain.step)[loci], 1.0)
+
+    def _moved(self, genes: Genes, moved: Floats) -> Genes:
+        """Return the genes with new coordinates. Those that stay keep their every digit."""
+        before = self.domain.points(genes)
+        after = before.copy()
+        after[:, self.loci] = moved
+        return np.where(after == before, genes, self.domain.genes(after))
+
+    def _read(self, genes: Genes) -> Floats:
+        return np.array(self.variables.to_numbers(self.domain.encoding.values(genes)))
+
+    def _gaps(self, rows: Floats) -> Floats:
+        sides = (each.term.parts for each in self.equalities)
+        return np.hstack([left.run(rows) - right.run(rows) for left, right in sides])
+
+    def _find_off(self, genes: Genes) -> Indices:
+        return np.flatnonzero(self._is_off(self._read(genes)))
+
+    def _is_off(self, rows: Floats) -> Flags:
+        return np.hstack([excess(rows) > 0 for excess in self._excesses]).max(axis=1)
+
+    @cached_property
+    def _excesses(self) -> list[Step]:
+        return [excess_of(each, self.variables).run for each in self.equalities]
+
+    @cached_property
+    def _bounds(self) -> Floats:
+        return np.array([self.domain.low[self.loci], self.domain.high[self.loci]])
+
+    @cached_property
+    def _whole(self) -> Flags:
+        return self.domain.whole[self.loci]
 
 
-def compile_equalities(
-    formulas: list[str], encoding: Encoding, names: Sequence[str] = ()
-) -> Callable[[Genes], None] | None:
-    """Return a repair, in place, for those valid constraints that read `a == b` of real numbers."""
-    genome = encoding.genome
-    if not formulas or not isinstance(genome, Numbers):
+def compile_equalities(constraints: Constraints) -> Projection | None:
+    """Return a repair, in place, for the constraints' equalities of numbers."""
+    variables, encoding = constraints.variables, constraints.variables.encoding
+    parts = [part for each in constraints.conditions for part in terms.conjuncts(each)]
+    parts = [each for each in parts if isinstance(each.term, terms.Call) and each.term.name == "=="]
+    if not parts or not isinstance(encoding.genome, Numbers):
         return None
-    variables = variables_of(encoding, names)
-    scope, steps, equalities = Scope.of(variables.operands), [], []
-    for formula in formulas:
-        tree = parse(formula)
-        if [operator.text for operator in tree.operators] == ["=="]:
-            sides = scope.sides(tree.parts[0], tree.operators[0], tree.parts[1])
-            if not all(side.whole for side in sides) and not any(side.length for side in sides):
-                steps.append(scope.combine(np.subtract, sides, tree).run)
-                equalities.append(formula)
-    loci = np.flatnonzero(~genome.whole & (genome.low < genome.high))
-    if not steps or not 0 < len(loci) <= MAX_MOVED:
+    domain = Domain.of(encoding)
+    assert domain is not None
+    movable = domain.low < domain.high
+    if isinstance(encoding, Mixed):
+        movable &= ~encoding.choice_loci
+    moving = {each: movable & _sloping_loci(each, len(domain)) for each in parts}
+    equalities = [each for each, flags in moving.items() if flags.any()]
+    loci = np.flatnonzero(np.any(list(moving.values()), axis=0))
+    if not 0 < len(loci) * sum(each.length or 1 for each in equalities) ** 2 <= _MAX_WORK:
         return None
-    space = Subspace(
-        genome.low[None], loci, genome.low[loci], genome.high[loci], genome.whole[loci]
-    )
-    gaps = variables.program(steps, scope.work)
-    return Projection(encoding, space, gaps, compile_constraints(equalities, encoding, names))
+    linear = _fixed_slopes(equalities, Translation(domain, variables), len(domain))
+    if linear is None and len(loci) > MAX_PROBED:
+        return None
+    return Projection(variables, domain, loci, equalities, None if linear is None else linear[loci])
+
+
+def _sloping_loci(equality: Operand, length: int) -> Flags:
+    """Return the variables that change it gradually, and not only through a test or a table."""
+
+    def jumps(each: Operand) -> bool:
+        rounds = isinstance(each.term, terms.Call) and each.term.name in ROUNDING
+        return each.truth or rounds or isinstance(each.term, terms.Lookup)
+
+    flags = np.zeros(length, bool)
+    for side in equality.term.parts:
+        for each in terms.walk(side, stop=jumps):
+            if isinstance(each.term, terms.Loci):
+                flags[each.term.indices] = True
+    return flags
+
+
+def _fixed_slopes(
+    equalities: list[Operand], translation: Translation, length: int
+) -> Floats | None:
+    try:
+        sides = [map(translation.affine, each.term.parts) for each in equalities]
+        gaps = Affine.joined([left - right for left, right in sides]).tidy()
+    except NotLinearError:
+        return None
+
+    if (gaps.columns >= length).any() or not np.isfinite(gaps.weights).all():
+        return None
+    slopes = np.zeros((length, len(gaps)))
+    slopes[gaps.columns, gaps.entries] = gaps.weights
+    return slopes
+
+
+def _greatest(slopes: Floats) -> Floats:
+    sizes = abs(slopes).max(axis=1, keepdims=True)
+    return np.where(sizes > 0, sizes, 1.0)
 
 
 def _shortest_step(slopes: Floats, gaps: Floats) -> Floats:
-    sizes = abs(slopes).max(axis=1, keepdims=True)
-    sizes[sizes == 0] = 1.0
+    sizes = _greatest(slopes)
     normals = slopes / sizes
     # The ridge lets equalities repeat each other, or have no slope.
     overlap = normals.transpose(0, 2, 1) @ normals + 1e-10 * np.eye(gaps.shape[1])

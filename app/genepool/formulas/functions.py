@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genepool.engine.arrays import Floats
+from genepool.engine.arrays import Flags, Floats
 
 
 class Function(NamedTuple):
@@ -145,3 +145,19 @@ REDUCTIONS = {
 }
 
 OF_LISTS = ("range", "cumsum", "position")
+
+BY_NAME: dict[str, Callable[..., Floats]] = {
+    **{name: function.apply for name, function in (OPERATORS | ELEMENTWISE).items()},
+    **COMPARE,
+    "negative": np.negative,
+    "not": lambda truth: 1.0 - truth,
+}
+"""All that works entry by entry."""
+
+
+def reduce_groups(name: str, entries: Floats, groups: int, where: Flags | bool = True) -> Floats:
+    """Reduce each row's entries to a number for each of some equal, consecutive groups."""
+    apply = REDUCTIONS[name].apply
+    if groups == 1:
+        return apply(entries, axis=1, keepdims=True, where=where)
+    return apply(entries.reshape(len(entries), groups, -1), axis=2, keepdims=True)[:, :, 0]

@@ -8,8 +8,9 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats
 from genepool.engine.core.encoding import MAX_LENGTH
-from genepool.formulas.functions import REDUCTIONS
-from genepool.formulas.operands import Operand, constant, derived
+from genepool.formulas import terms
+from genepool.formulas.functions import REDUCTIONS, reduce_groups
+from genepool.formulas.operands import Operand, Step, constant, derived, take
 from genepool.formulas.syntax import FormulaError, Node
 from genepool.spelling import suggest
 
@@ -40,7 +41,7 @@ def gather(entries: Sequence[Operand], node: Node) -> Operand:
         return table
 
     whole, truth = all(each.whole for each in entries), all(each.truth for each in entries)
-    return derived(run, entries, len(entries), whole=whole, truth=truth)
+    return derived(run, terms.Join(tuple(entries)), len(entries), whole=whole, truth=truth)
 
 
 def counting(ends: list[int], node: Node) -> Operand:
@@ -54,7 +55,7 @@ def pick(target: Operand, index: int, node: Node) -> Operand:
     length = _length(target, node)
     if not (0 if target.present else -length) <= index < length:
         raise FormulaError(f"The index must be from 0 to {length - 1}", node)
-    return _part(target, slice(index % length, index % length + 1), None)
+    return take(target, np.array([index % length]), is_list=False)
 
 
 def cut(target: Operand, span: slice, node: Node) -> Operand:
@@ -62,7 +63,7 @@ def cut(target: Operand, span: slice, node: Node) -> Operand:
         raise FormulaError("A sequence varies in length, so count from its start", node)
     if span.step == 0 or not (kept := range(_length(target, node))[span]):
         raise FormulaError(f"This slice of {target.length} entries is empty", node)
-    part, present = _part(target, span, len(kept)), target.present
+    part, present = take(target, np.arange(_length(target, node))[span]), target.present
     if present is None:
         return part
     dropped = max(-(span.stop or 0), 0)  # x[:-1] ends one before each candidate's own end
@@ -73,34 +74,35 @@ def cut(target: Operand, span: slice, node: Node) -> Operand:
 
 
 def reduce(target: Operand, call: Node) -> Operand:
-    length, function, present = _length(target, call), REDUCTIONS[call.text], target.present
-    if call.text == "len" and target.items:
-        function = REDUCTIONS["sum"]
-    elif call.text == "len" and not present:
+    length, name, present = _length(target, call), call.text, target.present
+    if name == "len" and target.items:
+        name = "sum"
+    elif name == "len" and not present:
         return constant(length)
 
     def run(rows: Floats) -> Floats:
-        where = present(rows) if present else True
-        return function.apply(target.run(rows), axis=1, keepdims=True, where=where)
+        return reduce_groups(name, target.run(rows), 1, present(rows) if present else True)
 
-    whole = call.text == "len" or (function.keeps_whole and target.whole)
-    return derived(run, [target], None, whole=whole, truth=call.text in ("all", "any"))
+    whole = name == "len" or (REDUCTIONS[name].keeps_whole and target.whole)
+    term = terms.Reduce((target,), name, 1)
+    return derived(run, term, None, whole=whole, truth=name in ("all", "any"))
 
 
 def running_sum(target: Operand, node: Node) -> Operand:
     def run(rows: Floats) -> Floats:
         return target.run(rows).cumsum(axis=1)
 
-    return derived(run, [target], _length(target, node), whole=target.whole, present=target.present)
+    term = terms.RunningSum((target,))
+    return derived(run, term, _length(target, node), whole=target.whole, present=target.present)
 
 
 def contains(target: Operand, item: Node) -> Operand:
     if item.kind == "text" and item.text in target.forced:
-        return derived(lambda rows: np.ones((len(rows), 1)), [target], None, whole=True, truth=True)
+        return _flag(lambda rows: np.ones((len(rows), 1)), target)
     if target.items:
         return pick(target, int(entry_for(item, target.items).value), item)
     found = position(target, item).run
-    return derived(lambda rows: 1.0 - np.isnan(found(rows)), [target], None, whole=True, truth=True)
+    return _flag(lambda rows: 1.0 - np.isnan(found(rows)), target)
 
 
 def position(target: Operand, item: Node) -> Operand:
@@ -116,7 +118,7 @@ def position(target: Operand, item: Node) -> Operand:
             matches &= target.present(rows)
         return np.where(matches.any(axis=1), matches.argmax(axis=1), np.nan)[:, None]
 
-    return derived(run, [target], None, whole=True)
+    return derived(run, terms.Term((target,)), None, whole=True)
 
 
 def is_literal(node: Node) -> bool:
@@ -149,9 +151,8 @@ def _literal_value(literal: Node) -> Any:
     return float(literal.text) if literal.kind == "number" else literal.text
 
 
-def _part(target: Operand, span: slice, length: int | None) -> Operand:
-    traits = {"whole": target.whole, "truth": target.truth, "labels": target.labels}
-    return derived(lambda rows: target.run(rows)[:, span], [target], length, **traits)
+def _flag(run: Step, target: Operand) -> Operand:
+    return derived(run, terms.Term((target,)), None, whole=True, truth=True)
 
 
 def _length(target: Operand, node: Node) -> int:

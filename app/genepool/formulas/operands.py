@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats
+from genepool.engine.arrays import Flags, Floats, Indices
+from genepool.formulas import rounding, terms
 
 Step = Callable[[Floats], Floats]
 """From a row of numbers for each candidate, to an array that broadcasts to a row for each."""
 
+_NO_ROWS = np.empty((1, 0))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Operand:
     run: Step
+    term: terms.Term
     length: int | None = None
     """The entries of a list, or None for one number."""
-    constant: bool = False
     whole: bool = False
     truth: bool = False
     """Whether it is a condition: 1 or 0, or NaN where that is unknown."""
@@ -31,9 +34,13 @@ class Operand:
     """Which entries exist, if it is a list of varying length."""
 
     @property
+    def constant(self) -> bool:
+        return isinstance(self.term, terms.Constant)
+
+    @property
     def value(self) -> Floats:
         assert self.constant
-        return self.run(np.empty((1, 0)))
+        return self.run(_NO_ROWS)
 
 
 def constant(value: float | Floats) -> Operand:
@@ -41,24 +48,54 @@ def constant(value: float | Floats) -> Operand:
     numbers = np.asarray(value, float)
     fixed = numbers[None] if numbers.ndim else numbers
     length = len(numbers) if numbers.ndim else None
-    return Operand(lambda _: fixed, length, constant=True, whole=bool((numbers % 1 == 0).all()))
+    return Operand(lambda _: fixed, terms.Constant(()), length, bool((numbers % 1 == 0).all()))
 
 
-def loci(span: slice, *, is_list: bool, **traits: Any) -> Operand:
+def loci(span: slice, *, is_list: bool, stepped: bool = False, **traits: Any) -> Operand:
     """Return the variable that these columns of the candidates' numbers hold."""
-    return Operand(
-        lambda rows: rows[:, span], span.stop - span.start if is_list else None, **traits
+    indices = np.arange(span.start, span.stop)
+    term = terms.Loci((), indices, continuous=not stepped and not traits.get("whole"))
+    return Operand(lambda rows: rows[:, span], term, len(indices) if is_list else None, **traits)
+
+
+def derived(run: Step, term: terms.Term, length: int | None, **traits: Any) -> Operand:
+    """Return the result of a step, computed once and for all if no candidate can change it."""
+    result = Operand(rounding.settled(term, run), term, length, **traits)
+    if not all(each.constant for each in term.parts):
+        return result
+    fixed = result.run(_NO_ROWS)
+    fixed = fixed.reshape(()) if length is None else fixed
+    is_exact = result.whole or type(term) is terms.Term or rounding.is_written(term)
+    error = None if is_exact else rounding.evaluate(term, _NO_ROWS)[1]
+    return replace(result, run=lambda _: fixed, term=terms.Constant((), error))
+
+
+def take(target: Operand, indices: Indices, *, is_list: bool = True) -> Operand:
+    """Return some entries of a list."""
+    traits: dict[str, Any] = {"whole": target.whole, "truth": target.truth, "labels": target.labels}
+    length = len(indices) if is_list else None
+    if isinstance(target.term, terms.Loci):
+        term = replace(target.term, indices=target.term.indices[indices])
+        columns = _as_slice(term.indices)
+        return Operand(lambda rows: rows[:, columns], term, length, **traits)
+    run, entries = target.run, _as_slice(indices)
+    if isinstance(target.term, terms.Lookup):
+        return looked_up(take(target.term.parts[0], indices, is_list=is_list), target.term.table)
+    return derived(
+        lambda rows: run(rows)[:, entries], terms.Take((target,), indices), length, **traits
     )
 
 
-def derived(run: Step, sources: Sequence[Operand], length: int | None, **traits: Any) -> Operand:
-    """Return the result of a step, computed once and for all if no candidate can change it."""
-    result = Operand(run, length, constant=all(each.constant for each in sources), **traits)
-    if not result.constant:
-        return result
-    fixed = result.value
-    fixed = fixed.reshape(()) if length is None else fixed
-    return replace(result, run=lambda _: fixed)
+def looked_up(positions: Operand, table: Floats) -> Operand:
+    """Return the table's entries at these positions. An undefined position gives NaN."""
+    padded, run = np.append(table, np.nan), positions.run
+    return derived(
+        lambda rows: padded[np.fmin(run(rows), len(table)).astype(np.int64)],
+        terms.Lookup((positions,), table),
+        positions.length,
+        whole=bool((table % 1 == 0).all()),
+        present=positions.present,
+    )
 
 
 def elementwise(function: Callable[..., Floats], operands: Sequence[Operand]) -> Step:
@@ -80,3 +117,11 @@ def in_turn(first: Operand, rest: Sequence[tuple[Callable[..., Floats], Operand]
         return result
 
     return run
+
+
+def _as_slice(indices: Indices) -> slice | Indices:
+    """Return evenly rising indices as a slice, which NumPy takes without copying."""
+    step = int(indices[1] - indices[0]) if len(indices) > 1 else 1
+    if step > 0 and (np.diff(indices) == step).all():
+        return slice(int(indices[0]), int(indices[-1]) + 1, step)
+    return indices

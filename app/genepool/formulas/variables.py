@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ import numpy as np
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.encodings.binary import Binary
+from genepool.engine.encodings.genomes import Numbers
 from genepool.engine.encodings.items import ItemEncoding
 from genepool.engine.encodings.mixed import Mixed
 from genepool.engine.encodings.subset import Subset
 from genepool.engine.encodings.variables.choices import BooleanVariable, CategoricalVariable
 from genepool.engine.encodings.variables.collections import PermutationVariable, SubsetVariable
+from genepool.engine.encodings.variables.numbers import RealVariable
 from genepool.engine.encodings.variables.variable import Variable
 from genepool.engine.jit.loci import unpack_bits
-from genepool.formulas.operands import Operand, Step, loci
+from genepool.formulas.operands import Operand, Step, loci, looked_up, take
 
 _WORK_AT_ONCE = 250_000
 """Few enough operations that their arrays stay in the processor's cache."""
@@ -24,9 +27,18 @@ _WORK_AT_ONCE = 250_000
 
 @dataclass(frozen=True)
 class Variables:
+    encoding: Encoding
     operands: dict[str, Operand]
     to_numbers: Callable[[Genes], Floats]
     """From `encoding.values(genes)` to the rows that the operands read. NaN marks an absence."""
+
+    @cached_property
+    def examples(self) -> Floats:
+        """The same few rows every time, spread over a space of numbers."""
+        genome = self.encoding.genome
+        assert isinstance(genome, Numbers)
+        genes = np.random.default_rng(0).uniform(genome.low, genome.high, (8, genome.length))
+        return self.to_numbers(self.encoding.values(np.where(genome.whole, np.rint(genes), genes)))
 
     def program(self, steps: Sequence[Step], work: int) -> Callable[[Genes], Floats]:
         """Return the function that gives a column for each step. A candidate takes `work`."""
@@ -55,16 +67,17 @@ def variables_of(
     if isinstance(encoding, Mixed):
         return _mixed(encoding)
     length = encoding.dimensions
-    x = loci(slice(0, length), is_list=True, whole=encoding.type != "real")
+    is_coded = getattr(encoding, "code", None) is not None
+    x = loci(slice(0, length), is_list=True, stepped=is_coded, whole=encoding.type != "real")
     if isinstance(encoding, Binary | Subset):
         flags = replace(x, truth=True, items=getattr(encoding, "labels", None), forced=forced)
-        return Variables({"x": flags}, lambda values: unpack_bits(values, length).astype(float))
+        return Variables(
+            encoding, {"x": flags}, lambda values: unpack_bits(values, length).astype(float)
+        )
     if isinstance(encoding, ItemEncoding):
         return _items(encoding, x)
-    named = {
-        name: loci(slice(at, at + 1), is_list=False, whole=x.whole) for at, name in enumerate(names)
-    }
-    return Variables({"x": x} | named, lambda values: np.asarray(values, float))
+    named = {name: take(x, np.array([at]), is_list=False) for at, name in enumerate(names)}
+    return Variables(encoding, {"x": x} | named, lambda values: np.asarray(values, float))
 
 
 def _items(encoding: ItemEncoding, x: Operand) -> Variables:
@@ -72,7 +85,7 @@ def _items(encoding: ItemEncoding, x: Operand) -> Variables:
     if encoding.type == "sequence":
         x = replace(x, present=lambda rows: ~np.isnan(rows))
     operands = {"x": _labelled(x, encoding.labels)}
-    return Variables(operands, lambda values: np.where(values < count, values, np.nan))
+    return Variables(encoding, operands, lambda values: np.where(values < count, values, np.nan))
 
 
 def _mixed(encoding: Mixed) -> Variables:
@@ -82,27 +95,23 @@ def _mixed(encoding: Mixed) -> Variables:
     variables = encoding.variables
     operands = {name: _variable(variables[name], span) for name, span in encoding.spans.items()}
     is_conditional = any(variable.when for variable in variables.values())
-    return Variables(operands, to_numbers if is_conditional else np.asarray)
+    return Variables(encoding, operands, to_numbers if is_conditional else np.asarray)
 
 
 def _variable(variable: Variable, span: slice) -> Operand:
     if isinstance(variable, SubsetVariable):
         return loci(span, is_list=True, whole=True, truth=True, items=variable.labels)
     if isinstance(variable, PermutationVariable):
-        return _labelled(loci(span, is_list=True), variable.labels)
+        return _labelled(loci(span, is_list=True, whole=True), variable.labels)
     if isinstance(variable, CategoricalVariable):
-        return _labelled(loci(span, is_list=False), variable.choices)
-    is_boolean = isinstance(variable, BooleanVariable)
-    return loci(span, is_list=False, whole=variable.type != "real", truth=is_boolean)
+        return _labelled(loci(span, is_list=False, whole=True), variable.choices)
+    if isinstance(variable, RealVariable):
+        return loci(span, is_list=False, stepped=variable.step is not None)
+    return loci(span, is_list=False, whole=True, truth=isinstance(variable, BooleanVariable))
 
 
 def _labelled(positions: Operand, labels: Sequence[Any]) -> Operand:
     """Let labels that are all numbers count as those numbers."""
     if not all(type(label) in (int, float) and abs(label) < 1e308 for label in labels):
-        return replace(positions, labels=labels, whole=True)
-    numbers = np.array([*labels, np.nan], float)
-
-    def run(rows: Floats) -> Floats:
-        return numbers[np.fmin(positions.run(rows), len(labels)).astype(np.int64)]
-
-    return replace(positions, run=run, whole=bool((numbers[:-1] % 1 == 0).all()))
+        return replace(positions, labels=labels)
+    return looked_up(positions, np.array(labels, float))

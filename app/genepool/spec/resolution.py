@@ -12,6 +12,7 @@ from genepool.engine.encodings.mixed import Mixed
 from genepool.problems.fitness import Problem
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
+from genepool.spec.given import warn_of_given_rows
 from genepool.spec.tasks import build_task, whole_stop
 
 
@@ -43,6 +44,7 @@ def resolve(job: Job, datasets: Datasets) -> Resolution:
         algorithm=algorithm,
         stop=whole_stop(job, task.encoding, task.instance),
     )
+    warnings += warn_of_given_rows(task, job.constraints)
     return Resolution(spec, [*task.warnings, *warnings])
 
 

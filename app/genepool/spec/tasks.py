@@ -94,7 +94,7 @@ def _compile(
     formulas = compile_constraints(constraints, encoding, names, forced)
     if isinstance(instance, Regression):
         return formulas, None  # a fit's probes for derivatives must stay where they are
-    return formulas, compile_equalities(constraints, encoding, names)
+    return formulas, compile_equalities(formulas)
 
 
 def _goals(job: Job, instance: ProblemInstance | None) -> list[str]:

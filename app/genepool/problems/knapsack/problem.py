@@ -116,8 +116,8 @@ class Knapsack(Problem):
     def _whole_weights(self) -> tuple[Floats, float, float]:
         """Count weight in a decimal unit, so that 0.1 and 0.2 fit into 0.3 in any order."""
         weights = np.array(self.weights)
-        fits = weights <= self.capacity
-        total = max(weights[fits].sum(), self.capacity, 1e-100)
-        scale = 10.0 ** math.floor(math.log10(2**50 / total))
-        whole, capacity = np.rint(weights * scale), float(round(self.capacity * scale))
-        return np.where(fits, whole, np.maximum(whole, capacity + 1)), capacity, scale
+        total = max(weights[weights <= self.capacity].sum(), self.capacity, 1e-100)
+        scale = 10.0 ** math.floor(math.log10(2**49 / total))
+        # Digits past the unit are rounding error, as in 2/3, and must not keep an item out.
+        whole, capacity = np.floor(weights * scale + 0.25), math.ceil(self.capacity * scale - 0.25)
+        return whole, float(capacity), scale

@@ -1,0 +1,1 @@
+"""Formulas as mixed-integer linear programs."""

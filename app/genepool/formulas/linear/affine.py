@@ -1,0 +1,135 @@
+"""Lists of affine functions of a model's columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Indices
+
+MAX_WEIGHTS = 500_000
+_MOST_DECIMALS = 9
+_LARGEST_UNITS = 1e10
+_ROUNDING = 1e-14
+
+
+class NotLinearError(Exception):
+    """The formula has no linear form, or none of a size that is worth solving."""
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """Each entry is its offset plus its weights times their columns."""
+
+    entries: Indices
+    """The entry that each weight belongs to."""
+    columns: Indices
+    weights: Floats
+    offset: Floats
+    low: Floats
+    """The least that each entry can be."""
+    high: Floats
+
+    def __post_init__(self) -> None:
+        check_size(max(len(self.weights), len(self.offset)))
+
+    @classmethod
+    def fixed(cls, numbers: Floats | float) -> "Affine":
+        offset = np.array(numbers, float).reshape(-1)
+        return cls(np.arange(0), np.arange(0), np.empty(0), offset, offset, offset)
+
+    @classmethod
+    def of_columns(cls, columns: Indices, low: Floats, high: Floats) -> "Affine":
+        count = len(columns)
+        return cls(np.arange(count), columns, np.ones(count), np.zeros(count), low, high)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Affine"]) -> "Affine":
+        starts = np.cumsum([0, *map(len, parts)])
+        check_size(sum(len(part.weights) for part in parts))
+        entries = [part.entries + start for part, start in zip(parts, starts, strict=False)]
+        others = ("columns", "weights", "offset", "low", "high")
+        arrays = [np.concatenate([getattr(part, name) for part in parts]) for name in others]
+        return cls(np.concatenate(entries), *arrays)
+
+    def __len__(self) -> int:
+        return len(self.offset)
+
+    @property
+    def is_fixed(self) -> bool:
+        return not len(self.weights)
+
+    def __add__(self, other: "Affine | Floats | float") -> "Affine":
+        other = other if isinstance(other, Affine) else Affine.fixed(other)
+        a, b = self.spread(len(other)), other.spread(len(self))
+        return Affine(
+            np.concatenate((a.entries, b.entries)),
+            np.concatenate((a.columns, b.columns)),
+            np.concatenate((a.weights, b.weights)),
+            a.offset + b.offset,
+            a.low + b.low,
+            a.high + b.high,
+        )
+
+    def __mul__(self, factors: Floats | float) -> "Affine":
+        a = self.spread(np.size(factors))
+        factors = np.broadcast_to(factors, len(a))
+        ends = np.sort((a.low * factors, a.high * factors), axis=0)
+        weights = a.weights * factors[a.entries]
+        return Affine(a.entries, a.columns, weights, a.offset * factors, *ends)
+
+    def __neg__(self) -> "Affine":
+        return self * -1.0
+
+    def __sub__(self, other: "Affine | Floats | float") -> "Affine":
+        return self + -other
+
+    def spread(self, length: int) -> "Affine":
+        """Repeat a single entry, so that it goes with every entry of a list."""
+        return self.take(np.zeros(length, np.int64)) if len(self) < length else self
+
+    def take(self, indices: Indices) -> "Affine":
+        counts = np.bincount(self.entries, minlength=len(self))
+        starts, sizes = (counts.cumsum() - counts)[indices], counts[indices]
+        check_size(sizes.sum())
+        places = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+        kept = self.entries.argsort(kind="stable")[places]
+        ends = self.offset[indices], self.low[indices], self.high[indices]
+        entries = np.arange(len(indices)).repeat(sizes)
+        return Affine(entries, self.columns[kept], self.weights[kept], *ends)
+
+    def sums(self, group_of: Indices) -> "Affine":
+        """Add up the entries of each group."""
+        totals = (
+            np.bincount(group_of, each).astype(float) for each in (self.offset, self.low, self.high)
+        )
+        return Affine(group_of[self.entries], self.columns, self.weights, *totals)
+
+    def tidy(self) -> "Affine":
+        """Return the same with one weight for each entry and column, in that order, and none 0."""
+        keys, merged = np.unique(self.entries << 32 | self.columns, return_inverse=True)
+        weights = np.bincount(merged, self.weights)
+        kept = ~(abs(weights) <= _ROUNDING * np.bincount(merged, abs(self.weights)))
+        entries, columns = np.divmod(keys[kept], 2**32)
+        return replace(self, entries=entries, columns=columns, weights=weights[kept].astype(float))
+
+    def any_weight(self, flags: Flags) -> Flags:
+        """Return which entries have a weight that is flagged."""
+        return np.bincount(self.entries[flags], minlength=len(self)) > 0
+
+    def decimal_scales(self, whole: Flags) -> Floats:
+        """Return the power of ten that makes each entry move in whole steps, or 0 if none does."""
+        scales, is_open = np.zeros(len(self)), ~self.any_weight(~whole[self.columns])
+        for decimals in range(_MOST_DECIMALS + 1):
+            if not is_open.any():
+                break
+            units = abs(self.weights) * 10.0**decimals
+            is_off = (abs(units - np.rint(units)) > _ROUNDING * units) | (units > _LARGEST_UNITS)
+            found = is_open & ~self.any_weight(is_off)
+            scales[found], is_open = 10.0**decimals, is_open & ~found
+        return scales
+
+
+def check_size(count: float) -> None:
+    if count > MAX_WEIGHTS:
+        raise NotLinearError

@@ -1,0 +1,164 @@
+"""A mixed-integer linear model under construction, with the usual ways to say max, and, and if.
+
+The formulations are those of Williams, Model Building in Mathematical Programming, chapter 9. A
+helper column is held from below or from above only if something pushes it that way (Plaisted and
+Greenbaum), so that a convex use of max or abs needs no integers.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from genepool.engine.arrays import Flags, Floats, Indices
+from genepool.formulas.domain import Domain
+from genepool.formulas.linear.affine import Affine, NotLinearError, check_size
+
+Hold = Callable[[Indices], None]
+"""Adds the rows that hold some entries of a helper from one side."""
+
+
+class _Helper(NamedTuple):
+    columns: Indices
+    from_below: Hold
+    from_above: Hold
+
+
+class Model:
+    """Its first columns are the domain's coordinates."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.low, self.high, self.whole = domain.low, domain.high, domain.whole
+        self.rows: list[Affine] = []
+        """What must be at most 0."""
+        self.equalities: list[Affine] = []
+        self._helpers: list[_Helper] = []
+        self._pushed = np.zeros((2, len(domain)), bool)
+        """Which columns something would like to be lower, and which higher."""
+        self._weights = 0
+
+    def add_columns(self, low: Floats, high: Floats, whole: Flags | bool) -> Affine:
+        columns = len(self.low) + np.arange(len(low))
+        check_size(len(self.low) + len(low))
+        self.low, self.high = np.append(self.low, low), np.append(self.high, high)
+        self.whole = np.append(self.whole, np.broadcast_to(whole, len(low)))
+        self._pushed = np.hstack((self._pushed, np.zeros((2, len(low)), bool)))
+        return Affine.of_columns(columns, low, high)
+
+    def add_binaries(self, count: int) -> Affine:
+        return self.add_columns(np.zeros(count), np.ones(count), True)
+
+    def at_most_zero(self, excess: Affine) -> None:
+        self.rows.append(self.press(excess))
+
+    def equal_to_zero(self, gap: Affine) -> None:
+        self.equalities.append(self.press(gap))
+        self.press(-gap.take(np.flatnonzero(gap.low < 0)))
+
+    def press(self, lowered: Affine) -> Affine:
+        """Note that a row or the objective would like this to be low."""
+        lowered = lowered.tidy()
+        self._weights += len(lowered.weights)
+        check_size(self._weights)
+        self._pushed[(lowered.weights < 0).astype(int), lowered.columns] = True
+        return lowered
+
+    def define_helpers(self) -> None:
+        """Finish the model. Helpers are made from earlier ones, so the last comes first."""
+        while self._helpers:
+            columns, *holds = self._helpers.pop()
+            for hold, pushed in zip(holds, self._pushed[:, columns], strict=True):
+                if pushed.any():
+                    hold(np.flatnonzero(pushed))
+
+    def is_whole(self, values: Affine) -> Flags:
+        fractional = (values.weights % 1 != 0) | ~self.whole[values.columns]
+        return ~values.any_weight(fractional) & (values.offset % 1 == 0)
+
+    def is_binary(self, values: Affine) -> bool:
+        return bool((self.is_whole(values) & (values.low >= 0) & (values.high <= 1)).all())
+
+    def in_units(self, gap: Affine, *, strict: bool = False) -> tuple[Affine, Flags]:
+        """Restate `gap <= 0`, or `gap < 0`, as `excess <= 0`, and say which entries are whole.
+
+        Those are exact, whatever a solver's tolerance. The others let a tie pass.
+        """
+        gap = gap.tidy()
+        scales = gap.decimal_scales(self.whole)
+        is_whole = scales > 0
+        gap = gap * np.where(is_whole, scales, 1.0)
+        room = 1e-9 + 1e-14 * abs(gap.offset)
+        offset = np.floor(gap.offset + room) + 1 if strict else np.ceil(gap.offset - room)
+        gap = gap + np.where(is_whole, offset - gap.offset, 0.0)
+        exact = {"weights": np.where(is_whole[gap.entries], np.rint(gap.weights), gap.weights)}
+        for name in ("offset", "low", "high"):
+            exact[name] = np.where(is_whole, np.rint(getattr(gap, name)), getattr(gap, name))
+        return replace(gap, **exact), is_whole
+
+    def indicator(self, gap: Affine, *, strict: bool = False) -> Affine:
+        """Return 1 where `gap <= 0`, or `gap < 0`. A continuous tie may count either way."""
+        excess, is_whole = self.in_units(gap, strict=strict)
+        holds, shortfall = self.add_binaries(len(gap)), -excess + is_whole.astype(float)
+        return self._helper(
+            holds,
+            below=[shortfall - holds * shortfall.high],
+            above=[excess + (holds - 1.0) * excess.high],
+        )
+
+    def product(self, a: Affine, b: Affine) -> Affine:
+        """Multiply by a fixed number, or by a 0 or 1 (McCormick)."""
+        if a.is_fixed or b.is_fixed:
+            return b * a.offset if a.is_fixed else a * b.offset
+        flag, value = (a, b) if self.is_binary(a) else (b, a)
+        if not self.is_binary(flag):
+            raise NotLinearError
+        flag, value = flag.spread(len(value)), value.spread(len(flag))
+        low, high = value.low, value.high
+        result = self.add_columns(np.minimum(low, 0), np.maximum(high, 0), self.is_whole(value))
+        return self._helper(
+            result,
+            below=[flag * low - result, value + (flag - 1.0) * high - result],
+            above=[result - flag * high, result - value - (flag - 1.0) * low],
+        )
+
+    def floor(self, values: Affine) -> Affine:
+        # The bounds are a step wider, in case rounding error has moved one across a whole number.
+        result = self.add_columns(np.floor(values.low) - 1, np.floor(values.high) + 1, True)
+        return self._helper(
+            result,
+            below=[self.in_units(values - result - 1.0, strict=True)[0]],
+            above=[self.in_units(result - values)[0]],
+        )
+
+    def maximum(self, values: Affine, groups: int) -> Affine:
+        """Return the greatest in each of some equal, consecutive groups of entries."""
+        members = np.arange(len(values)).reshape(groups, -1)
+        size, is_binary = members.shape[1], self.is_binary(values)
+        low, high = values.low[members].max(axis=1), values.high[members].max(axis=1)
+        result = self.add_columns(low, high, self.is_whole(values)[members].min(axis=1))
+
+        def from_below(chosen: Indices) -> None:
+            self.at_most_zero(
+                values.take(members[chosen].ravel()) - result.take(chosen.repeat(size))
+            )
+
+        def from_above(chosen: Indices) -> None:
+            rivals = values.take(members[chosen].ravel())
+            group_of = np.arange(len(chosen)).repeat(size)
+            if is_binary:
+                self.at_most_zero(result.take(chosen) - rivals.sums(group_of))
+                return
+            wins, lead = self.add_binaries(len(rivals)), result.take(chosen.repeat(size)) - rivals
+            self.at_most_zero(lead + (wins - 1.0) * lead.high)
+            self.equal_to_zero(wins.sums(group_of) - 1.0)
+
+        self._helpers.append(_Helper(result.columns, from_below, from_above))
+        return result
+
+    def _helper(self, result: Affine, below: list[Affine], above: list[Affine]) -> Affine:
+        def holding(rows: list[Affine]) -> Hold:
+            return lambda chosen: self.at_most_zero(Affine.joined([r.take(chosen) for r in rows]))
+
+        self._helpers.append(_Helper(result.columns, holding(below), holding(above)))
+        return result

@@ -1,0 +1,95 @@
+"""Makes any function of one discrete variable linear, with a 0 or 1 for each of its values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from genepool.engine.arrays import Floats, Indices
+from genepool.formulas import terms
+from genepool.formulas.domain import Domain
+from genepool.formulas.linear.affine import Affine, NotLinearError, check_size
+from genepool.formulas.linear.model import Model
+from genepool.formulas.operands import Operand
+from genepool.formulas.variables import Variables
+
+_NONE, _SEVERAL = -1, -2
+
+
+class Tables:
+    def __init__(self, model: Model, domain: Domain, variables: Variables) -> None:
+        self._model, self._domain, self._variables = model, domain, variables
+        self._levels = np.where(domain.whole & domain.plain, domain.high - domain.low + 1, np.inf)
+        self._first_flag = np.full(len(domain), _NONE)
+        """The column that says whether a locus has its lowest value. Those of the others follow."""
+        self._sources: dict[Operand, Indices] = {}
+
+    def levels(self, operand: Operand) -> float:
+        """Return the most values that an entry's variable has, or infinity if no table fits."""
+        loci = self._source(operand)
+        if (loci == _SEVERAL).any():
+            return np.inf
+        return float(self._levels[loci[loci >= 0]].max(initial=1))
+
+    def tabulate(self, operand: Operand) -> Affine:
+        domain, loci = self._domain, self._source(operand)
+        check_size(self.levels(operand) * max(len(loci), len(domain) / 10))
+        table = self._table(operand)
+        if not np.isfinite(table).all():
+            raise NotLinearError
+        levels = np.where(loci >= 0, self._levels[loci], 1).astype(np.int64)
+        self._add_flags(np.unique(loci[levels > 2]))
+        # A variable with two values is its own flag, once its lower bound is taken off.
+        is_pair = levels == 2
+        base = np.where(levels > 2, 0.0, table[0])
+        is_used = np.arange(len(table))[:, None] < levels
+        level, entries = np.nonzero(is_used & (table != base))
+        flags = np.where(is_pair[entries], loci[entries], self._first_flag[loci[entries]] + level)
+        weights = table[level, entries] - base[entries]
+        offset = base - np.where(is_pair, (table[-1] - base) * domain.low[loci], 0.0)
+        return Affine(entries, flags, weights, offset, table.min(axis=0), table.max(axis=0))
+
+    def _table(self, operand: Operand) -> Floats:
+        """Return a row for each level. A variable with fewer levels stays at its last."""
+        domain, count = self._domain, int(self.levels(operand))
+        values = domain.encoding.values(domain.genes(domain.low + np.arange(count)[:, None]))
+        table = operand.run(self._variables.to_numbers(values))
+        return np.broadcast_to(table, (count, operand.length or 1))
+
+    def _add_flags(self, loci: Indices) -> None:
+        loci = loci[self._first_flag[loci] == _NONE]
+        if not len(loci):
+            return
+        low, high = self._domain.low[loci], self._domain.high[loci]
+        counts = self._levels[loci].astype(np.int64)
+        flags, starts = self._model.add_binaries(counts.sum()), counts.cumsum() - counts
+        self._first_flag[loci] = flags.columns[starts]
+        owner = np.arange(len(loci)).repeat(counts)
+        level = (flags * (np.arange(len(flags)) - starts[owner])).sums(owner)
+        self._model.equal_to_zero(flags.sums(owner) - 1.0)
+        level = replace(level, high=high - low)
+        self._model.equal_to_zero(level + low - Affine.of_columns(loci, low, high))
+
+    def _source(self, operand: Operand) -> Indices:
+        """Return the one locus that each entry depends on."""
+        if operand not in self._sources:
+            self._sources[operand] = np.broadcast_to(self._find(operand.term), operand.length or 1)
+        return self._sources[operand]
+
+    def _find(self, term: terms.Term) -> Indices | int:
+        parts = [self._source(part) for part in term.parts]
+        match term:
+            case terms.Constant():
+                return _NONE
+            case terms.Loci(indices=indices):
+                return indices
+            case terms.Take(indices=indices):
+                return parts[0][indices]
+            case terms.Join():
+                return np.concatenate(parts)
+            case terms.Call() | terms.Chain() | terms.Lookup():
+                found = parts[0]
+                for part in parts[1:]:
+                    agree = (part == found) | (part == _NONE)
+                    found = np.where(found == _NONE, part, np.where(agree, found, _SEVERAL))
+                return found
+        return _SEVERAL

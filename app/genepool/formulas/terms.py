@@ -1,0 +1,98 @@
+"""How an operand is made from others.
+
+An operand's `run` only computes it. Its term lets other code work out more: its rounding error,
+its derivatives, or its linear form.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from genepool.engine.arrays import Floats, Indices
+
+if TYPE_CHECKING:
+    from genepool.formulas.operands import Operand
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """As it stands, a term about which nothing more is known than its parts."""
+
+    parts: tuple["Operand", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Term):
+    error: Floats | None = None
+    """A bound on its rounding error, if it was computed and not written down."""
+
+
+@dataclass(frozen=True, eq=False)
+class Loci(Term):
+    """Columns of the candidates' numbers."""
+
+    indices: Indices
+    continuous: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Term):
+    """A function or a comparison, entry by entry."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Term):
+    """The parts folded from the left, with an operator or a function between each two."""
+
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Take(Term):
+    """Entries of a list, which may repeat."""
+
+    indices: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Join(Term):
+    """The parts' entries, one after another."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reduce(Term):
+    """One number from each of some equal, consecutive groups of entries."""
+
+    name: str
+    groups: int
+
+
+@dataclass(frozen=True, eq=False)
+class RunningSum(Term):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup(Term):
+    """The entries of a table at the positions that the part holds."""
+
+    table: Floats
+
+
+def walk(operand: "Operand", stop: Callable[["Operand"], bool]) -> Iterator["Operand"]:
+    """Yield the operand and all that it is made from, but for the parts of those to stop at."""
+    waiting = [operand]
+    while waiting:
+        yield (each := waiting.pop())
+        if not stop(each):
+            waiting += each.term.parts
+
+
+def conjuncts(condition: "Operand") -> list["Operand"]:
+    """Split a condition into those that must all hold, each for every one of its entries."""
+    match condition.term:
+        case Chain(names=("and", *_)) | Reduce(name="all") as term:
+            return [each for part in term.parts for each in conjuncts(part)]
+    return [condition]
