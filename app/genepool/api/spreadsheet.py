@@ -11,6 +11,7 @@ _FORMULA = re.compile(
     rf"""(?:^|[;|\t\r\n])[^\S\t\r\n]*+(?:"[\s"]{{0,20}})?(?=[{_SIGNS}])"""
     rf"""|[ ,]"{{0,20}}(?=[=@]\S|[+-][A-Za-z_(]+[(|!])"""
 )
+_PLAIN = re.compile(r"\w[\w.:+-]*")
 _NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')
 _JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _JSON_FORMULA = re.compile(rf"({_FORMULA.pattern})(.)")
@@ -27,6 +28,8 @@ def _cell(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
+        if _PLAIN.fullmatch(value):
+            return value
         text = _FORMULA.sub(r"\g<0>'", value)
         text = f"'{text}" if text.startswith(("\t", "\r")) else text
     elif '"' in (text := to_json(value).decode()):
