@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from genepool.engine.algorithms.continuous.least_squares.memetic_fit import MemeticFit
 from genepool.engine.algorithms.continuous.portfolio import Portfolio
 from genepool.engine.algorithms.genetic.generational import Generational
 from genepool.engine.algorithms.genetic.refinement.local_search import LocalSearch
@@ -32,7 +31,6 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
     table: list[tuple[bool, Algorithm[Any]]] = [
         (task.objectives > 6, Nsga3()),
         (task.objectives > 1, Nsga2(pruning="hypervolume")),
-        (MemeticFit.suits(task), MemeticFit()),
         (kind in NUMERIC, Portfolio()),
         (task.noisy, Generational()),
         (plain_knapsack, without_duplicates(task, 50, local_search=LocalSearch())),

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from genepool.engine.algorithms.continuous.least_squares.memetic_fit import MemeticFit
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.regression import RESIDUALS_AT_ONCE, Regression
 from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Task
 from genepool.engine.encodings.mixed import Mixed
 from genepool.problems.fitting.losses import Loss
 from genepool.problems.fitting.model import Model
@@ -37,6 +39,9 @@ class CurveFitting(Regression):
     @property
     def is_smooth(self) -> bool:
         return self.loss.is_smooth
+
+    def suggest_algorithm(self, task: Task) -> MemeticFit:
+        return MemeticFit()
 
     @property
     def variable_names(self) -> list[str]:
