@@ -167,6 +167,6 @@ def snapshot():
     return settings, passes.ModulePassManager._dispose, sum(map(len, event._registered.values()))
 
 before = snapshot()
-import genepool.spec.catalog
+import genepool.in_process, genepool_worker.process
 assert snapshot() == before
 """)
