@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from genepool.engine.jit import fallback
+from genepool.engine.jit.process import compile_timer
 
 SOURCES = {
     "limits": "import numpy as np\nSCALE = 2\nSHIFT = 10\nTABLE = np.array([100])\nUNUSED = 0\n",
@@ -134,6 +135,15 @@ def test_without_a_writable_folder_kernels_run_and_the_log_says_so(load, cache, 
     cache.parent.write_text("a file, where the folder should be")
     assert load().total(1) == 11112
     assert caplog.text.count("Kernels cannot be cached") == 1
+
+
+def test_compiling_is_timed_and_running_is_not(load):
+    add, timer = load().adder(1), compile_timer()
+    readings = [timer.seconds]
+    for _ in range(2):
+        add(1)
+        readings.append(timer.seconds)
+    assert readings[0] < readings[1] == readings[2]
 
 
 def python(code):

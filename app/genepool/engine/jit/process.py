@@ -42,5 +42,6 @@ def compile_timer() -> CompileTimer:
     with falling_back("Compiling counts as running time"):
         from numba.core import event
 
+        event.Listener.register(CompileTimer)
         event.register("numba:compiler_lock", timer)
     return timer
