@@ -96,7 +96,8 @@ class _Walk:
                 self.functions.append(value)
             return name, self.functions.index(value)
         if isinstance(value, enum.EnumType):
-            return name, self.describe({key: each.value for key, each in value.__members__.items()})
+            members: Any = value.__members__
+            return name, self.describe({key: each.value for key, each in members.items()})
         if isinstance(value, type) and issubclass(value, tuple | Exception):
             fields = getattr(value, "_fields", ()), getattr(value, "_field_defaults", {})
             return name, self.describe(fields)
