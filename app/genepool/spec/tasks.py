@@ -11,14 +11,11 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Goal, ProblemInstance
 from genepool.engine.core.parts import FieldError, within
-from genepool.engine.core.regression import Regression
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Outcome, Task
 from genepool.formulas.constraints import compile_constraints
 from genepool.formulas.equalities import compile_equalities
-from genepool.problems.features.instance import ColumnSubsets
 from genepool.problems.fitness import BlackBox, Problem
-from genepool.problems.fitting.instance import CurveFitting
 from genepool.spec.definition import Job
 
 
@@ -78,8 +75,7 @@ def load_problem(job: Job, encoding: Encoding | None, datasets: Datasets) -> Pro
         if error.loc[:1] != ("encoding",):
             error.loc = ("fitness", *error.loc)
         raise
-    if isinstance(instance, CurveFitting):
-        instance.job_constraints = job.constraints
+    instance.job_constraints = job.constraints
     return instance
 
 
@@ -90,10 +86,10 @@ def _compile(
     if not constraints:
         return None, None
     names = instance.variable_names if instance else []
-    forced = instance.forced_names if isinstance(instance, ColumnSubsets) else []
+    forced = instance.forced_names if instance else []
     formulas = compile_constraints(constraints, encoding, names, forced)
-    if isinstance(instance, Regression):
-        return formulas, None  # a fit's probes for derivatives must stay where they are
+    if instance and not instance.allows_projection:
+        return formulas, None
     return formulas, compile_equalities(formulas)
 
 

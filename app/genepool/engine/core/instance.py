@@ -32,6 +32,8 @@ class ProblemInstance(ABC):
     """The job's encoding, resolved."""
     goal: Goal | None
     """The natural direction, or None if the user must state it."""
+    job_constraints: list[str] = field(default_factory=list, init=False)
+    """The job's formulas, for a report that must take them into account."""
 
     allows_projection: ClassVar[bool] = True
     """Whether candidates may be moved onto the job's equality constraints before scoring."""

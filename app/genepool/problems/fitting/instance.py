@@ -26,8 +26,6 @@ _DEFAULT_WORK = 20_000_000_000
 class CurveFitting(Regression):
     model: Model
     loss: Loss
-    job_constraints: list[str] = field(default_factory=list)
-    """Those of the job, which take freedom from the parameters in the report."""
     _recent: deque[tuple[Genes, Floats]] = field(default_factory=deque)
     """The last candidates and their residuals, kept only to save computing them again."""
     _recent_rows: int = 0

@@ -9,6 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from genepool.data.dataset import Datasets
+from genepool.engine.algorithms.genetic.refinement.local_search import LocalSearch
+from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.genome import Repair
@@ -20,6 +22,7 @@ from genepool.engine.core.instance import (
 )
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Task
 from genepool.engine.encodings.genomes import Bits
 from genepool.engine.encodings.items import MAX_ITEMS
 from genepool.engine.encodings.subset import Subset
@@ -28,6 +31,7 @@ from genepool.engine.jit.loci import pack_bits, unpack_bits
 from genepool.problems.fitness import Problem, fitting_encoding
 from genepool.problems.knapsack.packing import repack, totals, unload
 from genepool.problems.knapsack.relaxation import Relaxation, relax
+from genepool.problems.subset_search import without_duplicates
 
 Amount = Annotated[float, Field(ge=0, le=1e100)]
 
@@ -39,6 +43,11 @@ class Packings(Improvable):
     capacity: float
     scale: float
     """What the user's weights were multiplied by, to make whole numbers that add up exactly."""
+
+    def suggest_algorithm(self, task: Task) -> SteadyState:
+        if task.formulas is None and task.signs[0] < 0:  # the local search only maximizes
+            return without_duplicates(task, 50, local_search=LocalSearch())
+        return without_duplicates(task, 200)
 
     def evaluate(self, values: Genes) -> Floats:
         return totals(self.values, values)
