@@ -8,7 +8,7 @@ from genepool.answers import Answer
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.operators import Crossover, Mutation, Removal, Selection
-from genepool.engine.core.parts import Part, members
+from genepool.engine.core.parts import Part, members, type_of
 from genepool.problems.fitness import Fitness
 from genepool.spec.definition import Auto, Job
 
@@ -38,19 +38,24 @@ class Entry(Answer):
 @cache
 def catalog() -> dict[str, list[Entry]]:
     schemas = Job.model_json_schema(ref_template="#/components/schemas/{model}")["$defs"]
-    by_title = {schema["title"]: schema for schema in schemas.values() if "title" in schema}
+    # A plug-in's class may have the name of another.
+    found = {(each.get("title"), _constant_type(each)): each for each in schemas.values()}
     listed = {name: list(members(family).values()) for name, family in FAMILIES.items()}
     listed["algorithms"].insert(0, Auto)
     return {
-        name: [_entry(part, by_title[part.__name__]) for part in parts]
+        name: [_entry(part, found[part.__name__, type_of(part)]) for part in parts]
         for name, parts in listed.items()
     }
+
+
+def _constant_type(schema: dict[str, Any]) -> Any:
+    return schema.get("properties", {}).get("type", {}).get("const")
 
 
 def _entry(part: type[Part], schema: dict[str, Any]) -> Entry:
     fits = getattr(part, "fits", None)
     return Entry(
-        type=part.model_fields["type"].default,
+        type=type_of(part),
         description=inspect.cleandoc(part.__doc__ or ""),
         fits=sorted(fits) if fits else None,
         several_objectives=getattr(part, "several_objectives", None),

@@ -8,6 +8,7 @@ import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Self, TypeVar, Union, cast
 
@@ -50,7 +51,10 @@ def _complete_schema(schema: dict[str, Any], model: type[BaseModel]) -> None:
 
 @cache
 def _field_docstrings(model: type) -> list[tuple[str, str]]:
-    module = ast.parse(inspect.getsource(sys.modules[model.__module__]))
+    try:
+        module = ast.parse(inspect.getsource(sys.modules[model.__module__]))
+    except (OSError, TypeError):  # a plug-in may come without its source
+        return []
     found = []
     for node in module.body:
         if isinstance(node, ast.ClassDef) and node.name == model.__name__:
@@ -106,18 +110,39 @@ class Part(Settings):
     type: str
 
 
+AnySettings = TypeVar("AnySettings", bound=Settings)
 AnyPart = TypeVar("AnyPart", bound=Part)
+
+
+def descendants(base: type[AnySettings]) -> list[type[AnySettings]]:
+    children = base.__subclasses__()
+    return list(dict.fromkeys(each for child in children for each in (child, *descendants(child))))
+
+
+def is_named(part: type[Part]) -> bool:
+    """Whether the class has a `type` of its own, and so is not only a base for others."""
+    return "type" in inspect.get_annotations(part)
+
+
+def type_of(part: type[Part]) -> str:
+    return str(part.model_fields["type"].default)
 
 
 def members(family: type[AnyPart]) -> dict[str, type[AnyPart]]:
     """Return a family's parts by their `type`, in alphabetical order."""
-    found: dict[str, type[AnyPart]] = {}
-    for part in family.__subclasses__():
-        found |= members(part)
-        field = part.model_fields["type"]
-        if not field.is_required() and not inspect.isabstract(part):
-            found[field.default] = part
-    return dict(sorted(found.items()))
+    named = sorted(filter(is_named, descendants(family)), key=type_of)
+    return {type_of(part): part for part in named if not inspect.isabstract(part)}
+
+
+@dataclass(frozen=True)
+class _MemberOf:
+    """Lists the parts whenever a schema is built, so that building it again takes in plug-ins."""
+
+    family: type[Part]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        union: Any = Union[*members(self.family).values()]
+        return handler.generate_schema(Annotated[union, Field(discriminator="type")])
 
 
 def discover(family: type[Part], *packages: str) -> Any:
@@ -129,4 +154,4 @@ def discover(family: type[Part], *packages: str) -> Any:
         folders = importlib.import_module(package).__path__
         for module in pkgutil.walk_packages(folders, f"{package}."):
             importlib.import_module(module.name)
-    return Annotated[Union[*members(family).values()], Field(discriminator="type")]
+    return Annotated[family, _MemberOf(family)]
