@@ -152,6 +152,8 @@ class Evaluation(Answer):
     info: JsonValue
     error: str | None
     """Why the candidate has no score."""
+    copy_of: str | None
+    """The id of another run's evaluation whose result this repeats. Only that one was paid for."""
     finished_at: datetime
 
 

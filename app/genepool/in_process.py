@@ -160,6 +160,8 @@ class LocalJob:
         self.datasets, self._function = datasets, function
         self.runs = [self.run_class(self, position) for position in range(self.spec.runs)]
         self._errors: Counter[str] = Counter()
+        self._paid_for: dict[bytes, Outcome] = {}
+        """What any run has scored, so that no other calls the function for it again."""
 
     def work(self) -> None:
         """Give the runs turns, since islands wait for one another."""
@@ -177,6 +179,13 @@ class LocalJob:
                 del sent[epoch]
 
     def score(self, text: bytes) -> Outcome:
+        if len(self.runs) == 1 or self.runs[0].task.noisy:
+            return self._call(text)
+        if text not in self._paid_for:
+            self._paid_for[text] = self._call(text)
+        return self._paid_for[text]
+
+    def _call(self, text: bytes) -> Outcome:
         assert self._function is not None
         answer = self._function(orjson.loads(text))
         objectives = self.runs[0].task.objectives

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 LISTED = 12
@@ -36,16 +37,18 @@ def misspelt_field(reply: Mapping[Any, Any]) -> str | None:
     To ignore it would report a design as feasible, or a failure as a score.
     """
     for name, value in reply.items():
-        if name == "fitness" or name in _REPLY_FIELD_OF.values():
-            continue
-        spelt = str(name)[:100].lower()
-        # The first letter keeps `quality` and `n_constraints` apart from ours.
-        rivals = [each for each in _REPLY_FIELD_OF if each[0] == spelt[:1]]
-        for nearest in get_close_matches(spelt, rivals, n=1, cutoff=_NEAR):
-            meant = _REPLY_FIELD_OF[nearest]
-            if reply.get(meant) is None and _could_be(meant, value):
-                return f"there is no field {name!r}. Did you mean {meant!r}?"
+        meant = _resembled_field(str(name)[:100])
+        if meant and reply.get(meant) is None and _could_be(meant, value):
+            return f"there is no field {name!r}. Did you mean {meant!r}?"
     return None
+
+
+@lru_cache(maxsize=1000)
+def _resembled_field(name: str) -> str | None:
+    # The first letter keeps `quality` and `n_constraints` apart from ours.
+    rivals = [each for each in _REPLY_FIELD_OF if each[0] == name[:1].lower()]
+    nearest = get_close_matches(name.lower(), rivals, n=1, cutoff=_NEAR)
+    return _REPLY_FIELD_OF[nearest[0]] if nearest else None
 
 
 def _could_be(field: str, value: Any) -> bool:

@@ -46,7 +46,10 @@ def test_the_migrations_give_the_schema_that_the_code_declares(new_database):
     migrate(migrated)
     metadata.create_all(declared.engine)
     with migrated.read() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        # Alembic does not know that an index can be for one dialect. `reflect` compares it.
+        options = {"include_object": lambda _, name, *rest: name != "jobs_by_change"}
+        options["compare_server_default"] = True
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
     assert reflect(migrated) == reflect(declared)
 

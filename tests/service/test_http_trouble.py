@@ -69,8 +69,48 @@ def test_candidates_that_keep_failing_while_others_succeed_have_no_score(api, se
     evaluations = job.items("evaluations")
     errors = {item["id"]: item["error"] for item in evaluations if item["error"]}
     assert errors == dict.fromkeys(poisoned, "The endpoint answered 500: boom")
+    assert {call.body["id"] for call in endpoint.calls} == {item["id"] for item in evaluations}
     paid = [call.x for call in endpoint.calls if call.body["id"] not in poisoned]
     assert sorted(paid) == sorted(item["x"] for item in evaluations if not item["error"])
+
+
+def test_an_outage_at_the_end_of_the_budget_blames_no_candidate(api, serve):
+    is_down = True
+    endpoint = serve(lambda call: reply(500) if is_down and len(endpoint.calls) > 9 else 1)
+    job = api.run(http_job(endpoint, {"evaluations": 10}, retries=0))
+    assert (job.last["status"], job.last["evaluations"]) == ("paused", 9)
+    is_down = False
+    job.until(lambda status: status["status"] == "succeeded")
+    assert (job.last["evaluations"], job.last["failures"]) == (10, 0)
+
+
+def test_an_outage_that_looks_like_a_crash_loses_no_result_and_blames_no_one(api, serve):
+    paid = []
+
+    def down_until_something_new_comes(call):
+        if call.body["id"] == "0-9" and "0-10" not in paid:
+            return reply(500)
+        paid.append(call.body["id"])
+        return -1 if call.body["id"] == "0-9" else sphere(call.x)
+
+    job = api.run(http_job(serve(down_until_something_new_comes), retries=0))
+    assert (job.last["evaluations"], job.last["failures"], job.last["best_fitness"]) == (40, 0, -1)
+    assert sorted(paid) == sorted(item["id"] for item in job.items("evaluations"))
+
+
+def test_a_call_that_fails_late_in_an_outage_is_tried_again(api, serve):
+    async def handler(call):
+        attempt = [each.body["id"] for each in endpoint.calls].count(call.body["id"])
+        if call.body["id"] == "0-0" and attempt <= 2:
+            while attempt == 2 and len(endpoint.calls) < 6:  # the others go on meanwhile
+                await asyncio.sleep(0.01)
+            return reply(503)
+        while call.body["id"] == "0-1" and len(endpoint.calls) < 3:
+            await asyncio.sleep(0.01)
+        return 1
+
+    endpoint = serve(handler)
+    assert api.run(http_job(endpoint, concurrency=2, retries=1)).last["failures"] == 0
 
 
 @pytest.mark.parametrize("status", [422, 500])

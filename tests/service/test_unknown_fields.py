@@ -55,3 +55,11 @@ def test_a_functions_near_miss_stops_the_search_and_its_own_fields_are_harmless(
     with pytest.raises(TypeError, match="Did you mean 'constraints'"):
         client.minimize(lambda x: {"fitness": 1, "constraint": [5]}, BOX, evaluations=2)
     assert client.minimize(lambda x: {"fitness": 1, "epochs": 3}, BOX, evaluations=2).best
+
+
+def test_a_near_miss_in_an_evaluated_row_is_refused(api):
+    row = {"x": [0, 0], "fitness": 0, "id": "0-1", "info": None, "error": None, "plate": "A"}
+    job = external_job() | {"evaluated": [row, row | {"constraint": [5]}]}
+    [error] = api.request("POST", "/v1/jobs/validate", job).json()["errors"]
+    assert error["loc"] == ["evaluated", 1]
+    assert error["msg"].endswith("no field 'constraint'. Did you mean 'constraints'?")

@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 from genepool.black_box.settings import External, Http
 from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
-from genepool.store import leases, ledger, slices
+from genepool.store import budgets, leases, ledger, sharing, slices
 from genepool.store.leases import Lease
 from genepool.store.slices import Slice
 from genepool_worker.addresses import AddressRules
+from genepool_worker.evaluators.breaker import THRESHOLD
 from genepool_worker.evaluators.evaluator import Evaluator
 from genepool_worker.evaluators.external import ExternalEvaluator
 from genepool_worker.evaluators.http import HttpEvaluator
@@ -42,40 +43,52 @@ class Session:
         self._saved_at = 0.0
         self._has_unsaved_work = False
         self._is_closing = False
+        self._is_over = False
+        """Whether the run has nothing more to offer, and awaits only candidates that it skipped."""
 
     async def drive(self) -> None:
         outcomes = await asyncio.to_thread(self._stored_outcomes)
         async with asyncio.TaskGroup() as tasks:
             serving = None
             while not (serving and serving.done()):
-                self.evaluator.offer(await asyncio.to_thread(self._step, outcomes))
+                stalled = self.evaluator.take_stalled()
+                self.evaluator.offer(*await asyncio.to_thread(self._step, outcomes, stalled))
                 if self._is_closing:
                     self.evaluator.close()
+                elif self._is_over:
+                    self.evaluator.finish(self.run.skipped())
                 serving = serving or tasks.create_task(self.evaluator.serve())
                 is_waiting = self.run.is_waiting or self._is_closing
                 outcomes = await self.evaluator.collect(HEARTBEAT_SECONDS if is_waiting else 0)
         await asyncio.to_thread(self._leave)
 
-    def _step(self, outcomes: Mapping[int, Outcome]) -> dict[int, bytes]:
-        """Advance the run, and return the new candidates once they are committed."""
+    def _step(
+        self, outcomes: Mapping[int, Outcome], stalled: list[int]
+    ) -> tuple[dict[int, bytes], set[int]]:
+        """Advance the run, commit its new candidates, and return them and which are copies."""
         runner, run = self.runner, self.run
         runner.stopwatch.set_running(self.lease.is_live and not self.lease.probing)
         run.accept(outcomes)
         self._has_unsaved_work |= bool(outcomes) or not run.is_waiting
         self._is_closing |= not self.lease.is_live or self.worker.is_stopping
         if not self._is_closing:
+            # In an outage each new candidate fails too, and the search must not run on blind.
+            if stalled and len(run.skipped()) < THRESHOLD:
+                run.skip(stalled)
+                self._has_unsaved_work = True
             run.slots = self.evaluator.capacity()
             runner.advance(_STEP_SECONDS)
-            self._is_closing = run.is_waiting and bool(
+            self._is_over = run.is_waiting and bool(
                 runner.island.stop_reason() or not run.awaited()
             )
+            self._is_closing = self._is_over and not run.skipped()
         is_stale = time.monotonic() - self._saved_at > _STALEST_STATUS_SECONDS
         if not (run.has_issued() or (self._has_unsaved_work and is_stale)):
-            return {}
+            return {}, set()
         work = runner.take_slice(may_end=False)
-        self.worker.write(self._commit, work)
+        copies = self.worker.write(self._commit, work)
         self._saved_at, self._has_unsaved_work = time.monotonic(), False
-        return work.issued
+        return work.issued, copies
 
     def _leave(self) -> None:
         """Take in the last results, which may end the run, and give it up."""
@@ -88,8 +101,18 @@ class Session:
     def _stored_outcomes(self) -> dict[int, Outcome]:
         return self.worker.read(ledger.finished, self.lease.run, self.run.awaited())
 
-    def _commit(self, connection: Connection, work: Slice) -> None:
-        slices.commit(connection, leases.hold(connection, self.lease), self.lease, work)
+    def _commit(self, connection: Connection, work: Slice) -> set[int]:
+        """Commit a slice, and return the new candidates that another run pays for."""
+        lease, copies = self.lease, set()
+        job = leases.hold(connection, lease)
+        slices.commit(connection, job, lease, work)
+        if work.issued and lease.is_outdated:
+            budgets.defer_excess(connection, job.number)  # these were issued under the old limit
+        if job.run_count > 1 and not self.run.task.noisy:
+            if work.issued:
+                copies = sharing.link(connection, job.number, lease.run, work.issued)
+            sharing.settle(connection, job)
+        return copies
 
     def _commit_and_release(self, connection: Connection, work: Slice) -> None:
         self._commit(connection, work)

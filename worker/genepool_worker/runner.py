@@ -56,6 +56,8 @@ class Runner:
             ledger=StoredLedger(worker, lease.run),
         )
         self.run = self.island.run
+        if lease.budget is not None:
+            self.run.set_budget(lease.budget)
 
     def has_had_a_turn(self) -> bool:
         return self.stopwatch.read() - self.lease.seconds >= self.worker.settings.slice_seconds

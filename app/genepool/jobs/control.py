@@ -14,7 +14,7 @@ from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
 from genepool.spec.definition import Job
 from genepool.spec.resolution import check_settings
-from genepool.store import jobs, leases, ledger, slices
+from genepool.store import budgets, jobs, leases, ledger, slices
 from genepool.store.slices import RunRow
 from genepool.store.status import JobRow, change_status, update_job
 
@@ -57,6 +57,7 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
         if job.status in ENDED:
             check_quota(service, connection, project)
         jobs.replace_spec(connection, job.number, spec)
+        budgets.set_limit(connection, job.number, spec.stop.evaluations)
         idle = leases.wake_up(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
         job = update_job(connection, job, spec_version=job.spec_version + 1)
         if job.status not in ACTIVE:

@@ -14,7 +14,7 @@ from genepool.answers import ACTIVE, RejectionCode
 from genepool.black_box.replies import MissingFitnessError, Reply, read_reply
 from genepool.jobs.service import ConflictError, Service
 from genepool.spelling import suggest
-from genepool.store import candidate_leases, leases, ledger
+from genepool.store import candidate_leases, leases, ledger, sharing
 from genepool.store.slices import run_ids
 from genepool.store.status import JobRow
 
@@ -77,7 +77,7 @@ def ask(
         )
         if not runs:
             return Handout(job, [], False)
-        gave_up = False
+        gave_up, idle = False, sharing.settle(connection, job)  # a source's lease may have ended
         for run in runs:
             if len(candidates) < count:
                 grant = candidate_leases.grant(
@@ -90,7 +90,7 @@ def ask(
                 ]
         demand = math.ceil((count + sum(run.out for run in runs)) / len(runs))
         is_news = gave_up or demand != runs[0].demand
-        idle = leases.wake_up(connection, job.number, demand=demand) if is_news else 0
+        idle = leases.wake_up(connection, job.number, demand=demand) if is_news else idle
     service.notifier.notify("io", idle)
     return Handout(job, candidates, demand > runs[0].demand)
 
@@ -111,7 +111,8 @@ def tell(
             else:
                 rejected.append(_UNKNOWN.to(report))
         for run, numbered in by_run.items():
-            rejected += _settle(connection, job, run, numbered)
+            rejected += _store(connection, job, run, numbered)
+        sharing.settle(connection, job)
         is_news = len(rejected) < len(reports)
         idle = leases.wake_up(connection, job.number, ended_too=True) if is_news else 0
     service.notifier.notify("io", idle)
@@ -125,7 +126,7 @@ def count_told(service: Service, job: JobRow) -> int:
         return sum(ledger.count_finished(connection, run) for run in runs)
 
 
-def _settle(
+def _store(
     connection: Connection, job: JobRow, run: int, reports: list[tuple[int, Report]]
 ) -> list[dict[str, str]]:
     goal = orjson.loads(job.goal)

@@ -51,9 +51,11 @@ def evaluations_page(service: Service, job: JobRow, after: str | None, limit: in
     first_run, number = map(int, after.split("-")) if after else (0, -1)
     items: list[dict[str, Any]] = []
     with service.database.read() as connection:
-        for run in slices.list_runs(connection, job.number)[first_run:]:
+        runs = slices.list_runs(connection, job.number)
+        positions = {run.id: run.position for run in runs}
+        for run in runs[first_run:]:
             entries = ledger.list_finished(connection, run.id, number, limit + 1 - len(items))
-            items += _describe_entries(run.position, entries)
+            items += _describe_entries(entries, positions)
             number = -1
     return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}
 
@@ -97,16 +99,20 @@ def _run_id(connection: Connection, job: JobRow, position: int) -> int:
     raise NotFoundError("No such job")
 
 
-def _describe_entries(position: int, entries: Sequence[ledger.Entry]) -> list[dict[str, Any]]:
+def _describe_entries(
+    entries: Sequence[ledger.Entry], positions: dict[int, int]
+) -> list[dict[str, Any]]:
     return [
         {
-            "id": ledger.candidate_id(position, entry.number),
-            "run": position,
+            "id": ledger.candidate_id(positions[entry.run], entry.number),
+            "run": positions[entry.run],
             **{
                 name: orjson.Fragment(getattr(entry, name) or "null")
                 for name in ("x", "fitness", "constraints", "equalities", "info")
             },
             "error": entry.error,
+            "copy_of": entry.source_run
+            and ledger.candidate_id(positions[entry.source_run], entry.source_number),
             "finished_at": datetime.fromtimestamp(entry.finished_at, UTC),
         }
         for entry in entries

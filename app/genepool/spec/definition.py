@@ -3,7 +3,7 @@
 import base64
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
-from pydantic import ConfigDict, Field, JsonValue, field_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from genepool.black_box.secrets import SecretText, SecretUrl
 from genepool.engine.algorithms import AnyAlgorithm
@@ -14,6 +14,7 @@ from genepool.engine.core.stop import Stop
 from genepool.engine.encodings import AnyEncoding
 from genepool.engine.runs.islands import Migration
 from genepool.problems.fitness import Fitness
+from genepool.spelling import misspelt_field
 
 MAX_RUNS = 100
 MAX_OBJECTIVES = 15
@@ -44,6 +45,13 @@ class Evaluated(Settings):
     fitness: float | list[float] | None
     constraints: list[float] | None = None
     equalities: list[float] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_near_misses(cls, row: Any) -> Any:
+        if isinstance(row, dict) and (slip := misspelt_field(row)):
+            raise ValueError(f"In this row, {slip}")
+        return row
 
 
 class Webhook(Settings):

@@ -24,6 +24,7 @@ _AVAILABLE = (
         evaluations.c.expiries + case((_UNTIL.is_(None), 0), else_=1),
     )
     .where(OF_RUN, IS_OPEN, or_(_UNTIL.is_(None), bindparam("now") >= _UNTIL))
+    .where(evaluations.c.source_run.is_(None), ~evaluations.c.deferred)
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
 )

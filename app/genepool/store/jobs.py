@@ -16,7 +16,8 @@ from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import Job
 from genepool.spec.resolution import Resolution
 from genepool.store.bulk import among
-from genepool.store.status import JobRow, timestamp, with_warnings
+from genepool.store.clock import stamped, timestamp
+from genepool.store.status import JobRow, with_warnings
 from genepool.store.tables import jobs, runs, specs, tags
 
 Queue = Literal["compute", "io"]
@@ -31,7 +32,7 @@ _FIND = select(jobs).where(jobs.c.id == bindparam("id"), _IN_PROJECT)
 _FIND_AND_LOCK = _FIND.with_for_update(key_share=True)
 _FIND_BY_KEY = select(jobs).where(_IN_PROJECT, jobs.c.idempotency_key == bindparam("key"))
 _COUNT_OPEN = select(func.count()).where(_IN_PROJECT, jobs.c.status.in_((*ACTIVE, "paused")))
-_INSERT = jobs.insert().returning(jobs)
+_INSERT = stamped(jobs.insert().returning(jobs))
 _SPEC = select(specs.c.spec, specs.c.format).where(specs.c.job == bindparam("job"))
 _VERSIONS = select(jobs.c.number, jobs.c.version).where(among(jobs.c.number, "numbers"))
 
@@ -69,14 +70,13 @@ def insert_job(
         "idempotency_key": key,
         "request_digest": digest,
         "created_at": now,
-        "updated_at": now,
     }
     if isinstance(http := spec.fitness, Http):
         # Runs split the job's slots, unless there are too few: then they pool them.
         own_pool = f"job:{identifier}" if spec.runs > http.concurrency else None
         pool = f"named:{http.pool}" if http.pool else own_pool
         columns |= {"pool": pool, "concurrency": http.concurrency}
-    job = connection.execute(_INSERT, columns).one()
+    job = connection.execute(_INSERT[connection.dialect.name], columns).one()
     owner = {"job": job.number}
     connection.execute(specs.insert(), owner | _stored(spec))
     due = owner | {"queue": queue, "due_at": now}

@@ -36,6 +36,8 @@ class Lease:
     """The run's running time before this lease."""
     evaluations: int
     """The run's stored evaluations before this lease."""
+    budget: int | None
+    """How many evaluations the run may have, where a resume has set that."""
     wake_ups: int
     """The news that the owner has taken in."""
     valid_until: float
@@ -155,6 +157,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         token=run.token,
         seconds=run.seconds,
         evaluations=run.evaluations,
+        budget=run.budget,
         wake_ups=run.wake_ups,
         valid_until=run.due_at,
         probing=job.probing,

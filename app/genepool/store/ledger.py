@@ -52,7 +52,7 @@ _OUTCOME = (
     + func.coalesce(evaluations.c.equalities, "null")
     + "]"
 )
-_RESULT = ("fitness", "constraints", "equalities", "info", "error", "poll_url", "finished_at")
+RESULT = ("fitness", "constraints", "equalities", "info", "error", "poll_url", "finished_at")
 [_NUMBER] = listed(evaluations, "number")
 _ITS_OUTCOME = select(_OUTCOME).where(OF_RUN, evaluations.c.number == _NUMBER, _IS_FINISHED)
 _FINISHED = select(_NUMBER, _ITS_OUTCOME.scalar_subquery())
@@ -89,7 +89,7 @@ def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> se
         outcome = reply.outcome
         values = map(_dump, (outcome.fitness, outcome.constraints, outcome.equalities))
         rows.append((number, *values, reply.info, reply.error, None, now))
-    return update_open(connection, run, _RESULT, rows)
+    return update_open(connection, run, RESULT, rows)
 
 
 def update_open(
@@ -136,6 +136,11 @@ def results(
     )
     rows = connection.execute(later.order_by(evaluations.c.number).limit(limit))
     return [(number, x.encode(), Outcome(*orjson.loads(outcome))) for number, x, outcome in rows]
+
+
+def digests(run_ids: Collection[int], texts: Iterable[bytes]) -> list[int]:
+    """Return the digests that these candidates would have in each of these runs."""
+    return [_digest(run, x) for x in texts for run in run_ids]
 
 
 def open_entries(connection: Connection, run: int) -> Sequence[Entry]:

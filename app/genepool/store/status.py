@@ -11,6 +11,7 @@ import structlog
 from sqlalchemy import Connection, Row, bindparam, select
 
 from genepool.answers import ACTIVE, ENDED, JobState, Status
+from genepool.store.clock import stamped, timestamp
 from genepool.store.tables import jobs, outbox
 
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
@@ -22,7 +23,7 @@ _FIELDS = tuple(Status.model_fields)
 _TIMES = tuple(name for name in _FIELDS if name.endswith("_at"))
 _NUMBERED = jobs.c.number == bindparam("job")
 _LOCK = select(jobs).where(_NUMBERED).with_for_update(key_share=True)
-_UPDATE = jobs.update().where(_NUMBERED).returning(jobs)
+_UPDATE = stamped(jobs.update().where(_NUMBERED).returning(jobs))
 
 
 def describe(job: JobRow) -> dict[str, Any]:
@@ -36,11 +37,6 @@ def describe(job: JobRow) -> dict[str, Any]:
     return status
 
 
-def timestamp() -> float:
-    """Return the time to the microsecond, so that it equals itself when a client sends it back."""
-    return datetime.now(UTC).timestamp()
-
-
 def is_live(job: JobRow) -> bool:
     """Whether workers should work on the job."""
     return bool(job.status in ACTIVE or job.probing)
@@ -52,8 +48,8 @@ def lock_job(connection: Connection, number: int) -> JobRow | None:
 
 def update_job(connection: Connection, job: JobRow, **columns: Any) -> JobRow:
     """Write to a locked job anything but `status`."""
-    stamp = {"job": job.number, "version": job.version + 1, "updated_at": timestamp()}
-    return connection.execute(_UPDATE, columns | stamp).one()
+    version = {"job": job.number, "version": job.version + 1}
+    return connection.execute(_UPDATE[connection.dialect.name], columns | version).one()
 
 
 def with_warnings(stored: str, new: Iterable[str]) -> str:

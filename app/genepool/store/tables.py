@@ -82,6 +82,8 @@ jobs = Table(
     Column("started_at", Double),
     _required("updated_at", Double),
     Column("finished_at", Double),
+    # On PostgreSQL it is not needed, and would make each update rewrite every index.
+    Index("jobs_by_change", "updated_at").ddl_if(dialect="sqlite"),
     Index("jobs_by_project", "project", "number"),
     Index("jobs_by_status", "status", "project", "number"),
     Index("jobs_by_pool", "project", "pool", **_where("pool IS NOT NULL")),
@@ -121,6 +123,7 @@ runs = Table(
     _zero("demand", Integer),  # how many candidates the callers of `ask` hold or want
     _zero("slots", Integer),  # how many of its pool's slots it holds
     Column("slot_wanted_at", Double),
+    Column("budget", BigInteger),  # its part of the limit on evaluations, once the job is resumed
     *_counters(),
     Column("violation", Double),
     _zero("seconds", Double),
@@ -164,6 +167,9 @@ evaluations = Table(
     Column("poll_url", Text),
     Column("leased_until", Double),
     _zero("expiries", Integer),
+    _zero("deferred", Boolean),  # issued before the limit was lowered, and now beyond it
+    Column("source_run", BigInteger),  # for a copy, another run's entry for the same candidate
+    Column("source_number", BigInteger),
     Column("finished_at", Double),
     # Only the cache's query has this condition, so no planner can misuse the index for another.
     Index("evaluations_by_candidate", "digest", **_where(IS_CACHED)),

@@ -22,8 +22,6 @@ from genepool_worker.addresses import AddressRules, is_forbidden
 from genepool_worker.evaluators.messages import Messages, UnreadableReplyError
 
 MAX_REPLY_BYTES = 8_000_000
-SCOUT = -1
-"""The number of a candidate that is sent before the run has proposed it."""
 _LONGEST_RETRY_AFTER = 3600
 
 
@@ -34,8 +32,9 @@ class Trouble(Enum):
     SUSPECT = auto()  # a 400 or no fitness: the candidate's fault, or the set-up's
     UNSCORABLE = auto()  # 422
     THROTTLED = auto()  # 429
-    CRASHED = auto()  # 500
-    UNAVAILABLE = auto()  # any other 5xx, or no connection
+    CRASHED = auto()  # any 5xx but 503
+    UNAVAILABLE = auto()  # 503
+    UNREACHABLE = auto()  # no connection
     CUT = auto()  # a timeout or a broken connection, after which the call may have cost
 
 
@@ -46,7 +45,7 @@ _BY_STATUS = {
     408: Trouble.CUT,
     422: Trouble.UNSCORABLE,
     429: Trouble.THROTTLED,
-    500: Trouble.CRASHED,
+    503: Trouble.UNAVAILABLE,
 }
 
 
@@ -90,7 +89,7 @@ class Endpoint:
 
     async def score(self, call: Call, remember: Callable[[Call], Awaitable[None]]) -> list[Reply]:
         """Post the candidates, or go on polling for them. `remember` stores a new poll URL."""
-        ids = [self._id(number, text) for number, text in call.candidates.items()]
+        ids = [candidate_id(self._position, number) for number in call.candidates]
         response = await (self._poll(call) if call.poll_url else self._post(call, ids))
         waiting_since = time.monotonic()
         while response.status == 202:
@@ -106,11 +105,6 @@ class Endpoint:
             await remember(call)
             raise self._error(Trouble.CUT, "the evaluation that it had accepted is gone", response)
         return self._read(response, ids)
-
-    def _id(self, number: int, text: bytes) -> str:
-        if number == SCOUT:
-            return f"{self._position}-scout-{hashlib.sha256(text).hexdigest()[:12]}"
-        return candidate_id(self._position, number)
 
     async def _post(self, call: Call, ids: list[str]) -> _Response:
         name = ids[0] if len(ids) == 1 else hashlib.sha256(",".join(ids).encode()).hexdigest()[:20]
@@ -149,7 +143,7 @@ class Endpoint:
                     Trouble.FORBIDDEN, f"The address of {url.host} is not allowed. {rule}"
                 ) from None
             cause = getattr(error, "certificate_error", None) or error.os_error
-            raise CallError(Trouble.UNAVAILABLE, f"No connection to {url.host}: {cause}") from None
+            raise CallError(Trouble.UNREACHABLE, f"No connection to {url.host}: {cause}") from None
         except TimeoutError:
             raise CallError(
                 Trouble.CUT, f"The call timed out after {self._timeout.total:g} s"
@@ -172,7 +166,7 @@ class Endpoint:
     def _read(self, response: _Response, ids: list[str]) -> list[Reply]:
         status = response.status
         if not 200 <= status < 300:
-            otherwise = Trouble.UNAVAILABLE if status >= 500 else Trouble.MISDIRECTED
+            otherwise = Trouble.CRASHED if status >= 500 else Trouble.MISDIRECTED
             remark = "redirects are not followed" if 300 <= status < 400 else ""
             raise self._error(_BY_STATUS.get(status, otherwise), remark, response)
         try:

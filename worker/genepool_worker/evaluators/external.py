@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
@@ -27,7 +27,7 @@ class ExternalEvaluator:
     def capacity(self) -> int:
         return max(self._run.task.concurrency, self._demand or 0)
 
-    def offer(self, candidates: Mapping[int, bytes]) -> None:
+    def offer(self, candidates: Mapping[int, bytes], copies: Collection[int]) -> None:
         if candidates or not self._run.is_waiting:
             self._active_at = time.monotonic()
 
@@ -49,6 +49,12 @@ class ExternalEvaluator:
                 return {}
         await asyncio.sleep(0)  # lets `serve` end
         return {}
+
+    def take_stalled(self) -> list[int]:
+        return []
+
+    def finish(self, skipped: Collection[int]) -> None:
+        self.close()
 
     def close(self) -> None:
         self._closed.set()

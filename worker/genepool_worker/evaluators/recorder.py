@@ -1,14 +1,16 @@
 """Commits results as they arrive, in groups."""
 
 import asyncio
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from sqlalchemy import Connection
 
 from genepool.black_box.replies import Reply
 from genepool.engine.core.task import Outcome
-from genepool.store import leases, ledger
+from genepool.store import leases, ledger, sharing
 from genepool.store.leases import Lease
+from genepool.store.status import update_job, with_warnings
 from genepool_worker.evaluators.endpoint import Call
 from genepool_worker.worker import Worker
 
@@ -18,19 +20,48 @@ class Recorder:
         self._worker, self._lease = worker, lease
         self._writing = asyncio.Lock()
         self._unwritten: dict[int, Reply] = {}
+        self._held: dict[int, Reply] = {}
         self._committed: dict[int, Outcome] = {}
         self.news = asyncio.Event()
 
     async def record(self, replies: dict[int, Reply]) -> None:
         """Return once these are committed, together with all that arrive during another commit."""
         group = self._unwritten
-        group |= replies
+        group |= self._held | replies
+        self._held = {}
         async with self._writing:
             if group is self._unwritten:
                 self._unwritten = {}
                 await asyncio.to_thread(self._worker.write, self._write, group)
-                self._committed |= {number: reply.outcome for number, reply in group.items()}
-                self.news.set()
+                self.announce({number: reply.outcome for number, reply in group.items()})
+
+    def hold(self, replies: dict[int, Reply]) -> None:
+        """Keep failures back until the next result, so that a pause can still spare them."""
+        self._held |= replies
+
+    async def release_held(self) -> None:
+        if self._held:
+            await self.record({})
+
+    def announce(self, committed: Mapping[int, Outcome]) -> None:
+        self._committed |= committed
+        self.news.set()
+
+    async def leave_open(self, calls: Collection[Call]) -> None:
+        """Say that these calls' candidates are left without a result."""
+        warnings = [
+            f"Candidate {ledger.candidate_id(self._lease.position, number)} still failed when the"
+            " search ended, with nothing left to show whether the endpoint was down. It spent no"
+            f" budget, and an extension tries it again. {call.error}"
+            for call in calls
+            for number in call.candidates
+        ]
+
+        def write(connection: Connection) -> None:
+            job = leases.hold(connection, self._lease)
+            update_job(connection, job, warnings=with_warnings(job.warnings, warnings))
+
+        await asyncio.to_thread(self._worker.write, write)
 
     async def remember_poll_url(self, call: Call) -> None:
         def write(connection: Connection) -> None:
@@ -48,5 +79,6 @@ class Recorder:
         return committed
 
     def _write(self, connection: Connection, replies: dict[int, Reply]) -> None:
-        leases.hold(connection, self._lease)
+        job = leases.hold(connection, self._lease)
         ledger.record(connection, self._lease.run, replies)
+        sharing.settle(connection, job)

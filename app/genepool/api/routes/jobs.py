@@ -14,7 +14,7 @@ from genepool.api.examples import JOB_EXAMPLES
 from genepool.jobs import control, submission
 from genepool.jobs.control import Resumption
 from genepool.spec.definition import Job
-from genepool.store import jobs
+from genepool.store import clock, jobs
 from genepool.store.jobs import JobFilter
 from genepool.store.status import JobRow, describe
 
@@ -67,16 +67,22 @@ def list_jobs(
     tag: Annotated[list[str] | None, Query(max_length=20, description="All of these.")] = None,
     id: Annotated[list[str] | None, _Joined, Query(description="Any of these.")] = None,
     changed_after: datetime | None = None,
-    after: Annotated[int | None, Query(ge=0, le=2**62)] = None,
+    after: Annotated[str | None, Query(pattern="^[0-9]{1,18}(-[0-9]{1,16})?$")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
     """List statuses, newest first. `status` and `id` can be repeated, or joined by commas."""
     moment = changed_after and changed_after.replace(tzinfo=changed_after.tzinfo or UTC)
     wanted = JobFilter(status or (), tag or (), id or (), moment.timestamp() if moment else None)
+    before, _, first_horizon = (after or "").partition("-")
     with caller.service.database.read() as connection:
-        found = list(jobs.list_jobs(connection, caller.project, wanted, after, limit + 1))
-    following = found[limit - 1].number if len(found) > limit else None
-    return json_answer({"items": caller.statuses(found[:limit]), "next": following})
+        # Every page keeps the first one's horizon, since its jobs may have changed meanwhile.
+        horizon = int(first_horizon) if first_horizon else clock.horizon(connection)
+        number = int(before) if before else None
+        found = list(jobs.list_jobs(connection, caller.project, wanted, number, limit + 1))
+    statuses, latest = caller.statuses(found[:limit]), datetime.fromtimestamp(horizon / 1e6, UTC)
+    items = [each | {"updated_at": min(each["updated_at"], latest)} for each in statuses]
+    following = f"{found[limit - 1].number}-{horizon}" if len(found) > limit else None
+    return json_answer({"items": items, "next": following})
 
 
 @router.get("/{id}", response_model=Status, responses={304: {"description": "Not modified"}})

@@ -59,7 +59,9 @@ export async function show({ root, signal, query }) {
     refill(nothing, !items.length && explainNothing(query));
     const link = (words, after) =>
       h("a", { class: "button", href: address(query, { after }) }, words);
-    refill(pager, query.has("after") && link("Newest", ""), next !== null && link("Older", next));
+    // The rest of `next` would hold the older page's times at this moment, and that page is live.
+    const older = next !== null && link("Older", parseInt(next, 10));
+    refill(pager, query.has("after") && link("Newest", ""), older);
     return items.some(isActive) ? 1 : 3;
   });
 }

@@ -1,6 +1,6 @@
 """A run on a black box: it issues numbered candidates and accepts their outcomes later."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -47,13 +47,18 @@ class BlackBoxRun(Run):
         self._given = {self._texts(genes)[0]: outcome for genes, outcome in task.evaluated}
         self._space = task.encoding.count_candidates()
         self._issued: dict[int, bytes] = {}
-        awaiting = np.flatnonzero((state.pending.awaited >= 0) & (not task.noisy))
-        texts = self._texts(state.pending.members.genes[awaiting])
-        self._in_flight = dict(zip(texts, state.pending.awaited[awaiting].tolist(), strict=True))
+        self._in_flight: dict[bytes, int] = {}
+        for batch in filter(None, () if task.noisy else (state.pending, self.box.skipped)):
+            out = batch.take(np.flatnonzero(batch.awaited >= 0))
+            texts = self._texts(out.members.genes)
+            self._in_flight.update(zip(texts, out.awaited.tolist(), strict=True))
         self._text_of = {number: text for text, number in self._in_flight.items()}
-        self._whole_budget = self.budget
-        if self._confirms:
-            self.budget -= confirmation_budget(task)
+        self.set_budget(self.budget)
+
+    def set_budget(self, evaluations: int) -> None:
+        self._whole_budget = evaluations
+        reserved = confirmation_budget(self.task) if self._confirms else 0
+        self.budget = max(evaluations - reserved, min(self.box.issued, evaluations))
 
     @property
     def outstanding(self) -> int:
@@ -71,10 +76,30 @@ class BlackBoxRun(Run):
     def awaited(self) -> list[int]:
         """Return the numbers of the evaluations whose outcomes have not been accepted."""
         numbers = {number for batch in self._batches() for number in batch.awaited.tolist()}
-        return sorted(number for number in numbers if number >= 0)
+        return sorted(number for number in numbers | self.skipped() if number >= 0)
+
+    def skipped(self) -> set[int]:
+        return set(self.box.skipped.awaited.tolist()) if self.box.skipped else set()
+
+    def skip(self, numbers: Collection[int]) -> None:
+        """Go on as if these had no score. A score that comes after all joins as an immigrant."""
+        skipped = self.box.skipped or Pending.of(self.task.empty_population())
+        self.box.skipped = skipped
+        for batch in self._batches():
+            rows = np.flatnonzero(np.isin(batch.awaited, list(numbers)))
+            for row in rows:
+                if batch.awaited[row] not in skipped.awaited:
+                    skipped.extend(batch.take(np.array([row])))
+                    self.state.evaluations += 1
+            if len(rows):
+                self._fill(batch, rows, [Outcome(None)] * len(rows))
+                self.box.has_failures_or_constraints = True
+        skipped.members.scores[ID] = FOREIGN
 
     def accept(self, outcomes: Mapping[int, Outcome]) -> None:
         """Take the outcomes of awaited evaluations, by number."""
+        if self.box.skipped:
+            self._take_back(self.box.skipped, outcomes)
         for batch in self._batches():
             waiting = batch.awaited.tolist()
             rows = np.array([row for row, number in enumerate(waiting) if number in outcomes], int)
@@ -97,8 +122,10 @@ class BlackBoxRun(Run):
 
     def stop_reason(self) -> StopReason | None:
         confirmation = self.box.confirmation
+        if confirmation and confirmation.is_done:
+            return confirmation.reason
         if confirmation:
-            return confirmation.reason if confirmation.is_done else None
+            return "evaluations" if self.state.evaluations >= self._whole_budget else None
         return None if self._confirms else self._search_stop_reason()
 
     def meets_target(self) -> bool:
@@ -132,6 +159,13 @@ class BlackBoxRun(Run):
         best = best_members(state.best.join(scored)) if has_constraints else None
         super().note(scored)
         state.best = best or state.best
+
+    def _take_back(self, skipped: Pending, outcomes: Mapping[int, Outcome]) -> None:
+        """Make the skipped candidates that have an outcome now ordinary awaited ones again."""
+        scored = [number for number, outcome in outcomes.items() if outcome.fitness is not None]
+        self.state.pending.extend(skipped.take(np.flatnonzero(np.isin(skipped.awaited, scored))))
+        self.box.skipped = skipped.take(np.flatnonzero(~np.isin(skipped.awaited, list(outcomes))))
+        self.state.evaluations -= len(skipped) - len(self.box.skipped)
 
     def _scored_before(self, kept: Population) -> Population:
         awaited = set(self.awaited())
@@ -189,6 +223,9 @@ class BlackBoxRun(Run):
     def _is_exhausted(self) -> bool:
         seen_all = not self.task.noisy and self.box.issued + len(self._given) >= self._space
         return seen_all or is_hopeless(self.box.fruitless, self._space)
+
+    def _unspent(self) -> int:
+        return max(self._whole_budget - self.box.issued, 0)
 
     def _may_propose(self) -> bool:
         return self.box.issued < self.budget and not self._is_exhausted()
@@ -266,7 +303,7 @@ class BlackBoxRun(Run):
     def _begin_confirmation(self, reason: StopReason) -> bool:
         if not self._confirms:
             return False
-        trials = min(confirmation_budget(self.task), self._whole_budget - self.box.issued)
+        trials = min(confirmation_budget(self.task), self._unspent())
         contenders = self.state.best.join(self.population())
         recommended = self.search.recommend(self.state.search, self.search_task)
         if self.box.has_failures_or_constraints and count_finalists(trials) == 1:
@@ -284,6 +321,8 @@ class BlackBoxRun(Run):
             if self._may_propose() and not self._search_stop_reason():
                 self.box.confirmation = None  # the job has been extended
             return self.box.confirmation is None
+        if len(trials):  # the limit may have been lowered since the plan was made
+            confirmation.trials_left = min(confirmation.trials_left, self._unspent())
         genes = confirmation.next_trials(self.task)
         trials.add(genes, 0)
         trials.awaited[:] = [self._number(text) for text in self._texts(genes)]

@@ -61,6 +61,7 @@ def dump_run(run: Run) -> bytes:
         "is_inherited": state.inherited is not None,
         "pending": _write_pending(state.pending),
         "confirmation": box.confirmation and _write_confirmation(box.confirmation),
+        "skipped": _write_pending(box.skipped) if box.skipped else None,
         "search": {"tag": _tag(run.algorithm), "state": to_tree(state.search)},
     }
     return pack(FORMAT, envelope)
@@ -70,6 +71,8 @@ def load_run(stored: bytes, algorithm: Algorithm[Any]) -> Loaded:
     envelope = unpack(FORMAT, stored)
     confirmation = envelope["confirmation"] and _read_confirmation(envelope["confirmation"])
     box = _read_counters(envelope["black_box"], _BLACK_BOX_COUNTERS)
+    if skipped := envelope.get("skipped"):
+        box["skipped"] = _read_pending(skipped)
     state = RunState(
         rng=envelope["generator"].copy(),
         best=_read_members(envelope["best"]),

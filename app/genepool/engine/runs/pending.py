@@ -27,8 +27,14 @@ class Pending:
     def add(self, genes: Genes, first_id: int) -> None:
         scores = np.full((len(self.members.scores), len(genes)), np.inf)
         scores[ID] = first_id + np.arange(len(genes))
-        self.members = self.members.join(Population(genes, scores))
-        self.awaited = np.concatenate((self.awaited, np.full(len(genes), UNISSUED)))
+        self.extend(Pending(Population(genes, scores), np.full(len(genes), UNISSUED)))
+
+    def take(self, rows: Indices) -> "Pending":
+        return Pending(self.members.take(rows), self.awaited[rows])
+
+    def extend(self, other: "Pending") -> None:
+        self.members = self.members.join(other.members)
+        self.awaited = np.concatenate((self.awaited, other.awaited))
 
     def unissued(self) -> Indices:
         return np.flatnonzero(self.awaited == UNISSUED)

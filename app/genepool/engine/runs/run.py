@@ -54,6 +54,10 @@ class Run(ABC):
     def advance(self, until: float) -> None:
         """Work until the clock shows `until`, the run stops, or it has to wait."""
 
+    def set_budget(self, evaluations: int) -> None:
+        """Let the run have this many evaluations in all, whatever its task was sized for."""
+        self.budget = evaluations
+
     def stop_reason(self) -> StopReason | None:
         state = self.state
         if self._target > -math.inf and self.meets_target():

@@ -23,6 +23,8 @@ class BlackBoxState:
     """How many proposals have passed since an evaluation was last issued."""
     has_failures_or_constraints: bool = False
     confirmation: Confirmation | None = None
+    skipped: Pending | None = None
+    """Candidates that the search took for failures, though their outcomes are still awaited."""
 
 
 @dataclass(slots=True)
