@@ -15,8 +15,10 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("warnings", sa.Text(), server_default="[]", nullable=False))
     op.execute("ALTER TABLE runs RENAME COLUMN nudges TO wake_ups")
     op.add_column("evaluations", sa.Column("equalities", sa.Text(), nullable=True))
-    deferred = sa.Column("deferred", sa.Boolean(), server_default=sa.text("false"), nullable=False)
-    op.add_column("evaluations", deferred)
+    op.add_column(
+        "evaluations",
+        sa.Column("deferred", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+    )
     op.add_column("evaluations", sa.Column("source_run", sa.BigInteger()))
     op.add_column("evaluations", sa.Column("source_number", sa.BigInteger()))
     op.add_column("runs", sa.Column("budget", sa.BigInteger()))
