@@ -13,6 +13,7 @@ from genepool.engine.algorithms.continuous.genetic import GeneticSolver
 from genepool.engine.algorithms.continuous.line_search.solver import LineSearch
 from genepool.engine.algorithms.continuous.sampling import InteractionTest
 from genepool.engine.algorithms.continuous.staged import GIVEN, UNLIMITED, SearchStage, StagedState
+from genepool.engine.algorithms.surrogate_assisted.solver import SurrogateSolver
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.subspace import Subspace, active_loci, choice_loci, numbers
@@ -70,7 +71,7 @@ class Portfolio(CmaRestarts):
         # CMA-ES is slow on integers, and on constraints that only evaluations reveal.
         is_discontinuous = numbers(task).whole.any() or test.has_met_constraints()
         if is_discontinuous and self.surrogate and n <= 15:
-            genetic = GeneticSolver.start(task, state.archive, modelled=True)
+            genetic = SurrogateSolver.start(task, state.archive)
             return SearchStage("genetic", genetic, limit=20 + 10 * n)
         return None
 
@@ -102,10 +103,10 @@ class Portfolio(CmaRestarts):
     def _begin(self, method: str, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         n, spent = task.genome.length, sum(state.spent)
         if method == "genetic":
-            modelled = self._is_modelling(state)
             known = task.empty_population() if state.count_stages(method) else state.archive
-            limit = 100 + 10 * n if modelled else max(spent // 4, 200 * n)
-            return SearchStage(method, GeneticSolver.start(task, known, modelled), limit)
+            if self._is_modelling(state):
+                return SearchStage(method, SurrogateSolver.start(task, known), 100 + 10 * n)
+            return SearchStage(method, GeneticSolver.start(task, known), max(spent // 4, 200 * n))
         if method == "differential":
             horizon = max(spent // 2, 200 * n)
             size = max(shade_size(n, horizon), self.batch or 0)

@@ -56,6 +56,28 @@ class ScoreTrend(State):
         return 100 * (max(self.quartiles) - cost) < cost - incumbent.scores.item(COST, 0)
 
 
+@dataclass(slots=True)
+class Stagnation(State):
+    """Counts the results since a population's best was clearly better than all before."""
+
+    patience: int
+    results: int = 0
+    typical_cost: float = math.nan
+    """The median of the first members, against which gains are measured."""
+
+    def note(self, before: Population, after: Population, results: int) -> None:
+        """Compare the members, the best first, before and after these results joined them."""
+        if not math.isfinite(self.typical_cost) or len(after) <= 20:
+            self.typical_cost = float(after.cost[len(after) // 2])
+        violation, cost = (before.violation[0], before.cost[0]) if before else (np.inf, np.inf)
+        least_gain = 0.003 * abs(self.typical_cost - float(cost))
+        gained = after.violation[0] < 0.99 * violation or after.cost[0] < float(cost) - least_gain
+        self.results = 0 if gained else self.results + results
+
+    def is_over(self) -> bool:
+        return self.results >= self.patience
+
+
 def _improves(score: list[float], over: list[float]) -> bool:
     level = 0 if score[0] or over[0] else 1
     return score[level] + RESOLUTION * abs(score[level]) < over[level]

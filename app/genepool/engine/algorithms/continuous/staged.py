@@ -97,6 +97,8 @@ class Staged(Algorithm[StagedState]):
 
     @np.errstate(all="ignore")
     def tell(self, state: StagedState, task: Task, rng: Rng, scored: Population) -> bool:
+        if not len(scored.genes):
+            return False
         stage, own = state.stage, scored
         if challenge(scored.genes, scored.scores, state.best.genes, state.best.scores):
             state.incumbent_method = stage.method

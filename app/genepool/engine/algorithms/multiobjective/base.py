@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -18,8 +18,13 @@ from genepool.engine.algorithms.multiobjective.hypervolume import (
     reference_beyond,
 )
 from genepool.engine.algorithms.multiobjective.survival import Survivors, in_place, select_survivors
+from genepool.engine.algorithms.surrogate_assisted.pareto import (
+    MOST_LOCI,
+    SurrogateAssisted,
+    can_model,
+)
 from genepool.engine.arrays import Floats, Genes, Rng, Scores
-from genepool.engine.core.algorithm import MAX_POPULATION, Breed, Cycle
+from genepool.engine.core.algorithm import MAX_POPULATION, Breed, Cycle, Search
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.population import COST, Population
 from genepool.engine.core.state import State
@@ -58,6 +63,9 @@ class ParetoAlgorithm(Breeding[ParetoState]):
     """The worst fitness of interest in each objective, in your own signs and units. The history's
     `hypervolume` is measured from it; the search does not use it. By default the problem's own,
     or else one beyond the first population's worst, which the history then shows."""
+    surrogate: bool = False
+    """Whether models of a black box choose its first 400 candidates. It needs up to 100 `real`,
+    `integer` or `mixed` variables. `auto` sets it for budgets of up to 2,000."""
 
     @abstractmethod
     def bind_survivors(self, objectives: int) -> Survivors: ...
@@ -72,12 +80,18 @@ class ParetoAlgorithm(Breeding[ParetoState]):
             raise FieldError(message, "population_size")
         if resolved.batch > resolved.size:
             raise FieldError(f"Must be at most the population size, {resolved.size}", "brood_size")
+        if self.surrogate and not can_model(task):
+            message = f"Needs a black box with up to {MOST_LOCI} real, integer or mixed variables"
+            raise FieldError(message, "surrogate")
         point = resolved.reference_point
         if point is not None and len(point) != task.objectives:
             raise FieldError(
                 f"Expected {task.objectives}, one for each objective", "reference_point"
             )
         return resolved
+
+    def search(self, task: Task) -> Search[Any]:
+        return SurrogateAssisted(self) if self.surrogate else self
 
     def default_batch(self, task: Task) -> int:
         return math.ceil(self.size / 5) if task.asynchronous else self.size
