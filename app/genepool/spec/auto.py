@@ -11,6 +11,7 @@ from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.algorithms.linkage.gomea import Gomea
 from genepool.engine.algorithms.multiobjective.nsga import Nsga2, Nsga3
 from genepool.engine.algorithms.permutation.guided_annealing import GuidedAnnealing
+from genepool.engine.algorithms.surrogate_assisted.pareto import can_model
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.genomes import NUMERIC
@@ -28,9 +29,10 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
     budget = task.stop.evaluations or math.inf
     free = task.formulas is None  # a problem's own moves do not see a job's constraints
     plain_knapsack = isinstance(problem, Packings) and free and task.signs[0] < 0
+    modelled = can_model(task) and (task.stop.evaluations or 0) <= 2000
     table: list[tuple[bool, Algorithm[Any]]] = [
-        (task.objectives > 6, Nsga3()),
-        (task.objectives > 1, Nsga2(pruning="hypervolume")),
+        (task.objectives > 6, Nsga3(surrogate=modelled)),
+        (task.objectives > 1, Nsga2(pruning="hypervolume", surrogate=modelled)),
         (kind in NUMERIC, Portfolio()),
         (task.noisy, Generational()),
         (plain_knapsack, without_duplicates(task, 50, local_search=LocalSearch())),
