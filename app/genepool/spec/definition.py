@@ -107,6 +107,9 @@ class Job(Settings):
     """How many populations evolve in parallel."""
     migration: Migration | None = None
     webhook: Webhook | None = None
+    derived: dict[str, str] | None = Field(None, max_length=10, exclude_if=lambda it: it is None)
+    """Written by the service: fingerprints of what a spec took from its built-in problem. When you
+    edit the problem, those fields are derived anew, unless you have edited them too."""
 
     def resolved_algorithm(self) -> Algorithm[Any]:
         assert not isinstance(self.algorithm, Auto)

@@ -12,6 +12,7 @@ from genepool.engine.encodings.mixed import Mixed
 from genepool.problems.fitness import Problem
 from genepool.spec.auto import choose_algorithm
 from genepool.spec.definition import Auto, Job
+from genepool.spec.derived import with_fingerprints, without_outdated
 from genepool.spec.given import warn_of_given_rows
 from genepool.spec.tasks import build_task, whole_stop
 
@@ -24,6 +25,7 @@ class Resolution(NamedTuple):
 def resolve(job: Job, datasets: Datasets) -> Resolution:
     """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
     warnings: list[str] = []
+    job = without_outdated(job, warnings)
     if isinstance(job.fitness, Problem):
         with within("fitness"):
             job = job.replace(fitness=job.fitness.resolve(datasets, warnings))
@@ -45,7 +47,7 @@ def resolve(job: Job, datasets: Datasets) -> Resolution:
         stop=whole_stop(job, task.encoding, task.instance),
     )
     warnings += warn_of_given_rows(task, job.constraints)
-    return Resolution(spec, [*task.warnings, *warnings])
+    return Resolution(with_fingerprints(spec, job), [*task.warnings, *warnings])
 
 
 def check_settings(job: Job) -> None:

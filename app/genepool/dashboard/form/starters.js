@@ -47,6 +47,7 @@ async function loadExample(file) {
 
 export async function loadClone(id) {
   const spec = await readJson(`/v1/jobs/${encodeURIComponent(id)}/spec`);
+  if (spec.derived?.encoding) delete spec.encoding; // the problem gives it again
   const withoutNulls = (part) =>
     isObject(part)
       ? Object.fromEntries(Object.entries(part).filter(([, value]) => value !== null))

@@ -15,6 +15,7 @@ from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.mixed import Mixed, Name
 from genepool.engine.encodings.numbers import Real, RealBound
 from genepool.engine.encodings.variables.numbers import NumberVariable, RealVariable
+from genepool.engine.encodings.variables.variable import Variable
 from genepool.formulas.binding import Scope
 from genepool.formulas.functions import CONSTANTS
 from genepool.formulas.operands import Operand, constant, loci
@@ -71,6 +72,17 @@ class CurveFit(TableInput, Problem):
         if left_out := np.delete(table.row_numbers, model.counted).tolist():
             notes.append(f"A weight of 0 leaves row {listed(left_out)} out of the fit")
         return CurveFitting(fitting, "minimize", model, self._loss(), notes=notes)
+
+    def reconcile(self, encoding: Encoding, warnings: list[str]) -> Encoding | None:
+        """Return an encoding of unknown origin, or None if it is a copy of `parameters`."""
+        variables = encoding.variables if isinstance(encoding, Mixed) else {}
+        if not variables or not all(map(_is_from_spec, variables.values())):
+            return encoding
+        bounds = set(FitParameter.model_fields)
+        copied = [(name, each.model_dump(include=bounds)) for name, each in variables.items()]
+        if copied != [(name, each.model_dump()) for name, each in self.parameters.items()]:
+            warnings.append("The `encoding` differed from `parameters`, whose bounds are used")
+        return None
 
     def _narrowed(self, low: Floats, high: Floats) -> Iterator[str]:
         for (name, own), lowest, highest in zip(self.parameters.items(), low, high, strict=True):
@@ -148,6 +160,12 @@ class CurveFit(TableInput, Problem):
         return {"squared": Squared(), "absolute": Absolute(), "least_median": LeastMedian()}[
             self.loss
         ]
+
+
+def _is_from_spec(variable: Variable) -> bool:
+    """Whether it says only what a parameter does, with the nulls that a spec spells out."""
+    is_plain = isinstance(variable, RealVariable) and not (variable.step or variable.when)
+    return is_plain and {"step", "when"} <= variable.model_fields_set
 
 
 def _weights(formula: str, table: Table) -> Floats:
