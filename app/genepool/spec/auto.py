@@ -5,7 +5,6 @@ from typing import Any
 
 from genepool.engine.algorithms.continuous.portfolio import Portfolio
 from genepool.engine.algorithms.genetic.generational import Generational
-from genepool.engine.algorithms.genetic.refinement.local_search import LocalSearch
 from genepool.engine.algorithms.genetic.screening import Screening
 from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.algorithms.linkage.gomea import Gomea
@@ -16,8 +15,6 @@ from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.genomes import NUMERIC
 from genepool.engine.encodings.subset_genomes import SUBSETS
-from genepool.problems.knapsack.problem import Packings
-from genepool.problems.subset_search import without_duplicates
 
 
 def choose_algorithm(task: Task) -> Algorithm[Any]:
@@ -25,18 +22,14 @@ def choose_algorithm(task: Task) -> Algorithm[Any]:
     suggestion = task.instance.suggest_algorithm(task) if task.instance else None
     if suggestion and suggestion.suits(task):
         return suggestion
-    kind, problem, expensive = task.genome.kind, task.instance, task.is_black_box
+    kind, expensive = task.genome.kind, task.is_black_box
     budget = task.stop.evaluations or math.inf
-    free = task.formulas is None  # a problem's own moves do not see a job's constraints
-    plain_knapsack = isinstance(problem, Packings) and free and task.signs[0] < 0
     modelled = can_model(task) and (task.stop.evaluations or 0) <= 2000
     table: list[tuple[bool, Algorithm[Any]]] = [
         (task.objectives > 6, Nsga3(surrogate=modelled)),
         (task.objectives > 1, Nsga2(pruning="hypervolume", surrogate=modelled)),
         (kind in NUMERIC, Portfolio()),
         (task.noisy, Generational()),
-        (plain_knapsack, without_duplicates(task, 50, local_search=LocalSearch())),
-        (isinstance(problem, Packings), without_duplicates(task, 200)),
         (expensive and kind == "permutation", GuidedAnnealing()),
         (expensive and kind in SUBSETS and budget <= 5000, Screening()),
         (kind == "bits" and budget >= task.genome.length / 8, Gomea()),
