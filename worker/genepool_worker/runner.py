@@ -10,6 +10,7 @@ from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.runs.checkpoint import dump_run
 from genepool.engine.runs.islands import Exchange
 from genepool.spec.runs import open_island
+from genepool.spec.stored import require_plugins
 from genepool.spec.summary import take_progress
 from genepool.spec.tasks import build_task
 from genepool.stopwatch import Stopwatch
@@ -44,6 +45,7 @@ class Runner:
         spec = worker.read(jobs.load_spec, lease.job.number)
         if spec is None:
             raise LeaseLostError
+        require_plugins(spec)
         self.spec = spec
         self.stopwatch = Stopwatch(lease.seconds)
         datasets = datasets_of(worker.database, lease.job.project)

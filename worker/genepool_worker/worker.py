@@ -4,7 +4,7 @@ import errno
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
@@ -14,6 +14,7 @@ from genepool.engine.core.packing import UnreadableStateError
 from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import Notifier
 from genepool.settings import ServiceSettings
+from genepool.spec.errors import MissingPluginError
 from genepool.store import leases
 from genepool.store.database import OUTAGES, Database, log_outage
 from genepool.store.jobs import Queue
@@ -65,6 +66,9 @@ class Worker:
                     yield
                 except* (LeaseLostError, *OUTAGES):
                     log.info("gave up the run")
+                except* MissingPluginError as errors:
+                    with suppress(LeaseLostError, *OUTAGES):
+                        self.write(_pause, lease, str(errors.exceptions[0]))
                 except* Exception as errors:
                     log.exception("the run failed")
                     self._fail(lease, errors.exceptions[0])
@@ -137,3 +141,8 @@ class Worker:
                     leases.renew(self.database, ageing, seconds)
                 except OUTAGES as error:
                     log_outage(error)
+
+
+def _pause(connection: Connection, lease: Lease, reason: str) -> None:
+    leases.interrupt(connection, lease, "paused", reason)
+    leases.release(connection, lease, has_work=False)

@@ -15,6 +15,7 @@ from genepool.data.dataset import UnreadableFileError
 from genepool.engine.core.packing import UnreadableStateError
 from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
+from genepool.spec.errors import MissingPluginError
 from genepool.spec.shapes import Shapes
 from genepool.store.database import OUTAGES, log_outage
 
@@ -25,6 +26,7 @@ _RETRY = {"Retry-After": "2"}
 _STATUSES = {
     NotFoundError: 404,
     ConflictError: 409,
+    MissingPluginError: 409,
     UnreadableStateError: 409,
     UnreadableFileError: 422,
     QuotaError: 429,

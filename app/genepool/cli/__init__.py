@@ -1,10 +1,13 @@
 """The `genepool` command. Commands import what they need, so that the light ones start quickly."""
 
 import os
+import sys
 
 import typer
 
 from genepool.cli import jobs, keys, run, service
+from genepool.cli.terminal import Exit, say
+from genepool.spec.errors import PluginError
 
 app = typer.Typer(
     help="Runs genetic-algorithm optimization jobs.",
@@ -22,4 +25,8 @@ def main() -> None:
     # Each worker has one core, and a result must not depend on how many threads BLAS found.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
-    app()
+    try:
+        app()
+    except PluginError as error:
+        say(f"Error: {error}")
+        sys.exit(Exit.FAILED)

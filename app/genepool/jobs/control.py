@@ -14,6 +14,7 @@ from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
 from genepool.spec.definition import Job
 from genepool.spec.resolution import check_settings
+from genepool.spec.stored import require_plugins
 from genepool.store import budgets, jobs, leases, ledger, slices
 from genepool.store.slices import RunRow
 from genepool.store.status import JobRow, change_status, update_job
@@ -50,6 +51,7 @@ def pause(service: Service, project: str, identifier: str) -> JobRow:
 def resume(service: Service, project: str, identifier: str, changes: Resumption) -> JobRow:
     with service.changing(project, identifier) as (connection, job):
         before = spec_of(connection, job)
+        require_plugins(before)
         spec, runs = _merge(before, changes), slices.list_runs(connection, job.number)
         _check_totals(job, before.stop, spec.stop, _totals(connection, job, runs))
         if job.status == "succeeded":

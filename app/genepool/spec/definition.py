@@ -14,6 +14,7 @@ from genepool.engine.core.stop import Stop
 from genepool.engine.encodings import AnyEncoding
 from genepool.engine.runs.islands import Migration
 from genepool.problems.fitness import Fitness
+from genepool.spec.plugins import load_plugins
 from genepool.spelling import misspelt_field
 
 MAX_RUNS = 100
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     AlgorithmOrAuto = AnyAlgorithm | Auto
 else:
     AnyFitness = discover(Fitness, "genepool.problems", "genepool.black_box")
+    load_plugins()
     AlgorithmOrAuto = Annotated[
         Union[Auto, *members(Algorithm).values()], Field(discriminator="type")
     ]

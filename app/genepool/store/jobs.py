@@ -15,6 +15,7 @@ from genepool.engine.core.packing import UnreadableStateError
 from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import Job
 from genepool.spec.resolution import Resolution
+from genepool.spec.stored import read_spec
 from genepool.store.bulk import among
 from genepool.store.clock import stamped, timestamp
 from genepool.store.status import JobRow, with_warnings
@@ -132,7 +133,7 @@ def load_spec(connection: Connection, job: int) -> Job | None:
     if stored and stored.format != SPEC_FORMAT:
         formats = f"format {stored.format}, and this version reads format {SPEC_FORMAT}"
         raise UnreadableStateError(f"The job's spec cannot be read: it has {formats}")
-    return None if stored is None else Job.model_validate_json(stored.spec)
+    return None if stored is None else read_spec(stored.spec)
 
 
 def replace_spec(connection: Connection, job: int, spec: Job) -> None:
