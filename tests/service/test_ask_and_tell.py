@@ -68,6 +68,23 @@ def test_three_expiries_make_a_failure(api):
     assert (job.wait()["status"], job.last["failures"]) == ("succeeded", 1)
 
 
+@pytest.mark.parametrize("budget", [2, 12], ids=["ended", "running"])
+def test_a_result_that_outlasts_three_leases_is_not_lost(api, budget):
+    job = api.submit(external_job({"evaluations": budget}))
+    tell(job, scored(*ask(job)))
+    [slow] = ask(job)
+    for _ in range(3):
+        tell(job, {"id": slow["id"], "lease_seconds": 1e-6})
+        job.post("ask", {"wait": 0})
+    job.until(lambda status: status["failures"] == 1)
+    assert tell(job, {"id": slow["id"], "fitness": -1})["rejected"] == []
+    assert tell(job, {"id": slow["id"], "fitness": -2})["rejected"][0]["code"] == "already_told"
+    job.until(lambda status: (status["best_fitness"], status["failures"]) == (-1, 0))
+    assert len(work(job)) == budget - 2
+    assert (job.wait()["status"], job.last["evaluations"]) == ("succeeded", budget)
+    assert job.result()["best"]["x"] == slow["x"]
+
+
 def test_the_first_score_wins_and_a_late_one_counts(api):
     job = api.submit(external_job({"evaluations": 2}))
     [late] = ask(job, lease_seconds=0.01)

@@ -47,6 +47,8 @@ class Session:
         """Whether the run has nothing more to offer, and awaits only candidates that it skipped."""
 
     async def drive(self) -> None:
+        if self.lease.revised:
+            await asyncio.to_thread(self.run.revise, self.lease.revised)
         outcomes = await asyncio.to_thread(self._stored_outcomes)
         async with asyncio.TaskGroup() as tasks:
             serving = None
@@ -106,6 +108,8 @@ class Session:
         lease, copies = self.lease, set()
         job = leases.hold(connection, lease)
         slices.commit(connection, job, lease, work)
+        if lease.revised and not lease.is_outdated:
+            leases.update_run(connection, lease, revised=None)
         if work.issued and lease.is_outdated:
             budgets.defer_excess(connection, job.number)  # these were issued under the old limit
         if job.run_count > 1 and not self.run.task.noisy:

@@ -146,9 +146,10 @@ def _store(
                 replies[number] = read_reply(given, objectives)
             except MissingFitnessError as error:
                 objections[place] = Objection("unreadable", f"Unreadable: {error}")
-    taken = candidate_leases.extend(connection, run, extensions) | ledger.record(
-        connection, run, replies
-    )
+    taken = candidate_leases.extend(connection, run, extensions)
+    stored = ledger.record(connection, run, replies)
+    late = {number: reply for number, reply in replies.items() if number not in stored}
+    taken |= stored | candidate_leases.record_late(connection, job.number, run, late)
     refused = [
         (number, report, objections.get(place, _TOLD_BEFORE))
         for place, (number, report) in enumerate(reports)

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Double, Row, bindparam, case, func, or_, select
 from sqlalchemy.sql.dml import ReturningInsert
 
-from genepool.black_box.replies import no_score
+from genepool.black_box.replies import Reply, no_score
 from genepool.store import ledger
 from genepool.store.ledger import IS_OPEN, OF_RUN
+from genepool.store.status import lock_job, update_job
 from genepool.store.tables import evaluations, runs
 
 MAX_EXPIRIES = 3
 
+_NEVER_TOLD = f"Handed out {MAX_EXPIRIES} times, and never told"
 _UNTIL = evaluations.c.leased_until
 _AVAILABLE = (
     select(
@@ -27,6 +30,11 @@ _AVAILABLE = (
     .where(evaluations.c.source_run.is_(None), ~evaluations.c.deferred)
     .order_by(evaluations.c.number)
     .limit(bindparam("most"))
+)
+_REOPEN = (
+    evaluations.update()
+    .where(OF_RUN, evaluations.c.number == bindparam("late"), evaluations.c.error == _NEVER_TOLD)
+    .values(finished_at=None)
 )
 _LEASED = select(func.count()).where(
     evaluations.c.run == runs.c.id, IS_OPEN, bindparam("now") < _UNTIL
@@ -59,7 +67,7 @@ def grant(connection: Connection, run: int, count: int, seconds: float) -> Grant
         if expiries < MAX_EXPIRIES:
             granted[number] = x
         else:
-            lost[number] = no_score(f"Handed out {MAX_EXPIRIES} times, and never told")
+            lost[number] = no_score(_NEVER_TOLD)
     ledger.record(connection, run, lost)
     return Grant(dict(sorted(granted.items())), bool(lost))
 
@@ -68,6 +76,23 @@ def extend(connection: Connection, run: int, seconds_by_number: Mapping[int, flo
     """Set new ends to leases, and return the numbers of those that were open."""
     terms = [(number, time.time() + seconds) for number, seconds in seconds_by_number.items()]
     return ledger.update_open(connection, run, ("leased_until",), terms)
+
+
+def record_late(
+    connection: Connection, job: int, run: int, replies: Mapping[int, Reply]
+) -> set[int]:
+    """Store results in place of the failures of candidates that were given up, and return which."""
+    late = {
+        number: reply
+        for number, reply in replies.items()
+        if connection.execute(_REOPEN, {"of_run": run, "late": number}).rowcount
+    }
+    if late and (locked := lock_job(connection, job)):
+        earlier = connection.execute(select(runs.c.revised).where(runs.c.id == run)).scalar()
+        revised = orjson.dumps([*orjson.loads(earlier or "[]"), *late]).decode()
+        connection.execute(runs.update().where(runs.c.id == run).values(revised=revised))
+        update_job(connection, locked, spec_version=locked.spec_version + 1)  # the run reloads
+    return ledger.record(connection, run, late)
 
 
 @cache

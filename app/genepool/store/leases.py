@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from sqlalchemy import Boolean, Connection, Double, Row, bindparam, case, func, or_, select
 
 from genepool.answers import JobState
@@ -38,6 +39,8 @@ class Lease:
     """The run's stored evaluations before this lease."""
     budget: int | None
     """How many evaluations the run may have, where a resume has set that."""
+    revised: list[int]
+    """The failures that have been given a score since the checkpoint was written."""
     wake_ups: int
     """The news that the owner has taken in."""
     valid_until: float
@@ -158,6 +161,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         seconds=run.seconds,
         evaluations=run.evaluations,
         budget=run.budget,
+        revised=orjson.loads(run.revised or "[]"),
         wake_ups=run.wake_ups,
         valid_until=run.due_at,
         probing=job.probing,

@@ -123,6 +123,7 @@ runs = Table(
     _zero("demand", Integer),  # how many candidates the callers of `ask` hold or want
     _zero("slots", Integer),  # how many of its pool's slots it holds
     Column("slot_wanted_at", Double),
+    Column("revised", Text),  # the numbers of failures that have since been given a score
     Column("budget", BigInteger),  # its part of the limit on evaluations, once the job is resumed
     *_counters(),
     Column("violation", Double),

@@ -21,6 +21,7 @@ def upgrade() -> None:
     )
     op.add_column("evaluations", sa.Column("source_run", sa.BigInteger()))
     op.add_column("evaluations", sa.Column("source_number", sa.BigInteger()))
+    op.add_column("runs", sa.Column("revised", sa.Text()))
     op.add_column("runs", sa.Column("budget", sa.BigInteger()))
     if op.get_bind().dialect.name == "sqlite":
         op.create_index("jobs_by_change", "jobs", ["updated_at"])

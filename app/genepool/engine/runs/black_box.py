@@ -113,6 +113,20 @@ class BlackBoxRun(Run):
                 outcome.constraints or outcome.equalities
             )
 
+    def revise(self, numbers: Collection[int]) -> None:
+        """Take the ledger's scores for these, which had none, as immigrants."""
+        awaited, scored = set(self.awaited()), []
+        self.state.failures = 0
+        for number, text, outcome in self._ledger.results():
+            if number not in awaited:
+                self.state.failures += outcome.fitness is None
+                if number in numbers:
+                    scored.append((text, outcome))
+        if late := ledger_members(self.task, scored):
+            late.scores[ID] = FOREIGN
+            self.note(late)
+            self.state.pending.extend(Pending.of(late))
+
     def advance(self, until: float) -> None:
         self.is_waiting = False
         while self._step():
