@@ -2,13 +2,18 @@
 
 import json
 import zlib
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from genepool.engine.algorithms.continuous.staged import Staged
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.operators import Removal
 from genepool.engine.core.parts import FieldError, members
+from genepool.engine.core.population import COST, FOREIGN, ID
+from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Outcome
 from genepool.engine.jit.rng import new_rng
 from genepool.spec.definition import Job
@@ -84,7 +89,7 @@ def check(job, function=None, **how):
     assert 0 < done.run.state.evaluations <= budget and len(done.calls) <= budget
     assert done.run.stop_reason() in ("evaluations", "exhausted")
     assert_valid(task.encoding, done.calls + task.encoding.decode(done.run.population().genes))
-    assert resolve(done.spec, {}.get).model_dump() == done.spec.model_dump()
+    assert resolve(done.spec, {}.get).spec.model_dump() == done.spec.model_dump()
     return done
 
 
@@ -166,12 +171,27 @@ def test_initial_candidates_come_first_and_evaluated_ones_never(variant, layout,
 @pytest.mark.parametrize(
     "job", BUILT_IN_JOBS, ids=lambda job: f"{job['algorithm']['type']}-{job['fitness']['type']}"
 )
-def test_a_built_in_run_survives_slicing_and_migrants(job):
+def test_a_built_in_run_survives_slicing_and_uses_migrants(job):
     job = job | {"algorithm": job["algorithm"] | {"population_size": 8}}
     done = check(job)
     assert optimize(job, reload=True).timeless_history() == done.timeless_history()
+
+    migrants = done.run.best()
+    migrants.scores[ID] = FOREIGN
+    migrants.scores[COST:] -= 1000  # so that they are news even where the optimum is known
     run = optimize(job | {"stop": {"generations": 1}}).run
-    run.adopt(done.run.best())
-    resumed = type(run)(run.algorithm, done.run.task, run.state, run.clock)
+    # A staged search may not turn to a migrant until its next stage.
+    more = 8000 if isinstance(run.algorithm, Staged) else 40
+    alone = population_after(more, run)
+    run.adopt(migrants)
+    joined = population_after(more, run)
+    assert not np.array_equal(joined.scores, alone.scores)
+    assert_valid(run.task.encoding, run.task.encoding.decode(joined.genes))
+
+
+def population_after(evaluations, run):
+    """Go on from a copy of a run's state, for so many more evaluations."""
+    task = replace(run.task, stop=Stop(evaluations=run.state.evaluations + evaluations))
+    resumed = type(run)(run.algorithm, task, deepcopy(run.state), run.clock)
     resumed.advance(np.inf)
-    assert_valid(run.task.encoding, run.task.encoding.decode(resumed.population().genes))
+    return resumed.population()

@@ -152,11 +152,19 @@ def test_the_smallest_searches_end(name, encoding, reply):
 
 @each_algorithm
 def test_given_candidates_come_first_and_guide_the_search(name):
-    initial = [[1 + k / 100] * 8 for k in range(1, 6)]
-    definition = job(name, box(8), 40) | {"initial": initial}
-    done = optimize(definition | {"evaluated": [{"x": [2] * 8, "fitness": 204}]}, valley)
-    assert done.calls[:5] == initial
-    assert done.column("best_so_far")[0] <= valley(initial[0])
+    def distance(x):
+        return math.dist(x, [4] * 8)
+
+    def needle(x):
+        return min(distance(x), 2.0)  # flat elsewhere, so only `evaluated` shows the way
+
+    initial, known = [[k - 4.5] * 8 for k in range(5)], [4.01] * 8
+    definition = job(name, box(8), 60) | {"initial": initial}
+    evaluated = [{"x": known, "fitness": needle(known)}]
+    guided = optimize(definition | {"evaluated": evaluated}, needle)
+    unaided = optimize(definition, needle)
+    assert guided.calls[:5] == initial
+    assert min(map(distance, guided.calls)) < min(map(distance, unaided.calls)) / 2
 
 
 @each_algorithm
