@@ -123,7 +123,7 @@ def test_a_noisy_winner_is_measured_again(asynchronous):
     assert abs(done.best["fitness"] - sphere(done.best["x"])) < 4 * done.best["standard_error"]
 
 
-def test_a_large_brood_is_bred_a_litter_at_a_time(monkeypatch):
+def test_many_offspring_are_bred_a_batch_at_a_time(monkeypatch):
     monkeypatch.setattr("genepool.engine.algorithms.genetic.breeding._BYTES_AT_ONCE", 6 * 8)
     job = {
         "fitness": {"type": "onemax", "length": 60},
@@ -131,7 +131,7 @@ def test_a_large_brood_is_bred_a_litter_at_a_time(monkeypatch):
         "stop": {"generations": 5},
     }
     done = optimize(job)
-    assert done.run.state.search.litter == 6
+    assert done.run.state.search.batch == 6
     assert done.column("evaluations").tolist() == [21 + 20 * number for number in range(6)]
     assert optimize(job, reload=True).timeless_history() == done.timeless_history()
 

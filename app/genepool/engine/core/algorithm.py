@@ -28,10 +28,10 @@ class Cycle(NamedTuple):
 
     breed: Breed
     admit: Admit
-    brood: int
+    batch: int
     """How many children one step has."""
-    births_per_row: int
-    """How many make a generation. It is no fewer than a brood."""
+    generation_size: int
+    """How many make a generation. It is no fewer than a batch."""
     hypervolume: Callable[[Scores], float] | None = None
     """With several objectives, measures the members for the search's one column of history."""
 

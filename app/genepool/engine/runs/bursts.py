@@ -55,14 +55,14 @@ class Bursts:
             partial(_write_with_volume, write, volume, block) if volume else write,
         ]
         with falling_back("Bursts cannot be compiled, so steps take the slower Python path"):
-            if cycle.brood <= instance.rows_at_once() and all(map(is_compiled, calls)):
+            if cycle.batch <= instance.rows_at_once() and all(map(is_compiled, calls)):
                 return cls(run, cycle, calls)
         return None
 
     def take_one(self) -> bool:
         """Take some steps, none of them past a stop. Return whether there was room for any."""
         run, cycle, state, history = self._run, self._cycle, self._run.state, self._run.history
-        steps = min(self._steps, (run.budget - state.evaluations) // cycle.brood)
+        steps = min(self._steps, (run.budget - state.evaluations) // cycle.batch)
         if not steps:
             return False
         most_rows, started = min(history.make_room(), run.generations_left()), run.clock()
@@ -88,7 +88,7 @@ class Bursts:
         members = run.search.population(state.search)
         return _take_steps(
             (members.genes, members.scores, state.best.genes, state.best.scores, state.rng),
-            (cycle.brood, cycle.births_per_row, run.search.count_births(state.search, 0)),
+            (cycle.batch, cycle.generation_size, run.search.count_births(state.search, 0)),
             (state.asked, state.evaluations, state.generations, state.improved_in, history.filled),
             (most_steps, most_rows, run.task.target_cost),
             *self._closures,
@@ -139,20 +139,20 @@ def _take_steps(
     write_row: Callable[..., None],
 ) -> tuple[int, int, int, int]:
     genes, scores, best_genes, best_scores, rng = arrays
-    brood, births_per_row, births = rhythm
+    batch, generation_size, births = rhythm
     asked, evaluations, generation, improved_in, first_row = counters
     most_steps, most_rows, target = limits
     born = rows = failures = 0
-    while born < most_steps * brood and rows < most_rows and not reaches(best_scores, target):
-        children = breed(genes, scores, brood, rng)
+    while born < most_steps * batch and rows < most_rows and not reaches(best_scores, target):
+        children = breed(genes, scores, batch, rng)
         new_scores, failed = score(children, asked + born)
-        born, failures = born + brood, failures + failed
+        born, failures = born + batch, failures + failed
         if challenge(children, new_scores, best_genes, best_scores):
             improved_in = generation + rows
         admit(genes, scores, children, new_scores, rng)
-        births += brood
-        if births >= births_per_row:
+        births += batch
+        if births >= generation_size:
             counts = first_row + rows, generation + rows, evaluations + born
             write_row(*counts, 0.0, scores, best_scores, diversity(genes))
-            births, rows = births - births_per_row, rows + 1
+            births, rows = births - generation_size, rows + 1
     return born, rows, failures, improved_in

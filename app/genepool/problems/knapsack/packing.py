@@ -1,5 +1,7 @@
 """The knapsack's repair and local search, on packed masks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from genepool.engine.arrays import Floats, Genes, Indices, Rng
@@ -19,6 +21,19 @@ _SPARSE = 12
 """Up to so many items in a word are quicker to add one by one."""
 
 _WEIGHT, _VALUE, _SIZE = 0, 1, 2
+
+
+class Items(NamedTuple):
+    """A knapsack as its local search sees it."""
+
+    values: Floats
+    weights: Floats
+    capacity: float
+    fewest: int
+    most: int
+    relaxed: Genes
+    """The mask of the items that the relaxation holds whole: the greedy packing."""
+    by_reduced_cost: Indices
 
 
 @vector_kernel
@@ -41,57 +56,49 @@ def totals(amounts: Floats, masks: Genes) -> Floats:
 
 
 @kernel
-def unload(weights: Floats, capacity: float, by_worth: Indices, fewest: int, masks: Genes) -> None:
+def repair_overweight(
+    weights: Floats, capacity: float, by_efficiency: Indices, fewest: int, masks: Genes
+) -> None:
     """Pack each overweight row again from its best item down, leaving out what does not fit."""
-    loads, in_doubt = totals(weights, masks), np.empty(len(by_worth), np.int64)
+    loads, removed = totals(weights, masks), np.empty(len(by_efficiency), np.int64)
     for row in range(len(masks)):
         # The best items fit as they are, so only those from the worst end are taken out.
-        load, rank, count = loads[row], len(by_worth), 0
+        load, rank, count = loads[row], len(by_efficiency), 0
         is_exact = load < 2.0**53
         while rank and (load > capacity or not is_exact):
             rank -= 1
-            if get_gene(masks, row, by_worth[rank]):
-                in_doubt[count] = by_worth[rank]
-                load, count = load - weights[by_worth[rank]], count + 1
-        room, size = capacity - load if is_exact else capacity, count_items(masks, row)
-        for item in in_doubt[:count][::-1]:
-            if weights[item] <= room or size <= fewest:
-                room -= weights[item]
+            if get_gene(masks, row, by_efficiency[rank]):
+                removed[count] = by_efficiency[rank]
+                load, count = load - weights[by_efficiency[rank]], count + 1
+        slack, size = capacity - load if is_exact else capacity, count_items(masks, row)
+        for item in removed[:count][::-1]:
+            if weights[item] <= slack or size <= fewest:
+                slack -= weights[item]
             else:
                 flip_bit(masks, row, item)
                 size -= 1
 
 
 @kernel
-def repack(
-    mask: Genes,
-    values: Floats,
-    weights: Floats,
-    capacity: float,
-    fewest: int,
-    most: int,
-    relaxed: Genes,
-    by_doubt: Indices,
-    moves: int,
-    rng: Rng,
-) -> tuple[int, bool]:
+def repack(mask: Genes, problem: Items, moves: int, rng: Rng) -> tuple[int, bool]:
     """Improve one mask in rounds, each of which makes the best change to a few dozen items.
 
     A change is a set of items to flip. A round lists the changes that no other beats in both
-    weight and value (Nemhauser and Ullmann), which are far fewer than all of them. Where the
+    weight and value (Nemhauser and Ullmann, 1969), which are far fewer than all. Where the
     number of items is limited, a change competes only with those that alter it equally.
     """
+    values, weights, capacity, fewest, most, relaxed, by_reduced_cost = problem
     # The greedy packing is a far shorter way to the optimum than a worse one.
     is_behind = totals(values, mask)[0] < totals(values, relaxed)[0]
     if is_behind and fewest <= count_items(relaxed, 0) <= most:
         copy_into(mask[0], relaxed[0])
     gains = np.empty((2, 2 * _MOST_CHANGES, 3))
     flips = np.empty((2, 2 * _MOST_CHANGES), np.uint64)
-    room, size = capacity - totals(weights, mask)[0], count_items(mask, 0)
+    slack, size = capacity - totals(weights, mask)[0], count_items(mask, 0)
     is_sized = fewest > 0 or most < len(values)
     tried = failures = 0
     while tried < moves and failures < _PATIENCE:
-        items = _draw_doubtful(mask, relaxed, by_doubt, len(values), rng)
+        items = _draw_core_items(mask, relaxed, by_reduced_cost, len(values), rng)
         gains[0, 0, _WEIGHT] = gains[0, 0, _VALUE] = gains[0, 0, _SIZE] = flips[0, 0] = 0
         count, side, rounding = 1, 0, 0.0
         for place, item in enumerate(items):
@@ -101,11 +108,11 @@ def repack(
             side, tried, rounding = 1 - side, tried + count, rounding + 1e-14 * values[item]
             if count > _MOST_CHANGES:
                 break
-        least = rounding if room >= 0 else -np.inf
-        best = _best_change(gains[side, :count], least, room, fewest - size, most - size)
+        least = rounding if slack >= 0 else -np.inf
+        best = _best_change(gains[side, :count], least, slack, fewest - size, most - size)
         failures = failures + 1 if best < 0 else 0
         if best >= 0:
-            room, size = room - gains[side, best, _WEIGHT], size + int(gains[side, best, _SIZE])
+            slack, size = slack - gains[side, best, _WEIGHT], size + int(gains[side, best, _SIZE])
             for place, item in enumerate(items):
                 if flips[side, best] >> np.uint64(place) & ONE:
                     flip_bit(mask, 0, item)
@@ -113,32 +120,34 @@ def repack(
 
 
 @inline_kernel
-def _best_change(gains: Floats, least: float, room: float, fewest: int, most: int) -> int:
+def _best_change(gains: Floats, least: float, slack: float, fewest: int, most: int) -> int:
     """Return the allowed change that gains most, or -1 if none gains more than `least`."""
     best = -1
     for change in range(len(gains)):
-        is_allowed = gains[change, _WEIGHT] <= room and fewest <= gains[change, _SIZE] <= most
+        is_allowed = gains[change, _WEIGHT] <= slack and fewest <= gains[change, _SIZE] <= most
         if is_allowed and gains[change, _VALUE] > least:
             best, least = change, gains[change, _VALUE]
     return best
 
 
 @kernel
-def _draw_doubtful(mask: Genes, relaxed: Genes, by_doubt: Indices, items: int, rng: Rng) -> Indices:
+def _draw_core_items(
+    mask: Genes, relaxed: Genes, by_reduced_cost: Indices, items: int, rng: Rng
+) -> Indices:
     """Draw different items: some where the mask departs from the relaxed packing, and some
-    about which that packing is in doubt."""
+    of the core, whose reduced costs are nearest to zero."""
     departures = mask.copy()
     for word in range(mask.shape[1]):
         departures[0, word] ^= relaxed[0, word]
     departing, drawn, count = count_items(departures, 0), np.empty(_DRAWS, np.int64), 0
-    for draw in range(_DRAWS if len(by_doubt) else 0):
+    for draw in range(_DRAWS if len(by_reduced_cost) else 0):
         if departing and draw % 2:
             item = draw_item(departures, 0, items, departing > 0, departing, rng)
             flip_bit(departures, 0, item)
             departing -= 1
         else:
-            rank = int((len(by_doubt) + 1.0) ** draw_unit(rng)) - 1
-            item = by_doubt[min(rank, len(by_doubt) - 1)]
+            rank = int((len(by_reduced_cost) + 1.0) ** draw_unit(rng)) - 1
+            item = by_reduced_cost[min(rank, len(by_reduced_cost) - 1)]
         is_new = True
         for earlier in range(count):
             is_new &= drawn[earlier] != item

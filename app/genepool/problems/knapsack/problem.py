@@ -29,7 +29,7 @@ from genepool.engine.encodings.subset import Subset
 from genepool.engine.encodings.subset_genomes import editable_masks, subset_limits
 from genepool.engine.jit.loci import pack_bits, unpack_bits
 from genepool.problems.fitness import Problem, fitting_encoding
-from genepool.problems.knapsack.packing import repack, totals, unload
+from genepool.problems.knapsack.packing import Items, repack, repair_overweight, totals
 from genepool.problems.knapsack.relaxation import Relaxation, relax
 from genepool.problems.subset_search import without_duplicates
 
@@ -56,7 +56,7 @@ class Packings(Improvable):
     def kernel(self) -> Evaluate | None:
         if type(self.encoding.genome) is not Bits:  # with a least size, a packing may never fit
             return None
-        return partial(repair_then_evaluate, self._unload, partial(totals, self.values))
+        return partial(repair_then_evaluate, self._repair_overweight, partial(totals, self.values))
 
     def constraints(self, values: Genes) -> Floats:
         return (totals(self.weights, values)[:, None] - self.capacity) / self.scale
@@ -64,16 +64,13 @@ class Packings(Improvable):
     def repair(self, genes: Genes, rng: Rng) -> None:
         self.encoding.repair(genes, rng)
         for masks in editable_masks(genes, self.encoding.genome):
-            self._unload(masks)
+            self._repair_overweight(masks)
 
     def improve(self, row: Genes, moves: int, rng: Rng) -> tuple[int, bool]:
-        genes, relaxation = row.reshape(1, -1), self._relaxation
+        genes = row.reshape(1, -1)
         self.repair(genes, rng)
-        _, smallest, largest = subset_limits(self.encoding.genome)
-        greedy = pack_bits(relaxation.whole[None])
-        problem = self.values, self.weights, self.capacity, smallest, largest
         for masks in editable_masks(genes, self.encoding.genome):
-            ended = repack(masks, *problem, greedy, relaxation.by_doubt, moves, rng)
+            ended = repack(masks, self._items, moves, rng)
         return ended
 
     def report(self, values: Genes) -> dict[str, Any]:
@@ -93,9 +90,17 @@ class Packings(Improvable):
         return Stop(evaluations=500_000, stall_generations=100)
 
     @cached_property
-    def _unload(self) -> Repair:
+    def _repair_overweight(self) -> Repair:
         _, smallest, _ = subset_limits(self.encoding.genome)
-        return partial(unload, self.weights, self.capacity, self._relaxation.by_worth, smallest)
+        return partial(
+            repair_overweight, self.weights, self.capacity, self._relaxation.by_efficiency, smallest
+        )
+
+    @cached_property
+    def _items(self) -> Items:
+        _, smallest, largest = subset_limits(self.encoding.genome)
+        greedy, core = pack_bits(self._relaxation.whole[None]), self._relaxation.by_reduced_cost
+        return Items(self.values, self.weights, self.capacity, smallest, largest, greedy, core)
 
     @cached_property
     def _relaxation(self) -> Relaxation:

@@ -66,7 +66,7 @@ def descend(shop: Shop, order: Genes, moves: int, rng: Rng) -> tuple[int, bool, 
 def iterate(
     shop: Shop, order: Genes, best: Genes, costs: Genes, temperature: float, moves: int, rng: Rng
 ) -> None:
-    """Walk on from an order and keep the best that is met. `costs` are those of the two."""
+    """Search on from an order and keep the best that is met. `costs` are those of the two."""
     size, trial = len(order), order.copy()
     cost, least = costs[0], costs[1]
     while moves > 0:

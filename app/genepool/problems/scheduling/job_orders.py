@@ -1,4 +1,4 @@
-"""The instances that iterated greedy search walks on."""
+"""The instances that iterated greedy searches."""
 
 from abc import abstractmethod
 
@@ -24,7 +24,7 @@ class JobOrderInstance(MemeticInstance):
 
     @abstractmethod
     def temperature(self, cost: float) -> float:
-        """Return the mean loss that a walk accepts in one step, at about this cost."""
+        """Return the mean loss that the search accepts in one step, at about this cost."""
 
     @property
     def moves_per_child(self) -> int:

@@ -195,16 +195,16 @@ def test_a_black_box_front_is_that_of_all_feasible_scores(algorithm, asynchronou
     assert len(expected) > 20
 
 
-@pytest.mark.parametrize("brood", [7, 20])
-def test_many_offspring_are_bred_in_batches_and_compete_together(monkeypatch, brood):
+@pytest.mark.parametrize("batch", [7, 20])
+def test_many_offspring_are_bred_in_batches_and_compete_together(monkeypatch, batch):
     monkeypatch.setattr(base, "max_batch", lambda task: 4)
     pools, sweep = [], nsga.sweep_into_fronts
     monkeypatch.setattr(
         nsga, "sweep_into_fronts", lambda *args: pools.append(args[0].shape[1]) or sweep(*args)
     )
-    algorithm = {"type": "nsga2", "population_size": 20, "brood_size": brood}
+    algorithm = {"type": "nsga2", "population_size": 20, "brood_size": batch}
     optimize({"fitness": {"type": "zdt1"}, "algorithm": algorithm, "stop": {"generations": 1}})
-    assert pools == ([20, 27, 27, 26] if brood == 7 else [20, 40])
+    assert pools == ([20, 27, 27, 26] if batch == 7 else [20, 40])
 
 
 def test_the_reference_point_is_in_the_users_signs():

@@ -94,12 +94,12 @@ def test_the_first_call_on_a_large_map_gives_a_fair_tour_and_not_a_whole_populat
     assert task.instance.evaluate(genes).max() < 1.25 * 0.72 * cities**0.5
 
 
-def test_a_long_walk_is_cut_into_calls_that_show_its_progress():
+def test_a_long_trajectory_is_cut_into_calls_that_show_its_progress():
     finished = optimize(
         job(sequencing.qap(40), {"evaluations": 4}, population_size=2, moves=10**12)
     )
     assert finished.run.state.generations == 1
-    assert finished.run.state.search.walk.moves_left < 10**12
+    assert finished.run.state.search.trajectory.moves_left < 10**12
 
 
 def test_clusters_larger_than_the_neighbour_lists_are_visited_in_the_best_order():

@@ -36,7 +36,7 @@ class GenerationalState(State):
     """How many members the next generation has."""
     offspring: int
     """How many children it needs."""
-    litter: int
+    batch: int
     """The most that are bred in one call."""
     buffer: list[Population] = field(default_factory=list)
     """The scored part of the offspring, a batch at a time."""
@@ -77,14 +77,14 @@ class Generational(Genetic[GenerationalState]):
     def ask(self, state: GenerationalState, task: Task, rng: Rng, count: int | None) -> Genes:
         missing = state.offspring - state.received
         if len(state.members.genes):
-            count = count or (missing if missing < state.litter else state.litter)
+            count = count or (missing if missing < state.batch else state.batch)
             return self.breed(state.members, count, task, rng)
         return self.initialize(count or max(missing, 1), task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
         members, children, received = state.members, scored, state.received + len(scored.genes)
         if received < state.offspring:
-            is_partial = state.buffer and len(state.buffer[-1]) < state.litter
+            is_partial = state.buffer and len(state.buffer[-1]) < state.batch
             state.buffer.append(state.buffer.pop().join(scored) if is_partial else scored)
             state.received = received
             return False

@@ -35,7 +35,7 @@ class Overlapping(Genetic[OverlappingState]):
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:
         """Let at most a batch of children replace members, in place."""
 
-    def births_per_row(self) -> int:
+    def generation_size(self) -> int:
         return self.batch_size()
 
     def start(self, task: Task, rng: Rng) -> OverlappingState:
@@ -71,7 +71,7 @@ class Overlapping(Genetic[OverlappingState]):
         return self.count_births(state, born) < births
 
     def count_births(self, state: OverlappingState, born: int) -> int:
-        state.births = (state.births + born) % self.births_per_row()
+        state.births = (state.births + born) % self.generation_size()
         return state.births
 
     def adopt(self, state: OverlappingState, task: Task, rng: Rng, immigrants: Population) -> None:

@@ -30,7 +30,7 @@ class Replacing(Overlapping):
 
     def cycle(self, task: Task) -> Cycle:
         calls = self.bind_breeding(task.genome), self.bind_admission(task.genome)
-        return Cycle(*calls, self.batch_size(), self.births_per_row())
+        return Cycle(*calls, self.batch_size(), self.generation_size())
 
     @cached_property
     def _admission(self) -> Callable[[Genome], Admit]:

@@ -56,7 +56,7 @@ class Screening(Overlapping):
         assert self.children is not None
         return self.children
 
-    def births_per_row(self) -> int:
+    def generation_size(self) -> int:
         return self.size
 
     def start(self, task: Task, rng: Rng) -> OverlappingState:

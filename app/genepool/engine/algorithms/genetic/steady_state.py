@@ -54,7 +54,7 @@ class SteadyState(Replacing):
         assert self.children is not None
         return self.children
 
-    def births_per_row(self) -> int:
+    def generation_size(self) -> int:
         return self.size
 
     def bind_admission(self, genome: Genome) -> Admit:

@@ -30,13 +30,15 @@ _USUAL_SECONDS = 20
 _FEWEST_GENERATIONS = 30
 _PATIENCE = 20
 _BEST_EVERY = 4
-"""Where walks are short for the problem, one in so many goes on from the best member."""
+"""Where children get few moves for the problem, one in so many starts from the best member."""
 _SIMILAR_SHARE = 0.1
 """Orders that differ in at most this share of their places compete with each other."""
 
 
 @dataclass(slots=True)
-class Walk(State):
+class Trajectory(State):
+    """The search on one child, which may take several calls."""
+
     row: Genes
     best: Genes
     moves_left: int
@@ -45,14 +47,14 @@ class Walk(State):
 @dataclass(slots=True)
 class MemeticState(State):
     members: Population
-    walk: Walk | None = None
+    trajectory: Trajectory | None = None
     born: int = 0
     """How many children this generation has had."""
     is_initializing: bool = True
     """Whether this generation is built from nothing, and not bred."""
     stagnation: int = 0
     is_interim: bool = False
-    """Whether the row last asked for only shows how far a long walk has come."""
+    """Whether the row last asked for only shows how far a long trajectory has come."""
 
 
 class Memetic(Algorithm[MemeticState]):
@@ -82,19 +84,20 @@ class Memetic(Algorithm[MemeticState]):
         instance = _instance(task)
         allowance, rows = instance.moves_per_second // _CALLS_PER_SECOND, list[Genes]()
         while allowance > 0 and len(rows) < min(self.size - state.born, _CHILDREN_PER_CALL):
-            if state.walk is None:
-                state.walk = self._start_child(state, instance, state.born + len(rows), rng)
+            if state.trajectory is None:
+                state.trajectory = self._start_child(state, instance, state.born + len(rows), rng)
                 allowance -= instance.encoding.dimensions**2  # building a row, or its tables
-            walk = state.walk
-            moves = min(walk.moves_left, instance.moves_per_second // _CALLS_PER_SECOND)
-            instance.explore(walk.row, walk.best, moves, rng)
-            walk.moves_left, allowance = walk.moves_left - moves, allowance - moves
-            if not walk.moves_left:
-                rows.append(walk.best)
-                state.walk = None
+            trajectory = state.trajectory
+            moves = min(trajectory.moves_left, instance.moves_per_second // _CALLS_PER_SECOND)
+            instance.explore(trajectory.row, trajectory.best, moves, rng)
+            trajectory.moves_left -= moves
+            allowance -= moves
+            if not trajectory.moves_left:
+                rows.append(trajectory.best)
+                state.trajectory = None
         state.is_interim = not rows
-        if state.walk and not rows:
-            rows.append(state.walk.best)
+        if state.trajectory and not rows:
+            rows.append(state.trajectory.best)
         return np.array(rows, np.uint16).reshape(len(rows), task.genome.length)
 
     def tell(self, state: MemeticState, task: Task, rng: Rng, scored: Population) -> bool:
@@ -125,12 +128,12 @@ class Memetic(Algorithm[MemeticState]):
 
     def _start_child(
         self, state: MemeticState, instance: MemeticInstance, index: int, rng: Rng
-    ) -> Walk:
+    ) -> Trajectory:
         assert self.moves is not None
         if state.is_initializing:
             row = instance.construct(index > 0, rng)
             # An initial member gets one call at most, so that the shortest job has a result.
-            return Walk(
+            return Trajectory(
                 row, row.copy(), min(self.moves, instance.moves_per_second // _CALLS_PER_SECOND)
             )
         parents = state.members.genes
@@ -141,7 +144,7 @@ class Memetic(Algorithm[MemeticState]):
             row = _best(state.members).genes[0]
         else:
             row = instance.combine(parents[mother], parents[father], rng)
-        return Walk(row, row.copy(), self.moves)
+        return Trajectory(row, row.copy(), self.moves)
 
 
 def _best(members: Population) -> Population:
@@ -175,7 +178,7 @@ def _instance(task: Task) -> MemeticInstance:
 
 
 def _default_moves(task: Task, size: int) -> int:
-    """Return the problem's own walk, cut short where the budget asks for many children."""
+    """Return the problem's own number, or fewer where the budget asks for many children."""
     instance, stop = _instance(task), task.stop
     generations = math.inf if stop.generations is None else stop.generations + 1
     children = min(stop.evaluations or math.inf, generations * size)
