@@ -22,7 +22,10 @@ def assert_same(local, job):
     remote = job.result()
     for part in "best", "front", "runs", "agreement", "report":
         assert getattr(local, part) == getattr(remote, part)
-    assert (local.stop_reason, local.evaluations) == (remote.job.stop_reason, remote.job.evaluations)
+    assert (local.stop_reason, local.evaluations) == (
+        remote.job.stop_reason,
+        remote.job.evaluations,
+    )
     for run in range(len(local.runs)):
         assert timeless(local.history_of(run)) == timeless(job.history(run=run))
 
@@ -69,7 +72,7 @@ def test_a_history_that_ends_on_a_full_block_is_whole():
 def test_errors_name_their_cause():
     with pytest.raises(ValueError, match="fitness: A function goes with external"):
         genepool.optimize(external_job())
-    with pytest.raises(ValueError, match="constraints.0: .*Unknown"):
+    with pytest.raises(ValueError, match=r"constraints.0: .*Unknown"):
         genepool.optimize(external_job() | {"constraints": ["y < 1"]}, sphere)
     with pytest.raises(TypeError, match="cannot be read"):
         genepool.optimize(external_job(), lambda x: "good")

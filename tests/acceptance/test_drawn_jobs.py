@@ -37,7 +37,9 @@ def run_to_end(job, drawn, told):
         dice.shuffle(out)
         results = [each | drawn.score(each["x"]) for each in out[: dice.randint(1, 6)]]
         del out[: len(results)]
-        is_paused = dice.random() < 0.05 and job.api.request("POST", f"{job.path}/pause").status == 200
+        is_paused = (
+            dice.random() < 0.05 and job.api.request("POST", f"{job.path}/pause").status == 200
+        )
         replies = [{key: each[key] for key in each.keys() - {"x"}} for each in results]
         assert job.post("tell", {"results": replies})["rejected"] == []
         told += results
@@ -85,12 +87,15 @@ def check_spending(job, drawn, told, budget):
     assert all(drawn.keeps_formulas(each["x"]) is not False for each in told)
     listed = {each["id"]: each for each in job.items("evaluations")}
     for each in told:
-        assert (listed[each["id"]]["x"], listed[each["id"]]["fitness"]) == (each["x"], each["fitness"])
+        assert (listed[each["id"]]["x"], listed[each["id"]]["fitness"]) == (
+            each["x"],
+            each["fitness"],
+        )
     if not drawn.is_noisy:
-        paid = [drawn.space.numbers(each["x"]) + [len(each["x"])] for each in told]
-        texts = {json.dumps(each["x"]) for each in told}
-        assert len(texts) == len(paid) or drawn.definition["runs"] > 1
-        assert not any(each["x"] == row["x"] for each in told for row in drawn.definition["evaluated"])
+        assert len({json.dumps(each["x"]) for each in told}) == len(told)
+        assert not any(
+            each["x"] == row["x"] for each in told for row in drawn.definition["evaluated"]
+        )
 
 
 def check_history(job, result):

@@ -195,7 +195,10 @@ class DrawnJob:
 
     def _draw_fitness(self):
         if self.is_external:
-            pace = {"concurrency": self.dice.randint(1, 5), "asynchronous": self.dice.random() < 0.3}
+            pace = {
+                "concurrency": self.dice.randint(1, 5),
+                "asynchronous": self.dice.random() < 0.3,
+            }
             return {"type": "external", "noisy": self.is_noisy} | pace
         formulas = [str(objective) for objective in self.objectives]
         return {"type": "expression", "formula": formulas if len(formulas) > 1 else formulas[0]}

@@ -70,7 +70,7 @@ def test_a_rebuilt_search_keeps_its_progress_and_scores_initial_candidates_once(
     job = {
         "goal": "minimize",
         "encoding": {"type": "real", "length": 2, "low": -5, "high": 5},
-        "fitness": {"type": "external", "noisy": True},
+        "fitness": {"type": "external", "noisy": True, "asynchronous": False},
         "algorithm": {"type": "generational", "population_size": 6, "survival": "plus"},
         "initial": [[4.5, 4.5], [-4.5, 4.5]],
         "stop": {"evaluations": 200},

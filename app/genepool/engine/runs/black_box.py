@@ -14,7 +14,7 @@ from genepool.engine.core.scoring import free_violation, score_outcomes
 from genepool.engine.core.stop import StopReason
 from genepool.engine.core.task import Outcome, Task
 from genepool.engine.runs.confirmation import Confirmation, confirmation_budget, count_finalists
-from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_hopeless
+from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_surveyable, patience
 from genepool.engine.runs.pending import SCORED, Pending
 from genepool.engine.runs.rebuild import given_members, judged_anew, ledger_members, with_novel
 from genepool.engine.runs.run import Clock, Run
@@ -216,10 +216,11 @@ class BlackBoxRun(Run):
         if not self._may_propose():
             return False
         if not len(pending.unissued()):
-            room = min(self.slots - self.outstanding, self.budget - self.box.issued)
-            if room <= 0 if self.streams else len(pending):
+            free_slots = min(self.slots - self.outstanding, self.budget - self.box.issued)
+            may_ask = free_slots > 0 if self.streams else not len(pending)
+            if not may_ask:
                 return False
-            genes = self.ask(room if self.streams else None)
+            genes = self.ask(free_slots if self.streams else None)
             if not len(genes):
                 if not len(pending):
                     self.tell(self.task.empty_population())
@@ -236,7 +237,7 @@ class BlackBoxRun(Run):
 
     def _is_exhausted(self) -> bool:
         seen_all = not self.task.noisy and self.box.issued + len(self._given) >= self._space
-        return seen_all or is_hopeless(self.box.fruitless, self._space)
+        return seen_all or self.box.fruitless >= patience(self._space)
 
     def _unspent(self) -> int:
         return max(self._whole_budget - self.box.issued, 0)
@@ -254,12 +255,13 @@ class BlackBoxRun(Run):
         free = [text in known or text in self._in_flight for text in texts] | (violation > 0)
         box.streak = box.streak + len(rows) if free.all() else 0
         box.fruitless += len(rows)
-        if box.streak >= STALE_STREAK and self.state.asked - len(rows) >= len(
-            self.search_task.initial
-        ):
+        is_past_initial = self.state.asked - len(rows) >= len(self.search_task.initial)
+        if box.streak >= STALE_STREAK and is_past_initial:
             unseen = find_unseen(self.task, genes, self.state.rng, self._unseen)
             pending.members.genes[rows[: len(unseen)]] = unseen
             violation[: len(unseen)], texts[: len(unseen)] = 0.0, self._texts(unseen)
+            if not len(unseen) and is_surveyable(self.task):
+                box.fruitless = patience(self._space)
         recalled = []
         for row, text, excess in zip(rows.tolist(), texts, violation.tolist(), strict=True):
             if excess > 0:

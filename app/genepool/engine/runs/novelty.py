@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from genepool.engine.arrays import Genes, Rng
+from genepool.engine.core.duplicates import first_occurrences
 from genepool.engine.core.scoring import free_violation
 from genepool.engine.core.task import Task
 from genepool.engine.operators.defaults import default_mutation
@@ -13,6 +14,7 @@ STALE_STREAK = 200
 """After this many proposals in a row that need no evaluation, the search gets help."""
 
 _MUTATION_ROUNDS = 4
+_SURVEY = 100_000
 
 
 def find_unseen(task: Task, genes: Genes, rng: Rng, unseen: Callable[[Genes], Genes]) -> Genes:
@@ -22,12 +24,30 @@ def find_unseen(task: Task, genes: Genes, rng: Rng, unseen: Callable[[Genes], Ge
         mutation.apply(mutants, task.genome, rng)
         task.encoding.repair(mutants, rng)
         trials.append(mutants.copy())
-    immigrants = task.encoding.sample(_MUTATION_ROUNDS * len(genes), rng)
-    task.encoding.repair(immigrants, rng)
-    pool = np.concatenate((*trials, immigrants))
-    return unseen(pool[free_violation(task, pool) == 0])[: len(genes)]
+    pool = np.concatenate((*trials, _sample(task, _MUTATION_ROUNDS * len(genes), rng)))
+    found = unseen(_feasible(task, pool))
+    if not len(found) and is_surveyable(task):
+        pool = _sample(task, _SURVEY, rng)
+        found = unseen(_feasible(task, pool[first_occurrences(pool)]))
+    return found[: len(genes)]
 
 
-def is_hopeless(fruitless: int, space: int) -> bool:
-    """Whether so many proposals have found nothing new that the constraints must leave nothing."""
-    return fruitless >= max(20_000, 4 * space if space < 1_000_000 else 0)
+def is_surveyable(task: Task) -> bool:
+    """Whether the space is so small that `find_unseen` misses nothing."""
+    is_small = task.encoding.count_candidates() <= _SURVEY // 100
+    return is_small and task.row_bytes <= 256
+
+
+def patience(space: int) -> int:
+    """Return how many proposals must find nothing new to show that nothing is left."""
+    return max(20_000, 4 * space if space < 1_000_000 else 0)
+
+
+def _sample(task: Task, count: int, rng: Rng) -> Genes:
+    genes = task.encoding.sample(count, rng)
+    task.encoding.repair(genes, rng)
+    return genes
+
+
+def _feasible(task: Task, genes: Genes) -> Genes:
+    return genes[free_violation(task, genes) == 0]
