@@ -1,4 +1,4 @@
-"""Reads a job file, and uploads the dataset that it names."""
+"""Reads a job file, and uploads the datasets that it names."""
 
 import json
 from collections import Counter
@@ -39,18 +39,26 @@ def read_job(path: Path) -> dict[str, Any]:
 def with_upload(
     definition: dict[str, Any], folder: Path, client: Client, options: dict[str, Any]
 ) -> dict[str, Any]:
-    """Replace `"dataset": "@file"` by the id of that file, which is relative to the folder."""
-    fitness = definition.get("fitness")
-    if not isinstance(fitness, dict) or not str(fitness.get("dataset")).startswith("@"):
-        return definition
-    file = folder / fitness["dataset"].removeprefix("@")
+    """Replace each `"dataset": "@file"` by the id of that file, which is relative to the folder."""
+    uploaded = dict(definition)
+    if "fitness" in definition:
+        uploaded["fitness"] = _uploaded(definition["fitness"], folder, client, options)
+    if isinstance(data := definition.get("data"), dict):
+        uploaded["data"] = {name: _uploaded(data[name], folder, client, options) for name in data}
+    return uploaded
+
+
+def _uploaded(settings: Any, folder: Path, client: Client, options: dict[str, Any]) -> Any:
+    if not isinstance(settings, dict) or not str(settings.get("dataset")).startswith("@"):
+        return settings
+    file = folder / settings["dataset"].removeprefix("@")
     try:
         upload = client.upload(file, **options)
     except (OSError, ValueError) as error:
         refuse(Exit.BAD_INPUT, f"Cannot read {file}: {getattr(error, 'strerror', error)}")
     except ApiError as error:
         raise ApiError(error.status, f"{file}: {error.detail}", error.errors) from None
-    return definition | {"fitness": fitness | {"dataset": upload.id}}
+    return settings | {"dataset": upload.id}
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,15 +1,13 @@
 """Binds a formula's tree to its names, as a tree of NumPy steps. Nothing is compiled."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from genepool.data.table import plain_name
-from genepool.formulas import lists, terms
+from genepool.formulas import lists, matrices
 from genepool.formulas.functions import (
-    BY_NAME,
     CONSTANTS,
     ELEMENTWISE,
     OF_LISTS,
@@ -17,7 +15,7 @@ from genepool.formulas.functions import (
     REDUCTIONS,
     ROUNDING,
 )
-from genepool.formulas.operands import Operand, constant, derived, elementwise, in_turn
+from genepool.formulas.operands import Operand, constant
 from genepool.formulas.syntax import FormulaError, Node, parse, pointing_into
 from genepool.spelling import suggest
 
@@ -105,14 +103,16 @@ class Scope:
 
     def _negative(self, node: Node) -> Operand:
         operand = self.number(node.parts[0])
-        return call("negative", [operand], node, whole=operand.whole)
+        return lists.call("negative", [operand], node, whole=operand.whole)
 
     def _not(self, node: Node) -> Operand:
-        return call("not", [self.condition(node.parts[0])], node, whole=True, truth=True)
+        return lists.call("not", [self.condition(node.parts[0])], node, whole=True, truth=True)
 
     def _logic(self, node: Node) -> Operand:
         operands = [self.condition(part) for part in node.parts]
-        return chain([each.text for each in node.operators], operands, node, whole=True, truth=True)
+        return lists.chain(
+            [each.text for each in node.operators], operands, node, whole=True, truth=True
+        )
 
     def _arithmetic(self, node: Node) -> Operand:
         operands = [self.number(part) for part in node.parts]
@@ -120,19 +120,21 @@ class Scope:
         exact = all(OPERATORS[name].keeps_whole for name in names)
         if names[0] in ("^", "**") and operands[1].constant:
             exact = bool((operands[1].value >= 0).all())
-        return chain(names, operands, node, whole=exact and all(each.whole for each in operands))
+        return lists.chain(
+            names, operands, node, whole=exact and all(each.whole for each in operands)
+        )
 
     def _comparison(self, node: Node) -> Operand:
         if len(node.operators) > 1 and any(_has_comparison(part) for part in node.parts[1:-1]):
             raise FormulaError("Join these comparisons with 'and'", node)
         links = [self._link(*link) for link in _links_of(node)]
-        return chain(["and"] * (len(links) - 1), links, node, whole=True, truth=True)
+        return lists.chain(["and"] * (len(links) - 1), links, node, whole=True, truth=True)
 
     def _link(self, left: Node, operator: Node, right: Node) -> Operand:
         """Bind one comparison of a chain."""
         if operator.text != "in":
             sides = self._sides(left, operator, right)
-            return call(operator.text, sides, operator, whole=True, truth=True)
+            return lists.call(operator.text, sides, operator, whole=True, truth=True)
         if not lists.is_literal(left):
             raise FormulaError("Expected an item before 'in', such as 3 or \"a\"", left)
         return lists.contains(self.bind(right), left)
@@ -141,15 +143,28 @@ class Scope:
         return lists.gather([self.number(part) for part in node.parts], node)
 
     def _index(self, node: Node) -> Operand:
-        target, index = self.bind(node.parts[0]), node.parts[1]
-        if index.kind == "text":
-            return lists.contains(target, index) if target.items else self._text(index)
-        return lists.pick(target, self._whole_number(index), node)
+        target, (first, *others) = self.bind(node.parts[0]), node.parts[1:]
+        if first.kind == "text" and target.items and not others:
+            return lists.contains(target, first)
+        return lists.select(target, [self._subscript(each) for each in node.parts[1:]], node)
 
-    def _slice(self, node: Node) -> Operand:
-        target, *bounds = node.parts
-        ends = [None if each.kind == "omitted" else self._whole_number(each) for each in bounds]
-        return lists.cut(self.bind(target), slice(*ends), node)
+    def _subscript(self, node: Node) -> matrices.Subscript:
+        if node.kind == "slice":
+            return slice(
+                *(None if e.kind == "omitted" else self._whole_number(e) for e in node.parts)
+            )
+        is_new_axis = (node.kind, node.text) == ("name", "None") and "None" not in self._names
+        return None if is_new_axis else self.number(node)
+
+    def _axis(self, node: Node) -> Operand:
+        raise FormulaError("Only a function from a list to a number, or cumsum, has an axis", node)
+
+    def _given_axis(self, node: Node) -> int | None:
+        if len(node.parts) > 2:
+            raise FormulaError(f"{node.text} takes a list, or a matrix and an axis", node)
+        axis = node.parts[-1]
+        axis = axis.parts[0] if axis.kind == "axis" else axis
+        return self._whole_number(axis) if len(node.parts) == 2 else None
 
     def _whole_number(self, node: Node) -> int:
         operand = self.number(node)
@@ -161,10 +176,11 @@ class Scope:
         name, count = node.text, len(node.parts)
         if name in OF_LISTS:
             return self._list_function(node)
-        if name in REDUCTIONS and (count == 1 or name not in ELEMENTWISE):
-            _check_count(node, 1)
+        has_one_operand = count == 1 or node.parts[-1].kind == "axis"
+        if name in REDUCTIONS and (has_one_operand or name not in ELEMENTWISE):
             bind = self.condition if name in ("all", "any") else self.number
-            return lists.reduce((self.bind if name == "len" else bind)(node.parts[0]), node)
+            target = (self.bind if name == "len" else bind)(node.parts[0])
+            return lists.reduce(target, node, self._given_axis(node))
         if name not in ELEMENTWISE:
             hint = suggest(name, [*ELEMENTWISE, *REDUCTIONS, *OF_LISTS])
             if plain_name(name) in self._names:
@@ -173,14 +189,16 @@ class Scope:
         function, operands = ELEMENTWISE[name], [self.number(part) for part in node.parts]
         whole = name in ROUNDING or (function.keeps_whole and all(each.whole for each in operands))
         if name in REDUCTIONS:
-            return chain([name] * (count - 1), operands, node, whole=whole)
+            return lists.chain([name] * (count - 1), operands, node, whole=whole)
         _check_count(node, function.arguments)
-        return call(name, operands, node, whole=whole)
+        return lists.call(name, operands, node, whole=whole)
 
     def _list_function(self, node: Node) -> Operand:
         if node.text == "cumsum":
+            return lists.running_sum(self.number(node.parts[0]), node, self._given_axis(node))
+        if node.text == "transpose":
             _check_count(node, 1)
-            return lists.running_sum(self.number(node.parts[0]), node)
+            return matrices.transposed(self.number(node.parts[0]), node)
         if node.text == "position":
             _check_count(node, 2)
             return lists.position(self.bind(node.parts[0]), node.parts[1])
@@ -198,23 +216,6 @@ def _has_comparison(node: Node) -> bool:
     """The middle of a chain is bound twice, so chains inside it would double the work each time."""
     is_chain = node.kind == "comparison" and len(node.operators) > 1
     return is_chain or any(map(_has_comparison, node.parts))
-
-
-def call(name: str, operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
-    """Apply a function entry by entry. A single number goes with every entry of a list."""
-    length, present = lists.common_shape(operands, node)
-    run, term = elementwise(BY_NAME[name], operands), terms.Call(tuple(operands), name)
-    return derived(run, term, length, present=present, **traits)
-
-
-def chain(names: Sequence[str], operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
-    if not names:
-        return operands[0]
-    length, present = lists.common_shape(operands, node)
-    functions = [BY_NAME[name] for name in names]
-    run = in_turn(operands[0], list(zip(functions, operands[1:], strict=True)))
-    term = terms.Chain(tuple(operands), tuple(names))
-    return derived(run, term, length, present=present, **traits)
 
 
 def _check_count(node: Node, expected: int) -> None:

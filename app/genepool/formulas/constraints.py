@@ -14,7 +14,7 @@ from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import within
 from genepool.engine.encodings.mixed import Mixed
 from genepool.formulas import terms
-from genepool.formulas.binding import Scope
+from genepool.formulas.data import Constants
 from genepool.formulas.operands import Operand, Step, in_turn
 from genepool.formulas.rounding import comparing, continuous_loci
 from genepool.formulas.syntax import FormulaError, parse, pointing_into
@@ -27,13 +27,13 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 @dataclass(frozen=True, eq=False)
-class Constraints:
+class ConstraintFormulas:
     """Called with `encoding.values(genes)`, it gives each formula's excess as a column."""
 
+    texts: list[str]
     variables: Variables
     conditions: list[Operand]
     """Each formula as a condition, for code that studies its terms."""
-    work: int
     program: Callable[[Genes], Floats]
 
     def __call__(self, values: Genes) -> Floats:
@@ -41,24 +41,29 @@ class Constraints:
 
 
 def compile_constraints(
-    formulas: list[str], encoding: Encoding, names: Sequence[str] = (), forced: Sequence[str] = ()
-) -> Constraints:
+    formulas: list[str],
+    encoding: Encoding,
+    names: Sequence[str] = (),
+    forced: Sequence[str] = (),
+    data: Constants | None = None,
+) -> ConstraintFormulas:
     variables = variables_of(encoding, names, forced)
-    scope, conditions, steps = Scope.of(variables.operands), [], []
+    scope, conditions, steps = variables.scope(data or {}), [], []
     for index, formula in enumerate(formulas):
         scope.used.clear()
         with within(index), pointing_into(formula), np.errstate(all="ignore"):
             tree = parse(formula)
             conditions.append(scope.condition(tree))
-            if not scope.used:
+            used = [name for name in scope.used if name in variables.operands]
+            if not used:
                 raise FormulaError("A constraint must use a variable", tree)
             step = _over_entries(excess_of(conditions[-1], variables))
         if isinstance(encoding, Mixed):
-            spans = [encoding.spans[name] for name in scope.used if encoding.variables[name].when]
+            spans = [encoding.spans[name] for name in used if encoding.variables[name].when]
             if spans:
                 step = partial(_unless_inactive, step, [span.start for span in spans])
         steps.append(step)
-    return Constraints(variables, conditions, scope.work, variables.program(steps, scope.work))
+    return ConstraintFormulas(formulas, variables, conditions, variables.program(steps, scope.work))
 
 
 def excess_of(condition: Operand, variables: Variables, negated: bool = False) -> Operand:

@@ -11,7 +11,7 @@ from genepool.engine.arrays import Flags, Floats, Genes, Indices
 from genepool.engine.encodings.genomes import Numbers
 from genepool.engine.encodings.mixed import Mixed
 from genepool.formulas import terms
-from genepool.formulas.constraints import Constraints, excess_of
+from genepool.formulas.constraints import ConstraintFormulas, excess_of
 from genepool.formulas.domain import Domain
 from genepool.formulas.functions import ROUNDING
 from genepool.formulas.lattice import close_gaps
@@ -150,7 +150,7 @@ class Projection:
         return self.domain.whole[self.loci]
 
 
-def compile_equalities(constraints: Constraints) -> Projection | None:
+def compile_equalities(constraints: ConstraintFormulas) -> Projection | None:
     """Return a repair, in place, for the constraints' equalities of numbers."""
     variables, encoding = constraints.variables, constraints.variables.encoding
     parts = [part for each in constraints.conditions for part in terms.conjuncts(each)]

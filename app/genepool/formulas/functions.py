@@ -144,7 +144,7 @@ REDUCTIONS = {
     "any": Function(lambda values, **along: np.maximum(_highest(values, **along), 0.0), 1, True),
 }
 
-OF_LISTS = ("range", "cumsum", "position")
+OF_LISTS = ("range", "cumsum", "position", "transpose")
 
 BY_NAME: dict[str, Callable[..., Floats]] = {
     **{name: function.apply for name, function in (OPERATORS | ELEMENTWISE).items()},
@@ -161,3 +161,7 @@ def reduce_groups(name: str, entries: Floats, groups: int, where: Flags | bool =
     if groups == 1:
         return apply(entries, axis=1, keepdims=True, where=where)
     return apply(entries.reshape(len(entries), groups, -1), axis=2, keepdims=True)[:, :, 0]
+
+
+def running_sums(entries: Floats, groups: int) -> Floats:
+    return entries.reshape(len(entries), groups, -1).cumsum(axis=2).reshape(entries.shape)

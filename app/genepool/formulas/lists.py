@@ -1,47 +1,71 @@
 """What a formula can do with a list, and with the labels of items."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats
+from genepool.engine.arrays import Floats
 from genepool.engine.core.encoding import MAX_LENGTH
-from genepool.formulas import terms
-from genepool.formulas.functions import REDUCTIONS, reduce_groups
-from genepool.formulas.operands import Operand, Step, constant, derived, take
+from genepool.formulas import matrices, terms
+from genepool.formulas.functions import BY_NAME, REDUCTIONS, reduce_groups, running_sums
+from genepool.formulas.operands import Operand, Step, constant, derived, elementwise, in_turn
 from genepool.formulas.syntax import FormulaError, Node
 from genepool.spelling import suggest
 
 _WORDS = {"true": True, "false": False, "null": None}
 
 
-def common_shape(
-    operands: Sequence[Operand], node: Node
-) -> tuple[int | None, Callable[[Floats], Flags] | None]:
-    """Return the length of an entrywise result, and which of its entries exist."""
+def call(name: str, operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
+    """Apply a function entry by entry. A single number goes with every entry of a list."""
+    operands = matrices.aligned(operands, node)
+    run, term = elementwise(BY_NAME[name], operands), terms.Call(tuple(operands), name)
+    return derived(run, term, **_common_shape(operands, node), **traits)
+
+
+def chain(names: Sequence[str], operands: Sequence[Operand], node: Node, **traits: Any) -> Operand:
+    """Do the same with several functions, from left to right."""
+    if not names:
+        return operands[0]
+    operands, functions = matrices.aligned(operands, node), [BY_NAME[name] for name in names]
+    run = in_turn(operands[0], list(zip(functions, operands[1:], strict=True)))
+    term = terms.Chain(tuple(operands), tuple(names))
+    return derived(run, term, **_common_shape(operands, node), **traits)
+
+
+def _common_shape(operands: Sequence[Operand], node: Node) -> dict[str, Any]:
     lengths = sorted({each.length for each in operands if each.length})
     if len(lengths) > 1:
         raise FormulaError(f"Lists of {lengths[0]} and {lengths[-1]} entries do not match", node)
     masks = list(dict.fromkeys(each.present for each in operands if each.present))
     if len(masks) > 1:
-        return lengths[0], lambda rows: np.logical_and.reduce([mask(rows) for mask in masks])
-    return lengths[0] if lengths else None, masks[0] if masks else None
+        each_mask = masks
+        masks = [lambda rows: np.logical_and.reduce([mask(rows) for mask in each_mask])]
+    return {
+        "length": lengths[0] if lengths else None,
+        "columns": next((each.columns for each in operands if each.columns), None),
+        "present": masks[0] if masks else None,
+    }
 
 
 def gather(entries: Sequence[Operand], node: Node) -> Operand:
-    if any(each.length for each in entries):
-        raise FormulaError("A list holds single numbers, not lists", node)
+    """Return a list of numbers, or a matrix of rows."""
+    first = entries[0]
+    if any(each.shape != first.shape or each.columns or each.present for each in entries):
+        raise FormulaError("A list holds single numbers, or lists of one length", node)
+    width = first.length or 1
+    matrices.check_size((len(entries), width), node)
 
     def run(rows: Floats) -> Floats:
-        table = np.empty((len(rows), len(entries)))
-        for column, entry in enumerate(entries):
-            table[:, column : column + 1] = entry.run(rows)
+        table = np.empty((len(rows), len(entries) * width))
+        for at, entry in enumerate(entries):
+            table[:, at * width : (at + 1) * width] = entry.run(rows)
         return table
 
     whole, truth = all(each.whole for each in entries), all(each.truth for each in entries)
-    return derived(run, terms.Join(tuple(entries)), len(entries), whole=whole, truth=truth)
+    term, length = terms.Join(tuple(entries)), len(entries) * width
+    return derived(run, term, length, whole=whole, truth=truth, columns=first.length)
 
 
 def counting(ends: list[int], node: Node) -> Operand:
@@ -51,56 +75,66 @@ def counting(ends: list[int], node: Node) -> Operand:
     return constant(np.arange(stop - start, dtype=np.float64) + float(start))
 
 
-def pick(target: Operand, index: int, node: Node) -> Operand:
-    length = _length(target, node)
-    if not (0 if target.present else -length) <= index < length:
-        raise FormulaError(f"The index must be from 0 to {length - 1}", node)
-    return take(target, np.array([index % length]), is_list=False)
-
-
-def cut(target: Operand, span: slice, node: Node) -> Operand:
-    if target.present and any((end or 0) < 0 for end in (span.start, span.step)):
-        raise FormulaError("A sequence varies in length, so count from its start", node)
-    if span.step == 0 or not (kept := range(_length(target, node))[span]):
-        raise FormulaError(f"This slice of {target.length} entries is empty", node)
-    part, present = take(target, np.arange(_length(target, node))[span]), target.present
+def select(target: Operand, subscripts: Sequence[matrices.Subscript], node: Node) -> Operand:
+    _length(target, node)
+    present, (first, *others) = target.present, subscripts
     if present is None:
-        return part
-    dropped = max(-(span.stop or 0), 0)  # x[:-1] ends one before each candidate's own end
-    return replace(
-        part,
-        present=lambda rows: present(rows)[:, dropped:][:, span.start :: span.step][:, : len(kept)],
-    )
+        return matrices.select(target, subscripts, node)
+    if isinstance(first, slice) and not others and min(first.start or 0, first.step or 0) >= 0:
+        part = matrices.select(target, subscripts, node)
+        dropped = max(-(first.stop or 0), 0)  # x[:-1] ends one before each candidate's own end
+        span = slice(first.start, None, first.step)
+        return replace(
+            part, present=lambda rows: present(rows)[:, dropped:][:, span][:, : part.length]
+        )
+    if isinstance(first, Operand) and not others and first.constant and (first.value >= 0).all():
+        return matrices.select(target, subscripts, node)
+    raise FormulaError("A sequence varies in length, so count from its start", node)
 
 
-def reduce(target: Operand, call: Node) -> Operand:
-    length, name, present = _length(target, call), call.text, target.present
+def reduce(target: Operand, node: Node, axis: int | None) -> Operand:
+    _length(target, node)
+    name, present, groups = node.text, target.present, None
     if name == "len" and target.items:
         name = "sum"
-    elif name == "len" and not present:
-        return constant(length)
+    elif name == "len" and not present and axis is None:
+        return constant(target.shape[0])
+    if axis is not None:
+        target = matrices.by_axis(target, axis, node)
+        groups = target.shape[0] if target.columns else None
 
     def run(rows: Floats) -> Floats:
-        return reduce_groups(name, target.run(rows), 1, present(rows) if present else True)
+        return reduce_groups(
+            name, target.run(rows), groups or 1, present(rows) if present else True
+        )
 
     whole = name == "len" or (REDUCTIONS[name].keeps_whole and target.whole)
-    term = terms.Reduce((target,), name, 1)
-    return derived(run, term, None, whole=whole, truth=name in ("all", "any"))
+    term = terms.Reduce((target,), name, groups or 1)
+    return derived(run, term, groups, whole=whole, truth=name in ("all", "any"))
 
 
-def running_sum(target: Operand, node: Node) -> Operand:
-    def run(rows: Floats) -> Floats:
-        return target.run(rows).cumsum(axis=1)
-
-    term = terms.RunningSum((target,))
-    return derived(run, term, _length(target, node), whole=target.whole, present=target.present)
+def running_sum(target: Operand, node: Node, axis: int | None) -> Operand:
+    length = _length(target, node)
+    if target.columns and axis is None:
+        raise FormulaError("Give the axis: 0 to add down the columns, or 1 along the rows", node)
+    lines = matrices.by_axis(target, axis or 0, node)
+    groups = lines.shape[0] if lines.columns else 1
+    sums = derived(
+        lambda rows: running_sums(lines.run(rows), groups),
+        terms.RunningSum((lines,), groups),
+        length,
+        whole=lines.whole,
+        present=lines.present,
+        columns=lines.columns,
+    )
+    return matrices.by_axis(sums, axis or 0, node)
 
 
 def contains(target: Operand, item: Node) -> Operand:
     if item.kind == "text" and item.text in target.forced:
         return _flag(lambda rows: np.ones((len(rows), 1)), target)
     if target.items:
-        return pick(target, int(entry_for(item, target.items).value), item)
+        return select(target, [entry_for(item, target.items)], item)
     found = position(target, item).run
     return _flag(lambda rows: 1.0 - np.isnan(found(rows)), target)
 

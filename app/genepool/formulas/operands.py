@@ -32,6 +32,14 @@ class Operand:
     """The items that such a subset always holds, and has no flags for."""
     present: Callable[[Floats], Flags] | None = None
     """Which entries exist, if it is a list of varying length."""
+    columns: int | None = None
+    """The entries in a row, if the list holds a matrix."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if self.length is None:
+            return ()
+        return (self.length // self.columns, self.columns) if self.columns else (self.length,)
 
     @property
     def constant(self) -> bool:

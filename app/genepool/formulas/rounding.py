@@ -14,7 +14,7 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.formulas import terms
-from genepool.formulas.functions import BY_NAME, COMPARE, ROUNDING, reduce_groups
+from genepool.formulas.functions import BY_NAME, COMPARE, ROUNDING, reduce_groups, running_sums
 
 if TYPE_CHECKING:
     from genepool.formulas.operands import Operand, Step
@@ -103,8 +103,8 @@ def evaluate(term: terms.Term, rows: Floats) -> Bounded:
             present = term.parts[0].present
             return _reduce(term, values, errors, present(rows) if present else True)
     assert isinstance(term, terms.RunningSum)
-    sums = values.cumsum(axis=1)
-    return sums, (errors + EPSILON * abs(sums)).cumsum(axis=1)
+    sums = running_sums(values, term.groups)
+    return sums, running_sums(errors + EPSILON * abs(sums), term.groups)
 
 
 def is_written(term: terms.Term) -> bool:

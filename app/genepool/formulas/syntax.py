@@ -27,6 +27,7 @@ _HINTS = {
     "\u2265": "Write >=",
     "`": "A quoted name needs its closing backtick",
     ".": "Put backticks around a name that has dots or spaces",
+    "@": "Write sum(a * b, 1) for a matrix times a list",
     "for": "There are no loops: work on a whole list, as in sum(x^2) or sum(x[1:] * x[:-1])",
     "if": "Write if(condition, then, otherwise)",
 }
@@ -107,23 +108,29 @@ class _Parser:
         if sign := self._accept("+", "-"):
             operand = self._nested(self._signed)
             return operand if sign.text == "+" else Node("negative", "-", sign.at, (operand,))
-        base = self._indexed()
+        base = self._indexed(self._atom())
         if power := self._accept("^", "**"):
             return Node("arithmetic", "", base.at, (base, self._nested(self._signed)), (power,))
         return base
 
-    def _indexed(self) -> Node:
-        target = self._atom()
+    def _indexed(self, target: Node) -> Node:
         if not (bracket := self._accept("[")):
             return target
+        subscripts = [self._subscript()]
+        while self._accept(","):
+            subscripts.append(self._subscript())
+        self._expect("]")
+        indexed = Node("index", "[", bracket.at, (target, *subscripts))
+        return self._nested(lambda: self._indexed(indexed)) if self.next.text == "[" else indexed
+
+    def _subscript(self) -> Node:
         bounds = [self._bound()]
         while len(bounds) < 3 and self._accept(":"):
             bounds.append(self._bound())
-        self._expect("]")
-        return Node("index" if len(bounds) == 1 else "slice", "[", bracket.at, (target, *bounds))
+        return Node("slice", ":", bounds[0].at, tuple(bounds)) if len(bounds) > 1 else bounds[0]
 
     def _bound(self) -> Node:
-        if self.next.kind == "symbol" and self.next.text in (":", "]"):
+        if self.next.kind == "symbol" and self.next.text in (":", ",", "]"):
             return Node("omitted", "", self.next.at)
         return self.expression()
 
@@ -147,6 +154,8 @@ class _Parser:
         arguments = [self.expression()]
         while self._accept(","):
             arguments.append(self.expression())
+            if closing == ")" and (arguments[-1].text, self.next.text) == ("axis", "="):
+                arguments[-1] = Node("axis", "axis", self._advance().at, (self.expression(),))
         self._expect(closing)
         return tuple(arguments)
 

@@ -71,7 +71,16 @@ class Reduce(Term):
 
 @dataclass(frozen=True, eq=False)
 class RunningSum(Term):
-    pass
+    """It starts anew in each of some equal, consecutive groups of entries."""
+
+    groups: int
+
+
+@dataclass(frozen=True, eq=False)
+class Position(Term):
+    """Where an index for each axis leads in a table. It is undefined outside."""
+
+    shape: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)

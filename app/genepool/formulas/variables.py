@@ -7,18 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from genepool.data.table import plain_name
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
+from genepool.engine.core.parts import FieldError
 from genepool.engine.encodings.binary import Binary
 from genepool.engine.encodings.genomes import Numbers
 from genepool.engine.encodings.items import ItemEncoding
 from genepool.engine.encodings.mixed import Mixed
+from genepool.engine.encodings.shaped import Shaped
 from genepool.engine.encodings.subset import Subset
 from genepool.engine.encodings.variables.choices import BooleanVariable, CategoricalVariable
 from genepool.engine.encodings.variables.collections import PermutationVariable, SubsetVariable
 from genepool.engine.encodings.variables.numbers import RealVariable
 from genepool.engine.encodings.variables.variable import Variable
 from genepool.engine.jit.loci import unpack_bits
+from genepool.formulas.binding import Scope
+from genepool.formulas.data import Constants
+from genepool.formulas.matrices import named_constant
 from genepool.formulas.operands import Operand, Step, loci, looked_up, take
 
 _WORK_AT_ONCE = 250_000
@@ -39,6 +45,16 @@ class Variables:
         assert isinstance(genome, Numbers)
         genes = np.random.default_rng(0).uniform(genome.low, genome.high, (8, genome.length))
         return self.to_numbers(self.encoding.values(np.where(genome.whole, np.rint(genes), genes)))
+
+    def check_names(self, data: Constants) -> None:
+        taken = set(map(plain_name, self.operands))
+        for name in data:
+            if plain_name(name) in taken:
+                raise FieldError("A variable has the same name", name)
+
+    def scope(self, data: Constants) -> Scope:
+        """Return the names that a formula over these variables and the job's data may use."""
+        return Scope.of({name: named_constant(each) for name, each in data.items()} | self.operands)
 
     def program(self, steps: Sequence[Step], work: int) -> Callable[[Genes], Floats]:
         """Return the function that gives a column for each step. A candidate takes `work`."""
@@ -69,6 +85,8 @@ def variables_of(
     length = encoding.dimensions
     is_coded = getattr(encoding, "code", None) is not None
     x = loci(slice(0, length), is_list=True, stepped=is_coded, whole=encoding.type != "real")
+    if isinstance(encoding, Shaped) and encoding.shape:
+        x = replace(x, columns=encoding.shape[1])
     if isinstance(encoding, Binary | Subset):
         flags = replace(x, truth=True, items=getattr(encoding, "labels", None), forced=forced)
         return Variables(

@@ -12,6 +12,8 @@ from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.parts import FieldError, within
 from genepool.formulas.binding import Scope
+from genepool.formulas.data import Constants
+from genepool.formulas.matrices import described
 from genepool.formulas.operands import Step
 from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import Problem
@@ -37,7 +39,7 @@ class Formulas(ProblemInstance):
 
 
 class Expression(Problem):
-    """A formula over the list `x`, or over a `mixed` encoding's names.
+    """A formula over the list or matrix `x`, or over a `mixed` encoding's names.
 
     The job must give its `goal` and its `encoding`. In a formula, a subset is a 0 or 1 for each
     item. An inactive variable has no value, so guard it, as in `if(kernel == "poly", degree, 0)`.
@@ -48,10 +50,15 @@ class Expression(Problem):
     """Such as "sum(x^2) + sin(x[0])", or a list of formulas for several objectives."""
 
     def load(self, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance:
+        return self.load_with_data(encoding, datasets, {})
+
+    def load_with_data(
+        self, encoding: Encoding | None, datasets: Datasets, data: Constants
+    ) -> ProblemInstance:
         if encoding is None:
             raise FieldError("Required with expression fitness", "encoding")
         variables = variables_of(encoding)
-        scope = Scope.of(variables.operands)
+        scope = variables.scope(data)
         with within("formula"):
             if isinstance(self.formula, str):
                 steps = [_objective(scope, self.formula)]
@@ -67,7 +74,7 @@ def _objective(scope: Scope, formula: str, *loc: int) -> Step:
         operand = scope.formula(formula)
         if (operand.length or 1) > 1:
             raise FieldError(
-                f"This gives a list of {operand.length} numbers, where one is needed. "
+                f"This gives {described(operand)} numbers, where one is needed. "
                 "Take an entry, as in x[0], or a sum, as in sum(x^2)"
             )
         return operand.run

@@ -10,6 +10,8 @@ from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.parts import FieldError, Part
 from genepool.engine.core.task import DEFAULT_TOLERANCE
+from genepool.engine.encodings.shaped import Shaped
+from genepool.formulas.data import Constants
 
 MAX_CONCURRENCY = 1000
 
@@ -25,6 +27,12 @@ class Problem(Fitness):
 
         A `FieldError`'s path starts inside `fitness`, or else with "encoding".
         """
+
+    def load_with_data(
+        self, encoding: Encoding | None, datasets: Datasets, data: Constants
+    ) -> ProblemInstance:
+        """Do the same, for a problem whose own formulas may name the job's `data`."""
+        return self.load(encoding, datasets)
 
     def resolve(self, datasets: Datasets, warnings: list[str]) -> Self:
         """Fill in what the data implies, and refuse what it leaves in doubt.
@@ -57,6 +65,8 @@ def fitting_encoding(given: Encoding | None, natural: Encoding, *also: str) -> E
         raise FieldError(
             f"This problem needs the encoding {' or '.join(types)}", "encoding", "type"
         )
+    if isinstance(given, Shaped) and given.shape:
+        raise FieldError("Only formulas and black boxes take a shape", "encoding", "shape")
     if given.dimensions != natural.dimensions:
         message = f"The problem has {natural.dimensions} variables, and this has {given.dimensions}"
         raise FieldError(message, "encoding")

@@ -12,7 +12,9 @@ from genepool.engine.core.instance import Direction
 from genepool.engine.core.parts import Part, Settings, discover, members
 from genepool.engine.core.stop import Stop
 from genepool.engine.encodings import AnyEncoding
+from genepool.engine.encodings.mixed import Name
 from genepool.engine.runs.islands import Migration
+from genepool.formulas.data import Data
 from genepool.problems.fitness import Fitness
 from genepool.spec.plugins import load_plugins
 from genepool.spelling import misspelt_field
@@ -101,6 +103,9 @@ class Job(Settings):
     stop: Stop = Stop()
     constraints: list[str] = Field([], max_length=100)
     """Formulas such as "a + b <= 10". A candidate that breaks one is not sent to a black box."""
+    data: dict[Name, Data] = Field({}, max_length=1000)
+    """Constants that the `expression` and the `constraints` can name: each a number, a list, a list
+    of rows, or `{"dataset": ID}` for an uploaded table."""
     initial: list[JsonValue] = Field([], max_length=10_000)
     """Candidates that fill generation 0, in order."""
     evaluated: list[Evaluated] = Field([], max_length=100_000)

@@ -14,7 +14,9 @@ from genepool.engine.core.parts import FieldError, within
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Outcome, Task
 from genepool.formulas.constraints import compile_constraints
+from genepool.formulas.data import Constants, load_data
 from genepool.formulas.equalities import compile_equalities
+from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import BlackBox, Problem
 from genepool.spec.definition import Job
 
@@ -23,7 +25,10 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     """Check the job against its data, and fill in its encoding, goal and budget."""
     with within("encoding"):
         encoding = job.encoding and job.encoding.resolve()
-    instance = load_problem(job, encoding, datasets)
+    notes: list[str] = []
+    with within("data"):
+        data = load_data(job.data, datasets, notes)
+    instance = _load(job, encoding, datasets, data)
     encoding = instance.encoding if instance else encoding
     if encoding is None:
         raise FieldError(f"Required with {job.fitness.type} fitness", "encoding")
@@ -31,10 +36,9 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
     stop = whole_stop(job, encoding, instance)
     if stop.evaluations:
         stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
-    with within("constraints"):
-        formulas, project = _compile(job.constraints, encoding, instance)
+    formulas, project = _compile(job.constraints, encoding, instance, data)
     task = Task(encoding, signs, stop, instance, formulas, project)
-    task.warnings.extend(instance.warnings() if instance else [])
+    task.warnings.extend([*(instance.warnings() if instance else []), *notes])
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1
         concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
@@ -67,27 +71,37 @@ def share(total: int, runs: int, run: int) -> int:
 
 
 def load_problem(job: Job, encoding: Encoding | None, datasets: Datasets) -> ProblemInstance | None:
+    return _load(job, encoding, datasets, load_data(job.data, datasets, []))
+
+
+def _load(
+    job: Job, encoding: Encoding | None, datasets: Datasets, data: Constants
+) -> ProblemInstance | None:
     if not isinstance(job.fitness, Problem):
         return None
     try:
-        instance = job.fitness.load(encoding, datasets)
+        instance = job.fitness.load_with_data(encoding, datasets, data)
     except FieldError as error:
         if error.loc[:1] != ("encoding",):
             error.loc = ("fitness", *error.loc)
         raise
-    instance.job_constraints = job.constraints
+    instance.job_constraints, instance.job_data = job.constraints, data
     return instance
 
 
 def _compile(
-    constraints: list[str], encoding: Encoding, instance: ProblemInstance | None
+    constraints: list[str], encoding: Encoding, instance: ProblemInstance | None, data: Constants
 ) -> tuple[Callable[[Genes], Floats] | None, Callable[[Genes], None] | None]:
     """Return what measures the constraints, and what moves candidates onto the equalities."""
+    names = instance.variable_names if instance else []
+    if data:
+        with within("data"):
+            variables_of(encoding, names).check_names(data)
     if not constraints:
         return None, None
-    names = instance.variable_names if instance else []
     forced = instance.forced_names if instance else []
-    formulas = compile_constraints(constraints, encoding, names, forced)
+    with within("constraints"):
+        formulas = compile_constraints(constraints, encoding, names, forced, data)
     if instance and not instance.allows_projection:
         return formulas, None
     return formulas, compile_equalities(formulas)

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { card } from "../widgets/card.js";
 import { fieldsOf, fold } from "./fields.js";
 
-const PROBLEM = ["fitness", "goal", "encoding", "constraints"];
+const PROBLEM = ["fitness", "goal", "encoding", "constraints", "data"];
 const SEARCH = ["algorithm", "runs", "seed"];
 const LABELS = ["name", "tags"];
 

@@ -64,6 +64,10 @@ function valuesOf(x, report, encoding) {
     return [["Column", "Coefficient"], rows];
   }
   if (!Array.isArray(x)) return [["Variable", "Value"], Object.entries(x)];
+  if (encoding.shape) {
+    const headings = ["Row", ...x[0].slice(0, MOST_ITEMS).map((_, at) => String(at))];
+    return [headings, x.map((row, at) => [`x[${at}]`, ...row.slice(0, MOST_ITEMS)])];
+  }
   if (!["real", "integer"].includes(encoding.type)) return null;
   return [["Variable", "Value"], x.map((value, at) => [`x[${at}]`, value])];
 }

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -34,6 +34,8 @@ class ProblemInstance(ABC):
     """The natural direction, or None if the user must state it."""
     job_constraints: list[str] = field(default_factory=list, init=False)
     """The job's formulas, for a report that must take them into account."""
+    job_data: Mapping[str, Floats] = field(default_factory=dict, init=False)
+    """The constants that those formulas may name."""
 
     allows_projection: ClassVar[bool] = True
     """Whether candidates may be moved onto the job's equality constraints before scoring."""

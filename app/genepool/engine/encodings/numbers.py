@@ -5,20 +5,19 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Floats, Genes, Indices
-from genepool.engine.core.encoding import COUNTLESS, MAX_LENGTH, Encoding
+from genepool.engine.core.encoding import COUNTLESS, MAX_LENGTH
 from genepool.engine.core.genome import Genome
-from genepool.engine.core.parts import FieldError
+from genepool.engine.core.parts import FieldError, within
 from genepool.engine.encodings.genomes import Bits, Numbers
 from genepool.engine.encodings.number_code import NumberCode, default_decimals
+from genepool.engine.encodings.shaped import Shaped
 
 RealBound = Annotated[float, Field(ge=-1e300, le=1e300)]
 IntegerBound = Annotated[int, Field(ge=-(2**52), le=2**52)]
 Decimals = Annotated[int, Field(ge=-300, le=300)]
 
 
-class NumberEncoding(Encoding):
-    length: int | None = Field(None, ge=1, le=MAX_LENGTH)
-    """The number of variables. A list of bounds implies it."""
+class NumberEncoding(Shaped):
     low: Any
     high: Any
     code: Literal["binary", "gray"] | None = None
@@ -31,16 +30,10 @@ class NumberEncoding(Encoding):
     is the default, or as a sign `bit` and a magnitude."""
 
     def resolve(self) -> Self:
-        lists = {
-            name: bound for name in ("low", "high") if type(bound := getattr(self, name)) is list
-        }
-        length = self.length or max(map(len, lists.values()), default=0)
-        if not length:
-            raise FieldError("Give a length, or a list of bounds", "length")
-        for name, bound in lists.items():
-            if len(bound) != length:
-                raise FieldError(f"Expected {length} bounds, but there are {len(bound)}", name)
-        resolved = self.replace(length=length)
+        self.check_shape()
+        resolved = self if self.shape else self._with_length()
+        for name in ("low", "high"):
+            resolved._check_bounds(name)
         low, high = resolved.bounds()
         for index in np.flatnonzero(low > high)[:1]:
             raise FieldError(
@@ -48,14 +41,34 @@ class NumberEncoding(Encoding):
             )
         return resolved._resolve_code()
 
+    def _with_length(self) -> Self:
+        lists = [bound for bound in (self.low, self.high) if isinstance(bound, list)]
+        length = self.length or max(map(len, lists), default=0)
+        if not length:
+            raise FieldError("Give a length, a shape, or a list of bounds", "length")
+        return self.replace(length=length)
+
+    def _check_bounds(self, name: str) -> None:
+        if not isinstance(bound := getattr(self, name), list):
+            return
+        is_nested = any(isinstance(each, list) for each in bound)
+        if self.shape:
+            with within(name):
+                if is_nested or len(bound) not in (self.shape[1], self.dimensions):
+                    self.entries(bound, "bounds")
+        elif is_nested:
+            raise FieldError("Rows of bounds need a shape", name)
+        elif len(bound) != self.length:
+            raise FieldError(f"Expected {self.length} bounds, but there are {len(bound)}", name)
+
     def _resolve_code(self) -> Self:
         if self.code is None:
             for name in ("decimals", "sign"):
                 if getattr(self, name) is not None:
                     raise FieldError("Needs a code: binary or gray", name)
             return self
-        if isinstance(self.decimals, list) and len(self.decimals) != self.length:
-            raise FieldError(f"Expected {self.length}, one for each variable", "decimals")
+        if isinstance(self.decimals, list) and len(self.decimals) != self.dimensions:
+            raise FieldError(f"Expected {self.dimensions}, one for each variable", "decimals")
         if self.type == "integer" and np.any(self.decimals):
             raise FieldError("Whole numbers have no decimals", "decimals")
         decimals = 0 if self.type == "integer" else default_decimals(*self.bounds())
@@ -64,18 +77,16 @@ class NumberEncoding(Encoding):
             raise FieldError(f"The code takes more than {MAX_LENGTH} bits", "code")
         return resolved
 
-    @property
-    def dimensions(self) -> int:
-        assert self.length is not None
-        return self.length
-
     @cached_property
     def number_code(self) -> NumberCode:
         decimals = np.full(self.dimensions, self.decimals, np.int64)
         return NumberCode(*self.bounds(), decimals, self.code == "gray", self.sign == "bit")
 
     def bounds(self) -> tuple[Floats, Floats]:
-        return np.full(self.dimensions, self.low, float), np.full(self.dimensions, self.high, float)
+        low, high = (np.array(bound, float).ravel() for bound in (self.low, self.high))
+        return np.tile(low, self.dimensions // len(low)), np.tile(
+            high, self.dimensions // len(high)
+        )
 
     def build_genome(self) -> Genome:
         if self.code:
@@ -88,16 +99,16 @@ class NumberEncoding(Encoding):
         return self.number_code.read(genes) if self.code else genes
 
     def encode(self, x: Any) -> Genes:
-        if not isinstance(x, list) or len(x) != self.length:
-            raise FieldError(f"Expected a list of {self.length} numbers")
+        x = self.entries(x, "numbers")
         low, high = (bound.tolist() for bound in self.bounds())
         for index, value in enumerate(x):
             if type(value) not in (int, float):
-                raise FieldError("Expected a number", index)
+                raise FieldError("Expected a number", *self.place(index))
             if not low[index] <= value <= high[index]:
-                raise FieldError(f"{value} is outside {low[index]:g} to {high[index]:g}", index)
+                message = f"{value} is outside {low[index]:g} to {high[index]:g}"
+                raise FieldError(message, *self.place(index))
             if self.type == "integer" and value % 1:
-                raise FieldError(f"{value} is not a whole number", index)
+                raise FieldError(f"{value} is not a whole number", *self.place(index))
         numbers = np.array([x], float)
         return self.number_code.write(numbers[0]) if self.code else numbers
 
@@ -106,9 +117,10 @@ class Real(NumberEncoding):
     """Real numbers between bounds. A candidate is a list such as `[0.5, 2.0]`."""
 
     type: Literal["real"] = "real"
-    low: RealBound | list[RealBound]
-    """The lower bound of every variable, or of each."""
-    high: RealBound | list[RealBound]
+    low: RealBound | list[RealBound] | list[list[RealBound]]
+    """The lower bound of every variable, or of each. With a `shape`, a list can also have one
+    for each column."""
+    high: RealBound | list[RealBound] | list[list[RealBound]]
     """The upper bound of every variable, or of each."""
 
     def count_candidates(self) -> int:
@@ -117,16 +129,17 @@ class Real(NumberEncoding):
         return 1 if np.array_equal(*self.bounds()) else COUNTLESS
 
     def decode(self, genes: Genes) -> list[Any]:
-        return list(self.values(genes).tolist())
+        return self.as_candidates(self.values(genes))
 
 
 class Integer(NumberEncoding):
     """Whole numbers between inclusive bounds. A candidate is a list such as `[3, 7]`."""
 
     type: Literal["integer"] = "integer"
-    low: IntegerBound | list[IntegerBound]
-    """The lowest value of every variable, or of each."""
-    high: IntegerBound | list[IntegerBound]
+    low: IntegerBound | list[IntegerBound] | list[list[IntegerBound]]
+    """The lowest value of every variable, or of each. With a `shape`, a list can also have one
+    for each column."""
+    high: IntegerBound | list[IntegerBound] | list[list[IntegerBound]]
     """The highest value of every variable, or of each."""
 
     def count_candidates(self) -> int:
@@ -134,7 +147,7 @@ class Integer(NumberEncoding):
         return _product(high - low + 1)
 
     def decode(self, genes: Genes) -> list[Any]:
-        return list(self.values(genes).astype(np.int64).tolist())
+        return self.as_candidates(self.values(genes).astype(np.int64))
 
 
 def _product(choices: Floats | Indices) -> int:

@@ -86,7 +86,7 @@ class Tables:
                 return parts[0][indices]
             case terms.Join():
                 return np.concatenate(parts)
-            case terms.Call() | terms.Chain() | terms.Lookup():
+            case terms.Call() | terms.Chain() | terms.Lookup() | terms.Position():
                 found = parts[0]
                 for part in parts[1:]:
                     agree = (part == found) | (part == _NONE)

@@ -70,10 +70,12 @@ class Translation:
                 return Affine.joined([self.affine(part) for part in term.parts])
             case terms.Reduce(name=name, groups=groups):
                 return self._reduce(name, self.affine(term.parts[0]), groups)
-            case terms.RunningSum():
+            case terms.RunningSum(groups=groups):
                 values = self.affine(term.parts[0])
-                check_size(len(values) ** 2 // 2)
-                totals, addends = np.tril_indices(len(values))
+                size = len(values) // groups
+                check_size(len(values) * size // 2)
+                starts = size * np.arange(groups)[:, None]
+                totals, addends = ((starts + each).ravel() for each in np.tril_indices(size))
                 return values.take(addends).sums(totals)
             case terms.Call(name=name):
                 return self._call(name, [self.affine(part) for part in term.parts])

@@ -69,7 +69,9 @@ class CurveFitting(Regression):
     @np.errstate(all="ignore")
     def report(self, values: Genes) -> dict[str, Any]:
         point = np.asarray(values, float).ravel()
-        restrictions = restrictions_at(point, self.model, self.encoding, self.job_constraints)
+        restrictions = restrictions_at(
+            point, self.model, self.encoding, self.job_constraints, self.job_data
+        )
         return describe_fit(self.model, self.loss, point, list(restrictions))
 
     def decode(self, genes: Genes) -> list[Any]:

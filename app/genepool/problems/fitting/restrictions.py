@@ -7,7 +7,7 @@ import numpy as np
 
 from genepool.engine.arrays import Floats
 from genepool.engine.core.encoding import Encoding
-from genepool.formulas.binding import Scope
+from genepool.formulas.data import Constants
 from genepool.formulas.syntax import Node, parse
 from genepool.formulas.variables import variables_of
 from genepool.problems.fitting.model import Model
@@ -26,10 +26,10 @@ class Restriction(NamedTuple):
 
 
 def restrictions_at(
-    point: Floats, model: Model, encoding: Encoding, formulas: list[str]
+    point: Floats, model: Model, encoding: Encoding, formulas: list[str], data: Constants
 ) -> Iterator[Restriction]:
     variables = variables_of(encoding, model.names)
-    scope = Scope.of(variables.operands)
+    scope = variables.scope(data)
     steps = np.maximum(usual_steps(model, point), 1e-6 * np.minimum(model.high - model.low, 1e-3))
     probes = np.vstack((point, point + np.diag(steps), point - np.diag(steps)))
     rows = variables.to_numbers(probes)
