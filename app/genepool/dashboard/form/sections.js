@@ -12,7 +12,7 @@ export function sectionsOf(form) {
   const job = form.schemas.named("Job");
   const grid = (fields) => h("div", { class: "fields" }, fields);
   const fields = (names) => grid(fieldsOf(form, [], job, names));
-  const placed = [...PROBLEM, ...SEARCH, ...LABELS, "stop"];
+  const placed = [...PROBLEM, ...SEARCH, ...LABELS, "stop", "derived"]; // the last is not for editing
   const others = Object.keys(job.properties).filter((name) => !placed.includes(name));
   const limits = grid(fieldsOf(form, ["stop"], form.schemas.named("Stop")));
   return [
