@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from genepool.engine.algorithms.continuous.staged import Staged
+from genepool.engine.algorithms.surrogate_assisted.pareto import can_model
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.operators import Removal
 from genepool.engine.core.parts import FieldError, members
@@ -33,6 +34,7 @@ VARIANTS = {
             ("generational", {"survival": "plus", "resizing": {"rule": "random"}}),
         ]
     },
+    "surrogate": {"type": "nsga2", "surrogate": True},
     "resizing": {"type": "generational", "resizing": {}},
     "local_search": {"type": "steady_state", "local_search": {"probability": 0.5, "trials": 3}},
 }
@@ -66,7 +68,8 @@ def black_box(variant, encoding, budget=70, **fitness):
 
 def suits(job):
     task = build_task(Job.model_validate(job), {}.get)
-    return ALGORITHMS[job["algorithm"]["type"]].suits(task)
+    is_possible = can_model(task) or not job["algorithm"].get("surrogate")
+    return is_possible and ALGORITHMS[job["algorithm"]["type"]].suits(task)
 
 
 def rugged(job, hostile=False):
@@ -95,7 +98,7 @@ def check(job, function=None, **how):
 
 def layouts_for(variant):
     fitting = [name for name, each in encodings(5).items() if suits(black_box(variant, each))]
-    return fitting if variant in ALGORITHMS else ["binary", "real", "sequence"]
+    return fitting if variant in (*ALGORITHMS, "surrogate") else ["binary", "real", "sequence"]
 
 
 CASES = [(variant, layout) for variant in VARIANTS for layout in layouts_for(variant)]

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Self, cast
 
+import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.genetic.breeding import Breeding
@@ -19,6 +20,7 @@ from genepool.engine.core.algorithm import Search, SearchState
 from genepool.engine.core.instance import Improvable
 from genepool.engine.core.operators import Mutation
 from genepool.engine.core.parts import within
+from genepool.engine.core.population import Population
 from genepool.engine.core.task import Task
 
 
@@ -55,9 +57,10 @@ class Genetic(Breeding[SearchState]):
             stages.append(local)
         return TrialSearch(search, protection, stages) if stages else search
 
-    def initialize(self, count: int, task: Task, rng: Rng) -> Genes:
-        """Draw members of the initial population."""
-        genes = task.encoding.sample(count, rng)
+    def initialize(self, held: Population, count: int, task: Task, rng: Rng) -> Genes:
+        """Return more members for the initial population, given those that it holds."""
+        genes, known = task.encoding.sample(count, rng), held.take(np.flatnonzero(held.ids < 0))
+        self.warm_start(genes, known, len(held) - len(known), task, rng)
         for schema in self.schemata:
             if schema.inject:
                 schema.write_into_share(genes, rng)

@@ -76,6 +76,18 @@ class Breeding(Algorithm[SearchState]):
     def breed(self, parents: Population, count: int, task: Task, rng: Rng) -> Genes:
         return self._breeding(task.genome)(parents.genes, parents.scores, count, rng)
 
+    def warm_start(
+        self, genes: Genes, known: Population, scored: int, task: Task, rng: Rng
+    ) -> None:
+        """Put children of known results among new members of a first population, in place.
+
+        `scored` members have come before these. There is at most a child for each known result, so
+        that a few of those do not cost a large population its diversity.
+        """
+        count = min(len(genes), len(task.initial) + len(known) - scored)
+        if count > 0 and len(known) > 1:
+            genes[:count] = self.breed(known, count, task, rng)
+
     def selection_probabilities(self, population: Population) -> Floats | None:
         return self.selection.probabilities(population.scores) if self.selection else None
 

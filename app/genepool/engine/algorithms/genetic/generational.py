@@ -79,7 +79,9 @@ class Generational(Genetic[GenerationalState]):
         if len(state.members.genes):
             count = count or (missing if missing < state.batch else state.batch)
             return self.breed(state.members, count, task, rng)
-        return self.initialize(count or max(missing, 1), task, rng)
+        # Known results may leave no place open, and then compete with their first children.
+        count = count or (missing if missing > 0 else min(state.size, state.batch))
+        return self.initialize(_joined([state.members, *state.buffer]), count, task, rng)
 
     def tell(self, state: GenerationalState, task: Task, rng: Rng, scored: Population) -> bool:
         members, children, received = state.members, scored, state.received + len(scored.genes)

@@ -47,7 +47,7 @@ class Overlapping(Genetic[OverlappingState]):
         # A slot that frees early does not wait for the slowest initial members.
         if missing <= 0 and 2 * len(state.members.genes) >= size:
             return self.breed(state.members, count or self.batch_size(), task, rng)
-        genes = self.initialize(count or missing, task, rng)
+        genes = self.initialize(state.members, count or missing, task, rng)
         state.drawn += len(genes)
         state.asked += len(genes)
         return genes

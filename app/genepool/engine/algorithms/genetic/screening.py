@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.algorithms.genetic.overlapping import Overlapping, OverlappingState
+from genepool.engine.algorithms.surrogate_assisted.training_set import best_first, most_informative
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.algorithm import MAX_POPULATION
 from genepool.engine.core.duplicates import first_occurrences, novel_rows
@@ -22,6 +23,8 @@ from genepool.engine.surrogates.mask_model import lower_confidence_bounds
 
 _IMMIGRANTS = 10
 """Random candidates in each pool, so that an exhausted neighbourhood is not a dead end."""
+_LEAST_KNOWN = 8
+"""So many known results take the place of the random start."""
 
 
 @dataclass(slots=True)
@@ -64,7 +67,8 @@ class Screening(Overlapping):
 
     def ask(self, state: OverlappingState, task: Task, rng: Rng, count: int | None) -> Genes:
         assert isinstance(state, ScreeningState)
-        if state.births < 0:
+        is_warm = state.drawn - state.asked >= min(self.size, _LEAST_KNOWN)
+        if state.births < 0 and not (is_warm and state.asked >= len(task.initial)):
             return super().ask(state, task, rng, count)
         count = count or self.batch_size()
         bred = self.breed(state.members, count + self.pool, task, rng)
@@ -86,7 +90,7 @@ class Screening(Overlapping):
         return super().tell(state, task, rng, scored)
 
     def adopt(self, state: OverlappingState, task: Task, rng: Rng, immigrants: Population) -> None:
-        self._learn(state, immigrants.fittest(self.memory))
+        self._learn(state, most_informative(best_first(immigrants), self.memory))
         super().adopt(state, task, rng, immigrants)
 
     def admit(self, members: Population, children: Population, task: Task, rng: Rng) -> None:

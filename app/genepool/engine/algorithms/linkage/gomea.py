@@ -31,6 +31,7 @@ from genepool.engine.core.task import Task
 
 _GENERATION_TRIALS = 100
 _CLIMBS_PER_CLIMBER = 8
+_LEAST_KNOWN = 8
 
 
 @dataclass(slots=True)
@@ -49,6 +50,8 @@ class GomeaState(State):
     """The first id after the random start, once that is over."""
     climbs: int = 0
     """How many strings have been through the whole pyramid."""
+    is_warm: bool = False
+    """Whether known results take the place of the random start."""
 
     def climbers(self) -> Climbers:
         own = self.members.genes, self.members.scores, self.merged, self.progress
@@ -84,6 +87,11 @@ class Gomea(Algorithm[GomeaState]):
         )
 
     def ask(self, state: GomeaState, task: Task, rng: Rng, count: int | None) -> Genes:
+        if state.first_trial < 0 and state.is_warm:
+            if state.asked >= len(task.initial):
+                self._start_climbers(state, task, rng)
+            else:
+                count = count or len(task.initial)
         count, first_id = count or self.size, state.asked
         state.asked += count
         if state.first_trial < 0:
@@ -102,7 +110,7 @@ class Gomea(Algorithm[GomeaState]):
     def tell(self, state: GomeaState, task: Task, rng: Rng, scored: Population) -> bool:
         before, state.told = state.told, state.told + len(scored.genes)
         if state.first_trial < 0:
-            self.adopt(state, task, rng, scored)
+            state.members = state.members.join(scored).fittest(self.size)
             if state.told >= self.size:
                 self._start_climbers(state, task, rng)
             return state.told >= self.size
@@ -122,6 +130,7 @@ class Gomea(Algorithm[GomeaState]):
     def adopt(self, state: GomeaState, task: Task, rng: Rng, immigrants: Population) -> None:
         if state.first_trial < 0:
             state.members = state.members.join(immigrants).fittest(self.size)
+            state.is_warm = len(state.members) >= min(self.size, _LEAST_KNOWN)
             return
         best = immigrants.fittest(self.size)
         for immigrant, row in enumerate(best.genes):
@@ -135,6 +144,7 @@ class Gomea(Algorithm[GomeaState]):
         return state.members if has_score.all() else state.members.take(np.flatnonzero(has_score))
 
     def _start_climbers(self, state: GomeaState, task: Task, rng: Rng) -> None:
+        state.members = state.members.take(np.arange(self.size) % len(state.members))
         state.first_trial, state.merged = state.asked, state.members.genes.copy()
         for climber in range(self.size):
             begin_stage(state.progress, climber, SWEEPING, task.genome.length, rng)

@@ -120,6 +120,8 @@ class Messy(Algorithm[MessyState]):
     def adopt(self, state: MessyState, task: Task, rng: Rng, immigrants: Population) -> None:
         best = immigrants.fittest(self.size)
         self._merge(state, _chromosomes_of(best.genes, state), best)
+        if state.phase == "initializing" and len(best) >= self.size // 2 and not task.initial:
+            state.age = 1  # they are as good a sample as a random one, and give the first template
 
     def population(self, state: MessyState) -> Population:
         return state.members

@@ -108,7 +108,10 @@ class ParetoAlgorithm(Breeding[ParetoState]):
     def ask(self, state: ParetoState, task: Task, rng: Rng, count: int | None) -> Genes:
         count = count or min(self.size - state.born, max_batch(task), self._missing(state))
         if not state.is_initialized:
-            return task.encoding.sample(count, rng)
+            genes, ranks = task.encoding.sample(count, rng), self._rank_scores
+            known = Population(state.members.genes, ranks[:, : len(state.members)].copy())
+            self.warm_start(genes, known, state.born, task, rng)
+            return genes
         return self.breed(Population(state.members.genes, self._rank_scores), count, task, rng)
 
     def tell(self, state: ParetoState, task: Task, rng: Rng, scored: Population) -> bool:

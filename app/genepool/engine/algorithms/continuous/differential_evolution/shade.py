@@ -14,6 +14,7 @@ from genepool.engine.core.task import Task
 from genepool.engine.encodings.subspace import numbers
 from genepool.engine.jit.kernel import lean_kernel
 from genepool.engine.jit.loci import copy_block
+from genepool.engine.jit.rng import draw_indices
 
 SMALLEST = 4
 _MEMORY = 6
@@ -60,7 +61,7 @@ class ShadeSolver(Solver):
         size, bounds = len(genes), (genome.low, genome.high)
         most = _GENES_AT_ONCE // genome.length
         if (missing := self.size - size) > 0:
-            return task.encoding.sample(count or min(missing, most), rng)
+            return self._initialize(task, rng, count or min(missing, most))
         count = count or min(size, most)
         trials = shade_trials.draw_settings(count, first_id, self.turn, size, self.memory, rng)
         p_best = ranking(self.members.scores)[: max(round(_P_BEST_SHARE * size), 2)]
@@ -101,6 +102,17 @@ class ShadeSolver(Solver):
 
     def centre(self) -> Genes | None:
         return np.median(self.members.genes, axis=0)[None] if len(self.members) else None
+
+    def _initialize(self, task: Task, rng: Rng, count: int) -> Genes:
+        """Return new members: a mutant of the best for each known result, then random ones."""
+        genes, known = task.encoding.sample(count, rng), np.count_nonzero(self.members.ids < 0)
+        bred = min(count, 2 * int(known) - len(self.members))
+        if known >= SMALLEST and bred > 0:
+            ranked = self.members.fittest(len(self.members)).genes
+            best = ranked[draw_indices(rng, len(ranked) // SMALLEST, bred)]
+            first, second = (ranked[draw_indices(rng, len(ranked), bred)] for _ in range(2))
+            genes[:bred] = np.where(numbers(task).nominal, best, best + (first - second) / 4)
+        return genes
 
     def _adopt_initial(self, task: Task, scored: Population) -> Population:
         """Take in the results that are no trials, and return the others."""
