@@ -8,6 +8,7 @@ from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.core.population import mean_ranks
 from genepool.engine.jit.kernel import kernel
 from genepool.engine.jit.loci import count_ones
+from genepool.engine.surrogates.surrogate import Surrogate
 
 _LENGTH_SCALE = 4.0
 """In mean distances. So long a scale makes the model nearly additive, as few scores demand."""
@@ -15,21 +16,29 @@ _NUGGET = 1e-3
 _CONFIDENCE_WIDTH = 2.0
 
 
-def lower_confidence_bounds(scores: Floats, known: Genes, new: Genes) -> Floats:
-    """Predict how each new mask would rank among the known ones, less its uncertainty."""
-    distances, apart = _distances(known, known), _distances(new, known)
-    length_scale = _LENGTH_SCALE * max(distances.sum() / distances.size, 1)
-    kernel_at = np.exp(np.arange(max(distances.max(), apart.max()) + 1) / -length_scale)
-    covariance = kernel_at.take(distances)
-    covariance.flat[:: len(known) + 1] += _NUGGET
-    # Transposed, the arrays are in LAPACK's order, so it works on them in place.
-    factor = dpotrf(covariance.T, lower=True, clean=False, overwrite_a=True)[0]
-    # Ranks are free of units, and give failures and broken constraints a place too.
-    targets = dtrsv(factor, mean_ranks(scores) - (scores.shape[1] - 1) / 2, lower=True)
-    projections = dtrsm(1.0, factor, kernel_at.take(apart).T, lower=True, overwrite_b=True)
-    unexplained = np.maximum(1 - np.einsum("ij,ij->j", projections, projections), 0)
-    variance = np.square(targets).mean() or 1.0  # on a plateau, the least known comes first
-    return targets @ projections - _CONFIDENCE_WIDTH * np.sqrt(variance * unexplained)
+class MaskModel(Surrogate):
+    def __init__(self, known: Genes, scores: Floats) -> None:
+        self._known, distances = known, _distances(known, known)
+        self._length_scale = _LENGTH_SCALE * max(distances.sum() / distances.size, 1)
+        covariance = self._correlations(distances)
+        covariance.flat[:: len(known) + 1] += _NUGGET
+        # Transposed, the arrays are in LAPACK's order, so it works on them in place.
+        self._factor = dpotrf(covariance.T, lower=True, clean=False, overwrite_a=True)[0]
+        # Ranks are free of units, and give failures and broken constraints a place too.
+        ranks = mean_ranks(scores) - (len(known) - 1) / 2
+        self._targets: Floats = dtrsv(self._factor, ranks, lower=True)
+
+    def predict(self, rows: Genes) -> Floats:
+        """Return a lower confidence bound on how each mask would rank among the known ones."""
+        correlations = self._correlations(_distances(rows, self._known))
+        projections = dtrsm(1.0, self._factor, correlations.T, lower=True, overwrite_b=True)
+        unexplained = np.maximum(1 - np.einsum("ij,ij->j", projections, projections), 0)
+        # On a plateau, the least known comes first.
+        variance = np.square(self._targets).mean() or 1.0
+        return self._targets @ projections - _CONFIDENCE_WIDTH * np.sqrt(variance * unexplained)
+
+    def _correlations(self, distances: Indices) -> Floats:
+        return np.exp(np.arange(distances.max() + 1) / -self._length_scale).take(distances)
 
 
 @kernel

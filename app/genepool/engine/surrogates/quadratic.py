@@ -11,6 +11,7 @@ from genepool.engine.arrays import Floats, Indices
 from genepool.engine.core.population import Population
 from genepool.engine.core.state import State
 from genepool.engine.surrogates.frame import Frame
+from genepool.engine.surrogates.surrogate import Surrogate
 
 MAX_TERMS = 260
 """Allows products of up to 21 variables, and keeps a fit to a millisecond or two."""
@@ -20,14 +21,14 @@ _CHECKED = 15
 
 
 @dataclass(frozen=True)
-class Quadratic:
+class Quadratic(Surrogate):
     frame: Frame
     """Its whitened coordinates keep the fit well conditioned."""
     gradient: Floats
     hessian: Floats
 
-    def predict(self, points: Floats) -> Floats:
-        z = self.frame.whiten(points)
+    def predict(self, rows: Floats) -> Floats:
+        z = self.frame.whiten(rows)
         return ((self.gradient + 0.5 * z @ self.hessian) * z).sum(axis=1)
 
     def optimum(self, radius: float) -> Floats:

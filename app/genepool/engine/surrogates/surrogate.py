@@ -1,4 +1,4 @@
-"""The interface of every model."""
+"""What a search asks of a model."""
 
 from abc import ABC, abstractmethod
 
@@ -6,8 +6,8 @@ from genepool.engine.arrays import Floats, Genes
 
 
 class Surrogate(ABC):
-    """A model is made from scored candidates, and is a value: what it learns for longer than one
-    step is kept in a `State` of its own."""
+    """Made from scored candidates, and never stored: what a model learns over many steps is kept
+    in a `State` beside it. The models of orders are consulted inside a kernel, as functions."""
 
     @abstractmethod
     def predict(self, rows: Genes) -> Floats:

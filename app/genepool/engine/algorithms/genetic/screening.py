@@ -19,7 +19,7 @@ from genepool.engine.core.population import Population
 from genepool.engine.core.scoring import free_violation
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.subset_genomes import SUBSETS, as_masks
-from genepool.engine.surrogates.mask_model import lower_confidence_bounds
+from genepool.engine.surrogates.mask_model import MaskModel
 
 _IMMIGRANTS = 10
 """Random candidates in each pool, so that an exhausted neighbourhood is not a dead end."""
@@ -82,8 +82,8 @@ class Screening(Overlapping):
         if np.count_nonzero(violation == 0) <= count:
             return np.concatenate((new[violation.argsort(kind="stable")], pool))[:count]
         new = new[violation == 0]
-        masks = as_masks(known.genes, task.genome), as_masks(new, task.genome)
-        return new[lower_confidence_bounds(known.scores, *masks).argsort(kind="stable")[:count]]
+        model = MaskModel(as_masks(known.genes, task.genome), known.scores)
+        return new[model.predict(as_masks(new, task.genome)).argsort(kind="stable")[:count]]
 
     def tell(self, state: OverlappingState, task: Task, rng: Rng, scored: Population) -> bool:
         self._learn(state, scored)
