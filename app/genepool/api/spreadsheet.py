@@ -1,9 +1,17 @@
 """Writes CSV in which text stays text, whichever separator a spreadsheet splits it on."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
 from genepool.api.bodies import to_json
+from genepool.engine.core.instance import Rows
+
+BYTE_ORDER_MARK = "\ufeff"
+"""Without it, Excel reads UTF-8 as the machine's own code page."""
 
 _SIGNS = r"=+\-@\uff1d\uff0b\uff0d\uff20"
 # A cell can begin after any separator. After a comma or a space, a minus is just a number's.
@@ -20,6 +28,16 @@ _JSON_FORMULA = re.compile(rf"({_FORMULA.pattern})(.)")
 def csv_lines(rows: list[list[Any]]) -> str:
     """Write rows of JSON values."""
     return "".join([",".join(map(_cell, row)) + "\r\n" for row in rows])
+
+
+def csv_file(name: str, pieces: Iterable[str]) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return StreamingResponse(pieces, headers=disposition, media_type="text/csv")
+
+
+def table_file(name: str, headings: list[str], rows: Rows) -> Response:
+    cells = [[row.get(heading) for heading in headings] for row in rows]
+    return csv_file(name, [BYTE_ORDER_MARK + csv_lines([list(headings), *cells])])
 
 
 def _cell(value: Any) -> str:

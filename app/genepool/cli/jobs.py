@@ -52,13 +52,14 @@ def submit(path: JobFile, read: Read = None) -> None:
 def list_jobs(
     status: Annotated[list[State] | None, typer.Option(help="Any of these.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="All of these.")] = None,
+    search: Annotated[str | None, typer.Option(help="Part of a name, tag or id.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=sys.maxsize)] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole statuses.")] = False,
 ) -> None:
     """List jobs, newest first."""
     wanted: Any = status or ()
     with _client() as client:
-        found = list(islice(client.jobs(status=wanted, tag=tag or ()), limit))
+        found = list(islice(client.jobs(status=wanted, tag=tag or (), q=search), limit))
     if as_json:
         print_json([each.model_dump(mode="json") for each in found])
         return
@@ -159,17 +160,20 @@ def export(
         Literal["history", "evaluations", "result", "spec"], typer.Argument()
     ] = "history",
     run: Annotated[int, typer.Option(min=0, help="Whose history.")] = 0,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as a table.")] = False,
 ) -> None:
     """Print the history or the evaluations as CSV, or the result or the spec as JSON."""
+    if as_csv and part == "spec":
+        refuse(Exit.BAD_INPUT, "A spec is not a table")
     with _client() as client:
         job = client.job(job_id)
         if part == "spec":
             print_json(job.spec())
-        elif part == "result":
+        elif part == "result" and not as_csv:
             print_json(job.result().model_dump(mode="json", exclude_unset=True))
         elif sys.stdout.isatty():
             for line in b"".join(job.csv(part, run=run)).splitlines():
-                typer.echo(harmless(line.decode()))
+                typer.echo(harmless(line.decode("utf-8-sig")))
         else:
             sys.stdout.buffer.writelines(job.csv(part, run=run))
 

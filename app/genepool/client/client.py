@@ -83,11 +83,15 @@ class Client:
         status: JobState | Sequence[JobState] = (),
         tag: str | Sequence[str] = (),
         changed_after: datetime | None = None,
+        q: str | None = None,
     ) -> Iterator[Status]:
-        """Give the jobs with any of the statuses and all of the tags, newest first."""
+        """Give the jobs with any of the statuses and all of the tags, newest first.
+
+        `q` is part of a name, tag or id, in any case.
+        """
         moment = changed_after and changed_after.astimezone().isoformat()
         return self._transport.items(
-            Page[Status], "/v1/jobs", status=status, tag=tag, changed_after=moment
+            Page[Status], "/v1/jobs", status=status, tag=tag, changed_after=moment, q=q
         )
 
     def upload(

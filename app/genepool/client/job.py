@@ -122,8 +122,10 @@ class Job:
     def population(self, *, run: int = 0) -> Iterator[Member]:
         return self._transport.items(Page[Member], f"{self._path}/population", run=run, limit=_PAGE)
 
-    def csv(self, records: Literal["history", "evaluations"], *, run: int = 0) -> Iterator[bytes]:
-        """Give the records as a CSV file, in pieces. Only the history is by run."""
+    def csv(
+        self, records: Literal["result", "history", "evaluations"], *, run: int = 0
+    ) -> Iterator[bytes]:
+        """Give the answer or the records as a CSV file, in pieces. Only the history is by run."""
         return self._transport.chunks(f"{self._path}/{records}", format="csv", run=run)
 
     def cancel(self) -> Status:

@@ -8,12 +8,15 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection
 
+from genepool.engine.core.instance import Rows
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.scoring import to_fitness
 from genepool.engine.runs.checkpoint import load_population
 from genepool.engine.runs.history import as_records
 from genepool.jobs.service import NotFoundError, Service, spec_of
+from genepool.spec.result_table import result_table
 from genepool.spec.results import describe_result
+from genepool.spec.solutions import best_of
 from genepool.spec.summary import Tally
 from genepool.spec.tasks import build_task
 from genepool.store import history, ledger, slices
@@ -31,6 +34,15 @@ def result(service: Service, job: JobRow) -> dict[str, Any]:
         runs = [Tally.read(row) for row in slices.list_runs(connection, job.number)]
         bests = slices.load_bests(connection, job.number)
     return describe_result(spec, datasets_of(service.database, job.project), runs, bests)
+
+
+def result_rows(service: Service, job: JobRow) -> tuple[list[str], Rows]:
+    with service.database.read() as connection:
+        spec = spec_of(connection, job)
+        bests = slices.load_bests(connection, job.number)
+    assert spec.goal is not None
+    winners = best_of(spec.goal, bests.values())
+    return result_table(spec, datasets_of(service.database, job.project), winners)
 
 
 def history_page(

@@ -1,5 +1,6 @@
 """Stores, finds and deletes jobs."""
 
+import re
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ class JobFilter:
     tags: Sequence[str] = field(default_factory=list)
     ids: Sequence[str] = field(default_factory=list)
     changed_after: float | None = None
+    text: str = ""
 
 
 def insert_job(
@@ -119,9 +121,20 @@ def list_jobs(
         query = query.where(jobs.c.number.in_(select(tags.c.job).where(tags.c.tag == tag)))
     if wanted.changed_after is not None:
         query = query.where(jobs.c.updated_at > wanted.changed_after)
+    if wanted.text:
+        pattern = _in_any_case(wanted.text)
+        tagged = select(tags.c.job).where(tags.c.tag.regexp_match(pattern))
+        named = jobs.c.name.regexp_match(pattern) | jobs.c.id.regexp_match(pattern)
+        query = query.where(named | jobs.c.number.in_(tagged))
     if before is not None:
         query = query.where(jobs.c.number < before)
     return connection.execute(query.order_by(jobs.c.number.desc()).limit(limit)).all()
+
+
+def _in_any_case(text: str) -> str:
+    """Return a pattern. SQL's `lower` knows only ASCII on SQLite, and in PostgreSQL's C locale."""
+    cases = [sorted({each, each.lower(), each.upper(), each.upper().lower()}) for each in text]
+    return "".join(f"(?:{'|'.join(map(re.escape, forms))})" for forms in cases)
 
 
 def versions(connection: Connection, numbers: Collection[int]) -> dict[int, int]:

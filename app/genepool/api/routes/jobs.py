@@ -67,12 +67,16 @@ def list_jobs(
     tag: Annotated[list[str] | None, Query(max_length=20, description="All of these.")] = None,
     id: Annotated[list[str] | None, _Joined, Query(description="Any of these.")] = None,
     changed_after: datetime | None = None,
+    q: Annotated[
+        str, Query(max_length=200, description="Part of a name, tag or id, in any case.")
+    ] = "",
     after: Annotated[str | None, Query(pattern="^[0-9]{1,18}(-[0-9]{1,16})?$")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
     """List statuses, newest first. `status` and `id` can be repeated, or joined by commas."""
     moment = changed_after and changed_after.replace(tzinfo=changed_after.tzinfo or UTC)
-    wanted = JobFilter(status or (), tag or (), id or (), moment.timestamp() if moment else None)
+    since = moment.timestamp() if moment else None
+    wanted = JobFilter(status or (), tag or (), id or (), since, q.strip())
     before, _, first_horizon = (after or "").partition("-")
     with caller.service.database.read() as connection:
         # Every page keeps the first one's horizon, since its jobs may have changed meanwhile.

@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
 
 from genepool.answers import Evaluation, Generation, Member, Page, Result
 from genepool.api.bodies import json_answer, to_json
 from genepool.api.caller import Caller
-from genepool.api.spreadsheet import csv_lines
+from genepool.api.spreadsheet import BYTE_ORDER_MARK, csv_file, csv_lines, table_file
+from genepool.engine.encodings.mixed import Mixed
 from genepool.jobs import records
+from genepool.spec.columns import Path, fitness_paths, heading, list_paths, pick, variable_paths
 from genepool.spec.definition import Job
 from genepool.store.ledger import ID_PATTERN
-from genepool.store.status import JobRow
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["Records"])
 
@@ -33,10 +35,17 @@ _ALSO_CSV: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.get("/result", response_model=Result)
-async def get_result(caller: Caller, id: str) -> Response:
-    """Return the best so far, while the job runs and after it has ended in any way."""
+@router.get("/result", response_model=Result, responses=_ALSO_CSV)
+async def get_result(caller: Caller, id: str, format: Format = "json") -> Response:
+    """Return the best so far, while the job runs and after it has ended in any way.
+
+    In CSV it is a table: a route's stops, a timetable, parameters, or a front's candidates.
+    """
     job = await caller.until_tells_count(await caller.fetch(id))
+    if format == "csv":
+        return await asyncio.to_thread(
+            lambda: table_file(f"{job.id}-result", *records.result_rows(caller.service, job))
+        )
     return await asyncio.to_thread(lambda: json_answer(records.result(caller.service, job)))
 
 
@@ -65,7 +74,10 @@ def get_history(
 
     if format == "json":
         return json_answer(page(after, limit or 1000))
-    return _csv(job, "history", page, after, limit, dict.fromkeys(Generation.model_fields))
+    first = _plain(page(after, limit or MAX_PAGE))
+    fields = dict.fromkeys(chain(Generation.model_fields, *first["items"][:1]))
+    rest = None if limit else partial(page, limit=MAX_PAGE)
+    return csv_file(f"{job.id}-history", _lines(first, rest, [(field,) for field in fields]))
 
 
 @router.get("/evaluations", response_model=Page[Evaluation], responses=_ALSO_CSV)
@@ -78,7 +90,7 @@ def get_evaluations(
 ) -> Response:
     """List a black box's finished evaluations, run by run, in the order of their proposal.
 
-    In CSV, a `mixed` encoding's variables get a column each.
+    In CSV, each variable, objective and constraint has a column.
     """
     job = caller.job(id)
 
@@ -87,12 +99,10 @@ def get_evaluations(
 
     if format == "json":
         return json_answer(page(after, limit or 1000))
-    variables = _variable_names(caller.service.spec(job))
-    columns: dict[str, str | None] = {}
-    for field in Evaluation.model_fields:
-        spread = field == "x" and variables
-        columns |= {f"x.{name}": name for name in variables} if spread else {field: None}
-    return _csv(job, "evaluations", page, after, limit, columns)
+    first = _plain(page(after, limit or MAX_PAGE))  # an error here can still become a proper answer
+    columns = _evaluation_columns(caller.service.spec(job), first)
+    rest = None if limit else partial(page, limit=MAX_PAGE)
+    return csv_file(f"{job.id}-evaluations", _lines(first, rest, columns, BYTE_ORDER_MARK))
 
 
 @router.get("/population", response_model=Page[Member])
@@ -105,36 +115,34 @@ def get_population(
     )
 
 
-def _variable_names(spec: Job) -> list[str]:
-    return list(getattr(spec.encoding, "variables", ()))
+def _evaluation_columns(spec: Job, first: records.Page) -> list[Path]:
+    """Return the fields, and then the columns that spread those of them that are lists."""
+    variables, is_named = variable_paths(spec.encoding), isinstance(spec.encoding, Mixed)
+    columns: list[Path] = []
+    for field in Evaluation.model_fields:
+        columns += variables if field == "x" and is_named else [(field,)]
+    columns += variables + fitness_paths(spec.goal)
+    for field in ("constraints", "equalities"):
+        columns += list_paths(
+            field, max((len(row[field] or ()) for row in first["items"]), default=0)
+        )
+    return list(dict.fromkeys(columns))
 
 
-def _csv(
-    job: JobRow,
-    name: str,
-    read_page: Callable[[Any, int], records.Page],
-    after: Any,
-    limit: int | None,
-    columns: dict[str, str | None],
-) -> Response:
-    """Stream every page. `columns` gives, for a column that holds one, the variable of `x`."""
-    first = read_page(after, limit or MAX_PAGE)  # an error here can still become a proper answer
-    columns |= {key: None for item in first["items"][:1] for key in item if key != "x"}
-
-    def lines(page: records.Page) -> Iterator[str]:
-        yield csv_lines([list(columns)])
-        while True:
-            items = orjson.loads(to_json(page["items"]))
-            yield csv_lines(
-                [[_cell(item, *column) for column in columns.items()] for item in items]
-            )
-            if limit or page["next"] is None:
-                return
-            page = read_page(page["next"], MAX_PAGE)
-
-    disposition = {"Content-Disposition": f'attachment; filename="{job.id}-{name}.csv"'}
-    return StreamingResponse(lines(first), headers=disposition, media_type="text/csv")
+def _plain(page: records.Page) -> records.Page:
+    return dict(orjson.loads(to_json(page)))
 
 
-def _cell(item: dict[str, Any], column: str, variable: str | None) -> Any:
-    return item[column] if variable is None else item["x"].get(variable)
+def _lines(
+    page: records.Page,
+    read_after: Callable[[Any], records.Page] | None,
+    columns: list[Path],
+    mark: str = "",
+) -> Iterator[str]:
+    """Write a page, and with `read_after` all that follow it."""
+    yield mark + csv_lines([list(map(heading, columns))])
+    while True:
+        yield csv_lines([[pick(item, path) for path in columns] for item in page["items"]])
+        if read_after is None or page["next"] is None:
+            return
+        page = _plain(read_after(page["next"]))

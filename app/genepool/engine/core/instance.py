@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Direction = Literal["minimize", "maximize"]
 Goal = Direction | list[Direction]
 Evaluate = Callable[[Genes], Floats]
+Rows = list[dict[str, Any]]
+"""A table: each row's JSON values, by their headings."""
 
 ROUNDING = 1e-12
 """A local search's gain below this share of the costs involved may be rounding error."""
@@ -85,6 +87,10 @@ class ProblemInstance(ABC):
 
     def report(self, values: Genes) -> dict[str, Any] | None:
         """Describe one row, the best, in JSON values. The API calls this, so avoid kernels."""
+        return None
+
+    def table(self, values: Genes) -> Rows | None:
+        """Give the best as a table, for CSV. By default it is one row, a column per variable."""
         return None
 
     def decode(self, genes: Genes) -> list[Any]:

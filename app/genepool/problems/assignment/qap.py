@@ -12,7 +12,7 @@ from genepool.engine.algorithms.permutation.instances import MemeticInstance
 from genepool.engine.algorithms.permutation.memetic import Memetic
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
-from genepool.engine.core.instance import Evaluate, ProblemInstance
+from genepool.engine.core.instance import Evaluate, ProblemInstance, Rows
 from genepool.engine.core.task import Task
 from genepool.engine.jit.kernel import vector_kernel
 from genepool.engine.jit.rng import draw_units
@@ -77,6 +77,9 @@ class QapInstance(MemeticInstance):
                 for facility, site, cost in placed
             ]
         }
+
+    def table(self, values: Genes) -> Rows:
+        return list(self.report(values)["assignment"])
 
 
 class Qap(Problem):

@@ -7,7 +7,7 @@ import numpy as np
 
 from genepool.engine.algorithms.genetic.steady_state import SteadyState
 from genepool.engine.arrays import Flags, Floats, Genes
-from genepool.engine.core.instance import ProblemInstance
+from genepool.engine.core.instance import ProblemInstance, Rows
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Task
@@ -67,6 +67,10 @@ class ColumnSubsets(ProblemInstance):
         if self._sizes[0] < len(chosen) == self._sizes[1] < len(self.forced):
             report["notes"].append("The size is at its limit; a larger `size` might fit better.")
         return report
+
+    def table(self, values: Genes) -> Rows:
+        slopes = self.report(values)["coefficients"]
+        return [{"feature": name, "coefficient": slope} for name, slope in slopes.items()]
 
     def decode(self, genes: Genes) -> list[Any]:
         names, chosen = self.study.names, self._chosen(self.encoding.values(genes))

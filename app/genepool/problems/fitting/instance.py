@@ -8,6 +8,7 @@ import numpy as np
 
 from genepool.engine.algorithms.continuous.least_squares.memetic_fit import MemeticFit
 from genepool.engine.arrays import Floats, Genes
+from genepool.engine.core.instance import Rows
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.regression import RESIDUALS_AT_ONCE, Regression
 from genepool.engine.core.stop import Stop
@@ -73,6 +74,13 @@ class CurveFitting(Regression):
             point, self.model, self.encoding, self.job_constraints, self.job_data
         )
         return describe_fit(self.model, self.loss, point, list(restrictions))
+
+    def table(self, values: Genes) -> Rows:
+        errors = self.report(values)["standard_errors"]
+        return [
+            {"parameter": name, "value": value, "standard_error": errors[name]}
+            for name, value in zip(self.model.names, np.ravel(values).tolist(), strict=True)
+        ]
 
     def decode(self, genes: Genes) -> list[Any]:
         candidates = self.encoding.decode(genes)

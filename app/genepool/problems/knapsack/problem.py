@@ -18,6 +18,7 @@ from genepool.engine.core.instance import (
     Evaluate,
     Improvable,
     ProblemInstance,
+    Rows,
     repair_then_evaluate,
 )
 from genepool.engine.core.parts import FieldError
@@ -82,6 +83,13 @@ class Packings(Improvable):
             "capacity": self.capacity / self.scale,
             "upper_bound": self._relaxation.bound,
         }
+
+    def table(self, values: Genes) -> Rows:
+        packed = np.flatnonzero(unpack_bits(values, len(self.values))[0]).tolist()
+        encoding = self.encoding
+        labels = encoding.labels if isinstance(encoding, Subset) else range(len(self.values))
+        worths, weights = self.values.tolist(), (self.weights / self.scale).tolist()
+        return [{"item": labels[at], "value": worths[at], "weight": weights[at]} for at in packed]
 
     def rows_at_once(self) -> int:
         return 20_000_000 // len(self.values)

@@ -17,7 +17,7 @@ from genepool.engine.algorithms.permutation.neighbours import NeighbourGraph, bu
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.distances import EUCLIDEAN, GLOBE, MATRIX, Metric
 from genepool.engine.core.encoding import Encoding
-from genepool.engine.core.instance import Evaluate, ProblemInstance, repair_then_evaluate
+from genepool.engine.core.instance import Evaluate, ProblemInstance, Rows, repair_then_evaluate
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.items import MAX_ITEMS, Label
@@ -60,6 +60,15 @@ class TspInstance(TourInstance):
             ],
             "coordinates": None if self.drawing is None else self.drawing[stops].tolist(),
         }
+
+    def table(self, values: Genes) -> Rows:
+        """List the stops in order, each with the distance from the one before."""
+        report = self.report(values)
+        legs = [{"to": report["route"][0], "distance": 0, "total": 0}, *report["legs"]]
+        return [
+            {"order": order, "stop": leg["to"], "distance": leg["distance"], "total": leg["total"]}
+            for order, leg in enumerate(legs, 1)
+        ]
 
 
 @dataclass(eq=False)

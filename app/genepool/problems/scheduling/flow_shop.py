@@ -12,7 +12,7 @@ from genepool.data.dataset import Datasets
 from genepool.data.table import Table, TableInput, listed
 from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
-from genepool.engine.core.instance import Evaluate, ProblemInstance
+from genepool.engine.core.instance import Evaluate, ProblemInstance, Rows
 from genepool.engine.core.parts import FieldError, within
 from genepool.engine.jit.kernel import nan_free_kernel
 from genepool.problems.fitness import Problem
@@ -71,6 +71,9 @@ class FlowShopInstance(JobOrderInstance):
     def report(self, values: Genes) -> dict[str, Any]:
         timetable = list(self._timetable(values[0].tolist()))
         return {"makespan": timetable[-1]["end"], "timetable": timetable}
+
+    def table(self, values: Genes) -> Rows:
+        return list(self._timetable(values[0].tolist()))
 
     def _timetable(self, order: list[int]) -> Iterator[dict[str, Any]]:
         labels, free = labels_of(self.encoding), [0.0] * len(self.machines)

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, Field
 from genepool.data.dataset import Datasets
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.encoding import Encoding
-from genepool.engine.core.instance import Evaluate, ProblemInstance, repair_then_evaluate
+from genepool.engine.core.instance import Evaluate, ProblemInstance, Rows, repair_then_evaluate
 from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.items import Label
 from genepool.engine.jit.kernel import kernel
@@ -106,6 +106,9 @@ class ScheduleInstance(JobOrderInstance):
         ]
         late = [entry["job"] for entry in timetable if entry["tardiness"]]
         return {"makespan": ends[-1], "late": late, "timetable": timetable}
+
+    def table(self, values: Genes) -> Rows:
+        return list(self.report(values)["timetable"])
 
     @cached_property
     def _costs(self) -> Evaluate:
