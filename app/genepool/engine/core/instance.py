@@ -112,7 +112,7 @@ class ProblemInstance(ABC):
         return Stop(evaluations=min(max(10_000 * self.encoding.dimensions, 50_000), 1_000_000))
 
 
-class Improvable(ProblemInstance):
+class LocalSearchInstance(ProblemInstance):
     """An instance with a local search of its own, on incremental costs."""
 
     @abstractmethod

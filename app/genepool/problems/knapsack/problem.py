@@ -16,7 +16,7 @@ from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.genome import Repair
 from genepool.engine.core.instance import (
     Evaluate,
-    Improvable,
+    LocalSearchInstance,
     ProblemInstance,
     Rows,
     repair_then_evaluate,
@@ -38,7 +38,7 @@ Amount = Annotated[float, Field(ge=0, le=1e100)]
 
 
 @dataclass(eq=False)
-class Packings(Improvable):
+class KnapsackInstance(LocalSearchInstance):
     values: Floats
     weights: Floats
     capacity: float
@@ -133,7 +133,7 @@ class Knapsack(Problem):
         if len(self.weights) != len(self.values):
             raise FieldError(f"Expected {len(self.values)}, one for each value", "weights")
         fitting = fitting_encoding(encoding, Subset(items=len(self.values)), "binary")
-        return Packings(fitting, "maximize", np.array(self.values), *self._whole_weights())
+        return KnapsackInstance(fitting, "maximize", np.array(self.values), *self._whole_weights())
 
     def _whole_weights(self) -> tuple[Floats, float, float]:
         """Count weight in a decimal unit, so that 0.1 and 0.2 fit into 0.3 in any order."""

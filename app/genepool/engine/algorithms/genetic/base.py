@@ -17,7 +17,7 @@ from genepool.engine.algorithms.genetic.schemata import (
 )
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.algorithm import Search, SearchState
-from genepool.engine.core.instance import Improvable
+from genepool.engine.core.instance import LocalSearchInstance
 from genepool.engine.core.operators import Mutation
 from genepool.engine.core.parts import within
 from genepool.engine.core.population import Population
@@ -51,7 +51,7 @@ class Genetic(Breeding[SearchState]):
         search: Search[Any] = self._with_operators(protection)
         stages: list[Any] = [each for each in self.mutations() if each.needs_scores]
         if (local := self.local_search) and local.moves and local.probability:
-            instance = cast(Improvable, task.instance)
+            instance = cast(LocalSearchInstance, task.instance)
             search = IncrementalSearch(search, protection, instance, local.probability, local.moves)
         elif local and local.trials:
             stages.append(local)

@@ -13,13 +13,13 @@ from genepool.engine.algorithms.permutation.neighbours import (
 from genepool.engine.algorithms.permutation.or_opt import improve_tour
 from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.distances import Metric
-from genepool.engine.core.instance import Improvable
+from genepool.engine.core.instance import LocalSearchInstance
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Task
 
 
 @dataclass(eq=False)
-class TourInstance(Improvable):
+class TourInstance(LocalSearchInstance):
     """Routes through every city, which `eax` searches."""
 
     metric: Metric
@@ -42,7 +42,7 @@ class TourInstance(Improvable):
         return Stop(generations=max(2000, len(self.metric)), stall_generations=150)
 
 
-class MemeticInstance(Improvable):
+class MemeticInstance(LocalSearchInstance):
     """Orders with a search that can leave a local optimum, such as tabu search, for `memetic`."""
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 
 from genepool.engine.algorithms.genetic.refinement.wrapper import Wrapper
 from genepool.engine.arrays import Genes, Indices, Rng
-from genepool.engine.core.instance import Improvable
+from genepool.engine.core.instance import LocalSearchInstance
 from genepool.engine.core.population import Population
 from genepool.engine.core.state import State
 from genepool.engine.core.task import Task
@@ -33,7 +33,7 @@ class IncrementalState(State):
 
 @dataclass(frozen=True)
 class IncrementalSearch(Wrapper[IncrementalState]):
-    instance: Improvable
+    instance: LocalSearchInstance
     probability: float
     moves: int
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from genepool.engine.arrays import Genes, Indices, Rng
-from genepool.engine.core.instance import Improvable
+from genepool.engine.core.instance import LocalSearchInstance
 from genepool.engine.core.parts import Chance, FieldError, Settings, within
 from genepool.engine.core.task import Task
 from genepool.engine.encodings.genomes import Numbers
@@ -81,4 +81,8 @@ def _has_own_search(task: Task) -> bool:
     """Such a search knows nothing of another goal or of a job's constraint formulas."""
     goal = "minimize" if task.signs[0] > 0 else "maximize"
     instance = task.instance
-    return isinstance(instance, Improvable) and instance.goal == goal and task.formulas is None
+    return (
+        isinstance(instance, LocalSearchInstance)
+        and instance.goal == goal
+        and task.formulas is None
+    )
