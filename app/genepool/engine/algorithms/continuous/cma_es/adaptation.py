@@ -7,7 +7,6 @@ steps of injected points are clipped, as in Hansen (2011).
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +19,6 @@ STEP_SIZE, SCALES, CORRELATIONS = range(3)
 DECAY, FROM_PATH, FROM_RANKS = range(3)
 """The columns of `rates`: how fast a path fades, and what is learnt from it. Then follows a weight
 for each rank, which in the first row moves the mean."""
-
-
-class Adapted(NamedTuple):
-    """The arrays of a search distribution that an update reads or changes."""
-
-    mean: Floats
-    deviations: Floats
-    paths: Floats
-    inverse_root: Floats
-    change: Floats
 
 
 @lru_cache(maxsize=64)
@@ -66,10 +55,14 @@ def adapt(
     rates: Floats,
     path_variance: float,
     axis_ratio: float,
-    distribution: Adapted,
+    mean: Floats,
+    deviations: Floats,
+    paths: Floats,
+    inverse_root: Floats,
+    change: Floats,
 ) -> None:
     """Update the mean, the deviations and the paths, and add to the correlations' `change`."""
-    mean, deviations, paths, inverse_root, change = distribution
+    # The arrays come one by one: a named tuple would make a small update half as slow again.
     count, n = len(order), len(mean)
     steps = np.empty((count, n))
     for rank in range(count):

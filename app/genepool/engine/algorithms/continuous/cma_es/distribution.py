@@ -12,7 +12,6 @@ from genepool.engine.algorithms.continuous.cma_es.adaptation import (
     FROM_PATH,
     FROM_RANKS,
     STEP_SIZE,
-    Adapted,
     adapt,
     learning_rates,
     rescale,
@@ -55,8 +54,8 @@ class SearchDistribution(Frame):
         """Learn from points, given their order from the best. Injected ones are not its own."""
         rates = learning_rates(len(self.mean), len(order))
         self.path_variance = 1 - (1 - self.path_variance) * (1 - rates.item(STEP_SIZE, DECAY)) ** 2
-        own = Adapted(self.mean, self.deviations, self.paths, self.inverse_root, self.change)
-        adapt(points, order, injected, rates, self.path_variance, self.axis_ratio, own)
+        own = self.mean, self.deviations, self.paths, self.inverse_root, self.change
+        adapt(points, order, injected, rates, self.path_variance, self.axis_ratio, *own)
         if len(self.root):
             from_ranks = rates.item(CORRELATIONS, FROM_RANKS) / rates.item(STEP_SIZE, FROM_RANKS)
             self.unapplied += rates.item(CORRELATIONS, FROM_PATH) + from_ranks
