@@ -51,7 +51,7 @@ class Ending:
 
 def take_progress(island: Island, *, may_end: bool, is_interrupted: bool = False) -> Progress:
     run, state = island.run, island.run.state
-    reason = island.stop_reason() if may_end else None
+    reason = island.stop_reason()
     blocks, generation = run.history.take(), max(state.generations - 1, 0)
     if (reason or is_interrupted) and (closing := run.closing_row()) is not None:
         blocks, generation = [*blocks, closing], state.generations
@@ -65,7 +65,7 @@ def take_progress(island: Island, *, may_end: bool, is_interrupted: bool = False
         seconds=seconds,
         progress=1.0 if reason else run.task.stop.progress(generation, state.evaluations, seconds),
         migrations=state.migrations,
-        stop_reason=reason,
+        stop_reason=reason if may_end else None,
         best_fitness=best[0]["fitness"] if best and not several else None,
         violation=float(members.violation[0]) if best else None,
         front_size=len(best) if several else None,
