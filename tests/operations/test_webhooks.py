@@ -58,3 +58,26 @@ def test_a_message_is_repeated_until_it_is_taken_and_follows_no_redirect(embedde
     assert [call.request.path for call in endpoint.calls] == ["/score"] * 3
     failures = [each for each in embedded.events("a webhook failed") if each["job_id"] == job.id]
     assert [each["reason"] for each in failures] == ["status 307", "status 500"]
+
+
+def test_a_secret_without_the_prefix_works_as_the_libraries_read_it(embedded, receive):
+    endpoint, received = receive()
+    secret = SECRET.removeprefix("whsec_")
+    embedded.api.run(TINY | {"webhook": {"url": endpoint.url + "?a=%2F", "secret": secret}})
+    [message] = eventually(lambda: received)
+    assert Webhook(secret).verify(*message) == Webhook(secret.encode()).verify(*message)
+    assert endpoint.calls[0].request.raw_path == "/score?a=%2F"
+
+
+def test_retry_after_delays_the_next_attempt_and_a_410_ends_them(embedded, serve):
+    endpoint = serve(
+        lambda _: reply(429, Retry_After=2) if len(endpoint.calls) == 1 else reply(410)
+    )
+    job = embedded.api.run(TINY | {"webhook": {"url": endpoint.url}})
+
+    def failures():
+        return [each for each in embedded.events("a webhook failed") if each["job_id"] == job.id]
+
+    eventually(lambda: len(failures()) == 2)
+    assert [each["gives_up"] for each in failures()] == [False, True]
+    assert endpoint.calls[1].at - endpoint.calls[0].at >= 2

@@ -1,6 +1,7 @@
 """Which addresses a worker may call, checked on each socket as it is about to connect."""
 
 import socket
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -19,6 +20,11 @@ LOCAL_TARGETS = (
 )
 """What an embedded service on a loopback address may call unless told otherwise."""
 
+if sys.platform == "darwin":
+    _TCP_KEEPIDLE = socket.TCP_KEEPALIVE
+else:
+    _TCP_KEEPIDLE = socket.TCP_KEEPIDLE
+_KEEPALIVE_SECONDS = 30
 _NAT64 = IPv6Network("64:ff9b::/96")
 _IPV4_COMPATIBLE = IPv6Network("::/96")
 # Clouds' metadata services that are not on link-local addresses.
@@ -64,7 +70,7 @@ class AddressRules:
             family, kind, protocol, _, (address, *_) = destination
             if not self.permits(url.host or "", address):
                 raise ForbiddenAddressError(0, "forbidden address")
-            return socket.socket(family, kind, protocol)
+            return _kept_alive(socket.socket(family, kind, protocol))
 
         connector = aiohttp.TCPConnector(limit=0, socket_factory=open_socket)
         return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
@@ -77,6 +83,14 @@ def is_forbidden(error: BaseException) -> bool:
         and error.os_error.errno == 0
         and "forbidden address" in str(error.os_error)
     )
+
+
+def _kept_alive(connection: socket.socket) -> socket.socket:
+    """A NAT gateway drops a connection that is silent for minutes, as during a long evaluation."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for option in (_TCP_KEEPIDLE, socket.TCP_KEEPINTVL):
+        connection.setsockopt(socket.IPPROTO_TCP, option, _KEEPALIVE_SECONDS)
+    return connection
 
 
 def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

@@ -1,19 +1,21 @@
 """Delivers the outbox's messages, signed as Standard Webhooks describes."""
 
 import asyncio
+import base64
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import aiohttp
 import orjson
 import structlog
 from standardwebhooks import Webhook as Signer
-from yarl import URL
 
 from genepool.spec.definition import Webhook
 from genepool.store import jobs, outbox
 from genepool.store.outbox import Message
 from genepool_worker.addresses import AddressRules, is_forbidden
-from genepool_worker.evaluators.endpoint import request_headers
+from genepool_worker.outbound import request_headers, request_target, retry_after
 from genepool_worker.worker import Worker
 
 TIMEOUT_SECONDS = 10
@@ -22,38 +24,54 @@ RETRY_DELAYS = (1, 2, 5, 15, 60, 300, 1800, 7200, 18_000, 36_000, 86_400)
 log = structlog.get_logger()
 
 
+class _Failure(NamedTuple):
+    reason: str
+    is_final: bool = False
+    retry_after: float | None = None
+
+
 async def deliver(worker: Worker, message: Message, rules: AddressRules) -> None:
     spec = await asyncio.to_thread(worker.read, jobs.load_spec, message.job)
-    trouble = await _post(spec.webhook, message, rules) if spec and spec.webhook else None
-    gives_up = message.attempts > len(RETRY_DELAYS)
-    if trouble:
+    failure = await _post(spec.webhook, message, rules) if spec and spec.webhook else None
+    if failure:
+        gives_up = failure.is_final or message.attempts > len(RETRY_DELAYS)
         job_id = orjson.loads(message.payload)["data"]["id"]
-        log.warning("a webhook failed", job_id=job_id, reason=trouble, gives_up=gives_up)
-    if trouble and not gives_up:
-        delay = RETRY_DELAYS[message.attempts - 1]
-        await asyncio.to_thread(worker.write, outbox.postpone, message.id, delay)
-    else:
-        await asyncio.to_thread(worker.write, outbox.discard, message.id)
+        log.warning("a webhook failed", job_id=job_id, reason=failure.reason, gives_up=gives_up)
+        if not gives_up:
+            delay = max(RETRY_DELAYS[message.attempts - 1], failure.retry_after or 0)
+            await asyncio.to_thread(worker.write, outbox.postpone, message.id, delay)
+            return
+    await asyncio.to_thread(worker.write, outbox.discard, message.id)
 
 
-async def _post(webhook: Webhook, message: Message, rules: AddressRules) -> str | None:
-    """Return what went wrong, if anything did."""
-    now, url = datetime.now(UTC), URL(webhook.url)
-    headers = request_headers(url, {})
+async def _post(webhook: Webhook, message: Message, rules: AddressRules) -> _Failure | None:
+    now, url = datetime.now(UTC), request_target(webhook.url)
+    headers = request_headers(webhook.url, {})
     headers |= {"webhook-id": message.id, "webhook-timestamp": str(int(now.timestamp()))}
-    if key := webhook.signing_key():
-        headers["webhook-signature"] = Signer(key).sign(message.id, now, message.payload)
+    if signatures := [Signer(key).sign(message.id, now, message.payload) for key in _keys(webhook)]:
+        headers["webhook-signature"] = " ".join(signatures)
     try:
         async with (
             asyncio.timeout(TIMEOUT_SECONDS),
             rules.session(url) as session,
             session.post(
-                url.with_user(None),
-                data=message.payload.encode(),
-                headers=headers,
-                allow_redirects=False,
+                url, data=message.payload.encode(), headers=headers, allow_redirects=False
             ) as response,
         ):
-            return None if 200 <= response.status < 300 else f"status {response.status}"
+            if 200 <= response.status < 300:
+                return None
+            delay = retry_after(response.headers, longest=RETRY_DELAYS[-1])
+            return _Failure(f"status {response.status}", response.status == 410, delay)
     except (aiohttp.ClientError, OSError, ValueError) as error:
-        return "the address is not allowed" if is_forbidden(error) else type(error).__name__
+        return _Failure(
+            "the address is not allowed" if is_forbidden(error) else type(error).__name__
+        )
+
+
+def _keys(webhook: Webhook) -> list[bytes]:
+    """Without `whsec_`, a secret's bytes are a key. The standard's libraries decode it even so."""
+    keys = [webhook.signing_key()]
+    if webhook.secret and not webhook.secret.startswith("whsec_"):
+        with suppress(ValueError):
+            keys.append(base64.b64decode(webhook.secret + "=="))
+    return [key for key in keys if key]

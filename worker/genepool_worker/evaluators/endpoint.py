@@ -1,28 +1,30 @@
 """Makes one call to a user's endpoint, and names what went wrong with it."""
 
 import asyncio
-import email.utils
 import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
+from urllib.parse import urljoin
 
 import aiohttp
 from pydantic_core import from_json
 from yarl import URL
 
 from genepool.black_box.replies import MissingFitnessError, Reply
-from genepool.black_box.secrets import basic_credentials
 from genepool.black_box.settings import Http
 from genepool.store.leases import Lease
 from genepool.store.ledger import candidate_id
 from genepool_worker.addresses import AddressRules, is_forbidden
 from genepool_worker.evaluators.messages import Messages, UnreadableReplyError
+from genepool_worker.outbound import request_headers, request_target, retry_after
 
 MAX_REPLY_BYTES = 8_000_000
-_LONGEST_RETRY_AFTER = 3600
+_MOST_REDIRECTS = 5
+_LEAST_PATIENCE_SECONDS = 3600
+"""How long a request that the endpoint still works on is waited for, if its timeout is less."""
 
 
 class Trouble(Enum):
@@ -33,7 +35,7 @@ class Trouble(Enum):
     UNSCORABLE = auto()  # 422
     THROTTLED = auto()  # 429
     CRASHED = auto()  # any 5xx but 503
-    UNAVAILABLE = auto()  # 503
+    UNAVAILABLE = auto()  # 503, or a 409
     UNREACHABLE = auto()  # no connection
     CUT = auto()  # a timeout or a broken connection, after which the call may have cost
 
@@ -43,6 +45,7 @@ _BY_STATUS = {
     401: Trouble.CREDENTIALS,
     403: Trouble.CREDENTIALS,
     408: Trouble.CUT,
+    409: Trouble.UNAVAILABLE,
     422: Trouble.UNSCORABLE,
     429: Trouble.THROTTLED,
     503: Trouble.UNAVAILABLE,
@@ -65,6 +68,8 @@ class Call:
     failures: float = 0
     first_failed_at: float | None = None
     error: CallError | None = None
+    may_be_running: bool = False
+    """Whether the endpoint may still work on an earlier attempt."""
 
     def halves(self) -> list["Call"]:
         items, middle = list(self.candidates.items()), len(self.candidates) // 2
@@ -73,6 +78,8 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class _Response:
+    method: str
+    url: URL
     status: int
     headers: Any
     body: bytes
@@ -82,8 +89,10 @@ class Endpoint:
     def __init__(self, settings: Http, lease: Lease, objectives: int, rules: AddressRules) -> None:
         self._job_id, self._position = lease.job.id, lease.position
         self._messages = Messages(settings, self._job_id, objectives)
-        self._url = URL(settings.url).with_user(None)
-        self._headers = request_headers(URL(settings.url), settings.headers)
+        self._had_another_owner = lease.token > 1
+        self._url = request_target(settings.url)
+        self._headers = request_headers(settings.url, settings.headers)
+        self._patience = max(settings.timeout_seconds, _LEAST_PATIENCE_SECONDS)
         self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
         self.session = rules.session(self._url)
 
@@ -93,11 +102,10 @@ class Endpoint:
         response = await (self._poll(call) if call.poll_url else self._post(call, ids))
         waiting_since = time.monotonic()
         while response.status == 202:
-            if (location := self._location(response, call)) != call.poll_url:
+            if (location := self._location(response)) != call.poll_url:
                 call.poll_url = location
                 await remember(call)
-            gradual = min(0.05 + (time.monotonic() - waiting_since) / 5, 10)
-            await asyncio.sleep(max(_retry_after(response) or gradual, 0.05))
+            await _pause(response, waiting_since)
             response = await self._poll(call)
             call.failures = 0 if response.status == 202 else call.failures
         if call.poll_url and response.status in (404, 410):
@@ -110,12 +118,33 @@ class Endpoint:
         name = ids[0] if len(ids) == 1 else hashlib.sha256(",".join(ids).encode()).hexdigest()[:20]
         body = self._messages.request(dict(zip(ids, call.candidates.values(), strict=True)))
         headers = self._headers | {"Idempotency-Key": f"{self._job_id}-{name}"}
-        return await self._request("POST", self._url, headers, body)
+        may_be_running, waiting_since = self._may_be_running(call), time.monotonic()
+        response = await self._request("POST", self._url, headers, body)
+        # In the IETF's Idempotency-Key draft, a 409 says that the first request still runs.
+        while response.status == 409 and may_be_running:
+            if time.monotonic() > waiting_since + self._patience:
+                raise self._error(Trouble.CUT, "the first request has not ended", response)
+            await _pause(response, waiting_since)
+            response = await self._request("POST", self._url, headers, body)
+        return await self._see_other(response)
+
+    def _may_be_running(self, call: Call) -> bool:
+        if call.error and call.error.trouble in (Trouble.CUT, Trouble.CRASHED):
+            call.may_be_running = True  # a gateway's timeout is a 504
+        return call.may_be_running or self._had_another_owner
 
     async def _poll(self, call: Call) -> _Response:
-        return await self._request(
-            "GET", URL(call.poll_url or "", encoded=True), self._headers, None
-        )
+        return await self._see_other(await self._get(call.poll_url or ""))
+
+    async def _see_other(self, response: _Response) -> _Response:
+        """Follow a 303 to the result."""
+        for _ in range(_MOST_REDIRECTS):
+            if response.status == 303:
+                response = await self._get(self._location(response))
+        return response
+
+    async def _get(self, url: str) -> _Response:
+        return await self._request("GET", URL(url, encoded=True), self._headers, None)
 
     async def _request(
         self, method: str, url: URL, headers: dict[str, str], body: bytes | None
@@ -135,7 +164,7 @@ class Endpoint:
                     if len(content) > MAX_REPLY_BYTES:
                         limit = f"The reply is larger than the limit of {MAX_REPLY_BYTES} bytes"
                         raise CallError(Trouble.MISDIRECTED, limit)
-                return _Response(response.status, response.headers, bytes(content))
+                return _Response(method, url, response.status, response.headers, bytes(content))
         except aiohttp.ClientConnectorError as error:
             if is_forbidden(error):
                 rule = "Workers call only public addresses and those in GENEPOOL_ALLOWED_TARGETS"
@@ -152,11 +181,11 @@ class Endpoint:
             # The error's text can quote the URL.
             raise CallError(Trouble.CUT, f"The connection broke ({type(error).__name__})") from None
 
-    def _location(self, response: _Response, call: Call) -> str:
-        if "Location" not in response.headers and call.poll_url:
-            return call.poll_url
+    def _location(self, response: _Response) -> str:
+        if "Location" not in response.headers and response.method == "GET":
+            return str(response.url)
         try:
-            location = self._url.join(URL(response.headers["Location"])).with_user(None)
+            location = request_target(urljoin(str(response.url), response.headers["Location"]))
             if location.origin() == self._url.origin():
                 return str(location)
         except (KeyError, ValueError):
@@ -184,23 +213,10 @@ class Endpoint:
         start = self._messages.redactor.clean(response.body[:20_000].decode(errors="replace"))[:300]
         summary = f"The endpoint answered {response.status}" + (f", but {remark}" if remark else "")
         return CallError(
-            trouble, f"{summary}: {start}".replace("\0", "\ufffd"), _retry_after(response)
+            trouble, f"{summary}: {start}".replace("\0", "\ufffd"), retry_after(response.headers)
         )
 
 
-def request_headers(url: URL, given: dict[str, str]) -> dict[str, str]:
-    headers = {"Content-Type": "application/json", "Accept": "application/json"}
-    if url.user or url.password:
-        headers["Authorization"] = f"Basic {basic_credentials(url)}"
-    return headers | {name.title(): value for name, value in given.items()}
-
-
-def _retry_after(response: _Response) -> float | None:
-    value = response.headers.get("Retry-After", "").strip()
-    try:
-        seconds = float(value)
-    except ValueError:
-        if not (date := email.utils.parsedate_tz(value)):
-            return None
-        seconds = email.utils.mktime_tz(date) - time.time()
-    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else None
+async def _pause(response: _Response, waiting_since: float) -> None:
+    gradual = min(0.05 + (time.monotonic() - waiting_since) / 5, 10)
+    await asyncio.sleep(max(retry_after(response.headers) or gradual, 0.05))

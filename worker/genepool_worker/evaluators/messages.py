@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import jmespath
 import orjson
-from jmespath.exceptions import JMESPathError
 from pydantic_core import to_json
 
+from genepool.black_box.paths import search
 from genepool.black_box.replies import MissingFitnessError, Reply, no_score, read_reply
 from genepool.black_box.secrets import Redactor
 from genepool.black_box.settings import Http, fill_template
@@ -21,7 +20,7 @@ class Messages:
     def __init__(self, settings: Http, job_id: str, objectives: int) -> None:
         self._settings, self._job_id, self._objectives = settings, job_id, objectives
         self.redactor = Redactor(settings.url, settings.headers)
-        self._path = jmespath.compile(settings.fitness_path) if settings.fitness_path else None
+        self._path = settings.fitness_path
 
     def request(self, candidates: Mapping[str, bytes]) -> bytes:
         """Return the body for candidates given as JSON text by id."""
@@ -50,11 +49,7 @@ class Messages:
     def _reply(self, answer: Any) -> Reply:
         if self._path is None:
             return read_reply(answer, self._objectives, self.redactor.clean_json)
-        try:
-            found = self._path.search(answer)
-        except JMESPathError:
-            found = None
-        if found is not None:
+        if (found := search(self._path, answer)) is not None:
             return read_reply(found, self._objectives, self.redactor.clean_json)
         if isinstance(answer, dict) and answer.get("error"):
             return read_reply(answer, self._objectives, self.redactor.clean_json)
