@@ -9,6 +9,8 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from genepool.data.dataset import UnreadableFileError
@@ -75,6 +77,11 @@ def add_error_handlers(app: FastAPI) -> None:
     kinds = (RequestValidationError, FieldError, HTTPException, *_STATUSES, *OUTAGES, Exception)
     for kind in kinds:
         app.add_exception_handler(kind, _answer)
+    app.add_exception_handler(ClientDisconnect, _hang_up)
+
+
+async def _hang_up(request: Request, error: Exception) -> Response:
+    return Response(status_code=499)  # nginx's code for it, which only the metrics see
 
 
 async def _answer(request: Request, error: Exception) -> Response:
@@ -82,6 +89,8 @@ async def _answer(request: Request, error: Exception) -> Response:
         return _bad_fields(_describe_all(request, error))
     if isinstance(error, FieldError):
         return _bad_fields([{"loc": list(error.loc), "msg": error.message}])
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        return problem(405, error.detail, headers={"Allow": _allowed_methods(request)})
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, headers=error.headers)
     if isinstance(error, OUTAGES):
@@ -89,6 +98,17 @@ async def _answer(request: Request, error: Exception) -> Response:
     if type(error) in _STATUSES:
         return problem(_STATUSES[type(error)], str(error))
     return problem(500, "Internal error; see the service's log")
+
+
+def _allowed_methods(request: Request) -> str:
+    """Starlette names only those of the first route with this path."""
+    methods = {
+        method
+        for route in request.app.routes
+        if route.matches(request.scope)[0] is not Match.NONE
+        for method in getattr(route, "methods", ())
+    }
+    return ", ".join(sorted(methods or {"GET", "HEAD"}))  # a folder of files lists none
 
 
 def _bad_fields(errors: list[dict[str, Any]]) -> Response:
