@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from fastapi import FastAPI, Response
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 _DASHBOARD = Path(__file__).parents[1] / "dashboard"
@@ -50,6 +50,10 @@ def add_pages(app: FastAPI) -> None:
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def dashboard() -> Response:
         return FileResponse(_DASHBOARD / "index.html", headers=_HEADERS)
+
+    @app.get("/dashboard/index.html", include_in_schema=False)
+    async def dashboard_file() -> Response:
+        return RedirectResponse("../", headers=_HEADERS)  # its links are relative to the root
 
     @app.get("/docs", include_in_schema=False)
     async def reference() -> Response:

@@ -15,10 +15,15 @@ export class ApiError extends Error {
   }
 }
 
+/** Where a path of the service is. A reverse proxy may have put a prefix before it. */
+function address(path) {
+  return new URL(`..${path}`, import.meta.url).href;
+}
+
 export async function request(path, options = {}) {
   const key = storedKey();
   const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(path, { ...options, headers }).catch(unreachable);
+  const response = await fetch(address(path), { ...options, headers }).catch(unreachable);
   if (response.ok || response.status === 304) return response;
   if (response.status === 401 && (![key, null].includes(storedKey()) || (await askForKey()))) {
     return request(path, options);

@@ -101,7 +101,7 @@ function loadPlotly() {
       reject();
     };
     document.head.append(
-      h("script", { src: "/vendor/plotly/plotly.min.js", onload: resolve, onerror }),
+      h("script", { src: "vendor/plotly/plotly.min.js", onload: resolve, onerror }),
     );
   });
   return loading;
