@@ -37,3 +37,25 @@ faults: install
 benchmark: install
 	$(SYNC) --group benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The tests on the lowest versions that pyproject.toml allows, and on the newest Python and versions.
+NEWEST_PYTHON ?= python3.15
+.PHONY: versions lowest newest
+versions: lowest newest
+
+lowest: install
+	$(BIN)/uv venv --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip compile --quiet --python .venv/lowest --resolution lowest-direct pyproject.toml >.venv/lowest/pins.txt
+	$(BIN)/uv pip install --python .venv/lowest --constraints .venv/lowest/pins.txt --editable . --group dev
+	PATH="$$PATH:$(CURDIR)/$(BIN)" .venv/lowest/bin/pytest $(ARGS)
+
+newest: install
+	$(BIN)/uv venv --clear --python $(NEWEST_PYTHON) .venv/newest
+	$(BIN)/uv pip install --python .venv/newest --editable . --group dev
+	PATH="$$PATH:$(CURDIR)/$(BIN)" .venv/newest/bin/pytest $(ARGS)
+
+# ENGINE is docker or buildah.
+ENGINE ?= docker
+.PHONY: image
+image:
+	.ci/image $(ENGINE) $(ARGS)

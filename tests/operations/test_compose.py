@@ -83,7 +83,10 @@ def test_its_workers_refuse_to_call_loopback(composed, serve):
     assert endpoint.calls == []
 
 
-def test_the_images_health_check_passes(composed):
+def test_the_images_health_check_passes_whatever_the_proxy(composed, serve):
     [check] = re.findall(r"^ +CMD (.+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
     program, *arguments = map(composed.localized, json.loads(check))
-    subprocess.run([composed.program.with_name(program), *arguments], check=True)
+    proxy = serve(lambda call: 1)
+    environment = {"http_proxy": proxy.url}
+    subprocess.run([composed.program.with_name(program), *arguments], env=environment, check=True)
+    assert proxy.calls == []

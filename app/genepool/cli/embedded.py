@@ -21,8 +21,8 @@ from fastapi import FastAPI
 from platformdirs import user_state_path
 from sqlalchemy import URL
 
+from genepool.cli.cores import count_cores
 from genepool.cli.server import bind, open_server
-from genepool.cli.service import count_cores
 from genepool.cli.setup import load_settings
 from genepool.cli.terminal import Exit, refuse
 from genepool.client import Client, Job

@@ -1,13 +1,12 @@
 """The commands that run the service."""
 
-import os
 import signal
-import sys
 from contextlib import suppress
 from typing import Annotated, Literal
 
 import typer
 
+from genepool.cli.cores import count_cores
 from genepool.cli.terminal import Exit, refuse
 
 app = typer.Typer()
@@ -74,7 +73,3 @@ def migrate() -> None:
     from genepool.cli.setup import load_settings, migrated_database
 
     migrated_database(load_settings())
-
-
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
