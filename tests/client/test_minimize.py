@@ -150,3 +150,55 @@ def test_a_result_that_cannot_be_stored_is_shown(client):
     job = external(client, 1)
     with pytest.raises(Exception, match=r"not stored.*'fitness': 123"):
         job.drive(lambda x: job.delete() or 123)
+
+
+def test_several_objectives_give_a_front(client):
+    goals = ["minimize", "maximize"]
+    result = client.minimize(lambda x: (x[0], x[0]), BOX, objectives=goals, evaluations=6)
+    assert result.job.goal == goals and len(result.front) == 6
+    assert client.maximize(tuple, BOX, objectives=2, evaluations=2).job.goal == ["maximize"] * 2
+
+
+def test_earlier_results_can_be_any_iterable(client):
+    first = client.minimize(sum, BOX, evaluations=3)
+    rows = itertools.chain(client.job(first.job.id).evaluations(), [((0, 0), -9)])
+    initial, seen = map(list, [(1, 1)]), []
+    result = client.minimize(
+        lambda x: seen.append(x) or 0, BOX, evaluations=2, evaluated=rows, initial=initial
+    )
+    assert result.best.fitness == -9 and [1, 1] in seen
+    assert len(client.job(result.job.id).spec()["evaluated"]) == 4
+
+
+def test_a_vectorized_function_gets_arrays(client):
+    shapes = []
+
+    def function(points):
+        shapes.append(points.shape)
+        return {"fitness": points.sum(axis=1), "constraints": -points}
+
+    result = client.minimize(function, BOX, evaluations=60, vectorized=True, batch_size=20)
+    assert 1 < max(rows for rows, _ in shapes) <= 20 and sum(rows for rows, _ in shapes) == 60
+    for row in client.job(result.job.id).evaluations():
+        assert (row.fitness, row.constraints) == (sum(row.x), [-each for each in row.x])
+
+
+@pytest.mark.parametrize("function", [np.sum, lambda points: [0] * 99], ids=["one", "many"])
+def test_a_vectorized_function_owes_a_result_for_each(client, function):
+    with pytest.raises(TypeError, match="a result for each"):
+        client.minimize(function, BOX, vectorized=True, catch=Exception)
+
+
+def test_a_quick_function_shares_round_trips_and_loses_nothing(client, serve):
+    paths, seen = [], []
+    front = serve(relay(client.url, refuses=lambda call: paths.append(call.request.path)))
+
+    def function(x):
+        seen.append(x)
+        return sum(x) if len(seen) < 150 else 1 / 0
+
+    algorithm = {"type": "differential_evolution", "population_size": 40}
+    with pytest.raises(ZeroDivisionError):
+        Client(front.url.removesuffix("/score")).minimize(function, BOX, algorithm=algorithm)
+    assert [row.x for row in latest(client).evaluations()] == seen[:-1]
+    assert sum(path.endswith("tell") for path in paths) < 75

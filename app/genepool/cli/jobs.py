@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from genepool.cli.command import options
 from genepool.cli.run import JobFile, Read
 from genepool.cli.terminal import Exit, explaining_errors, harmless, print_json, refuse, say
 
@@ -86,6 +87,29 @@ def watch(job_id: Id) -> None:
     with _client() as client:
         follow(job := client.job(job_id))
         raise typer.Exit(conclude(job))
+
+
+@app.command()
+def drive(
+    job_id: Id,
+    arguments: options.Arguments = None,
+    parallel: options.Parallel = None,
+    timeout: options.Timeout = None,
+    scratch: options.Scratch = False,
+    keep: options.Keep = None,
+    template: options.Templates = None,
+    copy: options.Copies = None,
+) -> None:
+    """Score an external job with a command on this machine, and print its result."""
+    from genepool.cli.running import drive_job
+
+    if not arguments:
+        refuse(Exit.BAD_INPUT, "Give the command last, after --")
+    command = options.CommandOptions(
+        arguments or [], parallel, timeout, scratch, keep, template or [], copy or []
+    )
+    with _client() as client:
+        raise typer.Exit(drive_job(client.job(job_id), command))
 
 
 @app.command()

@@ -5,16 +5,20 @@ import shlex
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from genepool.cli.command.options import CommandOptions
 from genepool.cli.job_file import with_upload
 from genepool.cli.progress import conclude, follow
 from genepool.cli.terminal import Exit, say
 from genepool.client import Client, Job
 from genepool.client.job import is_going
+
+if TYPE_CHECKING:
+    from genepool.cli.command.driver import Driver
 
 _ECHO_SECONDS = 0.3
 _LAST_SLICE_SECONDS = 1.0
@@ -46,7 +50,9 @@ class Errand:
     path: Path
     definition: dict[str, Any]
     upload_options: dict[str, Any]
+    command: CommandOptions | None = None
     interruption: Interruption = field(default_factory=Interruption)
+    driver: "Driver | None" = field(default=None, init=False)
 
     def run_remotely(self) -> Exit:
         client = Client()
@@ -80,6 +86,8 @@ class Errand:
 
     def _prepare(self, client: Client) -> dict[str, Any]:
         definition = with_upload(self.definition, self.path.parent, client, self.upload_options)
+        if self.command:
+            self.driver = _driver(self.command, client.validate(definition))
         self.interruption.listen()  # from here on there may be a job to stop
         return definition
 
@@ -88,12 +96,40 @@ class Errand:
         return max(runs, 1) if isinstance(runs, int) else 1  # the service refuses a bad value
 
     def _see_through(self, job: Job, let_workers_finish: Callable[[], None]) -> Exit:
-        status = follow(job, self.interruption.has_come)
-        if is_interrupted := is_going(status):
-            job.cancel()
-            say("Cancelled. Storing the work under way; press Ctrl-C again not to wait")
+        with self.driver.scoring(job) if self.driver else nullcontext():
+            status = follow(job, lambda: self.interruption.has_come() or self._has_failed())
+            if is_going(status) and self._has_failed():
+                job.pause()
+            elif is_going(status):
+                job.cancel()
+                say("Cancelled. Storing the work under way; press Ctrl-C again not to wait")
+        is_interrupted = is_going(status)
         if is_interrupted or not (status.status == "succeeded" or status.probing):
             with suppress(KeyboardInterrupt):
                 let_workers_finish()
         code = conclude(job)
+        if self.driver and self.driver.has_failed():
+            return self.driver.explain_failure()
         return Exit.INTERRUPTED if is_interrupted and code is Exit.STOPPED else code
+
+    def _has_failed(self) -> bool:
+        return bool(self.driver and self.driver.has_failed())
+
+
+def drive_job(job: Job, command: CommandOptions) -> Exit:
+    """Score with a command. Whatever happens here, the job goes on for other machines."""
+    driver, interruption = _driver(command, job.spec()), Interruption()
+    interruption.listen()
+    with driver.scoring(job):
+        status = follow(job, lambda: interruption.has_come() or driver.has_failed())
+        if interruption.has_come():
+            say("Storing the calls under way; press Ctrl-C again to end them")
+    if driver.has_failed():
+        return driver.explain_failure()
+    return Exit.INTERRUPTED if is_going(status) else conclude(job)
+
+
+def _driver(command: CommandOptions, spec: dict[str, Any]) -> "Driver":
+    from genepool.cli.command.driver import Driver  # it reads replies as the service does
+
+    return Driver(command, spec)

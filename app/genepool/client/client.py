@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from datetime import datetime
@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from genepool.answers import JobState, Page, Status, Upload
+from genepool.client.calls import Catch, Function
 from genepool.client.errors import GenepoolError, JobError
 from genepool.client.job import Job, JobResult
-from genepool.client.scoring import Catch, Function
 from genepool.client.transport import Transport
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
+_LARGEST_BATCH = 1000
 _FORMATS = {".tsp": "tsplib", ".atsp": "tsplib"}
 
 
@@ -24,6 +25,9 @@ class Options(TypedDict, total=False):
     """What `minimize` and `maximize` take. From `name` on, these are the job's own fields."""
 
     evaluations: int
+    objectives: int | Sequence[Literal["minimize", "maximize"]]
+    vectorized: bool
+    batch_size: int
     parallel: int
     executor: Executor
     catch: Catch
@@ -35,8 +39,8 @@ class Options(TypedDict, total=False):
     stop: Mapping[str, Any]
     algorithm: Mapping[str, Any]
     constraints: Sequence[str]
-    initial: Sequence[Any]
-    evaluated: Sequence[Any]
+    initial: Iterable[Any]
+    evaluated: Iterable[Any]
 
 
 class Client:
@@ -117,6 +121,9 @@ class Client:
         `constraints`, `equalities` and `info`. `parallel` calls run at once, on threads or else on
         `executor`. An exception that `catch` names leaves its candidate without a score. Any other,
         and Ctrl-C, pauses the job and is raised.
+
+        With `objectives`, the fitness is a list of that many numbers. A `vectorized` function gets
+        up to `batch_size` candidates, as an array or else a list, and returns a result for each.
         """
         return self._optimize("minimize", function, encoding, **options)
 
@@ -133,6 +140,9 @@ class Client:
         encoding: Mapping[str, Any],
         *,
         evaluations: int | None = None,
+        objectives: int | Sequence[str] = 1,
+        vectorized: bool = False,
+        batch_size: int | None = None,
         parallel: int = 1,
         executor: Executor | None = None,
         catch: Catch = (),
@@ -142,28 +152,49 @@ class Client:
     ) -> JobResult:
         if evaluations is not None:
             fields["stop"] = {**fields.get("stop", {}), "evaluations": evaluations}
+        if "initial" in fields:
+            fields["initial"] = list(fields["initial"])
+        if not isinstance(earlier := fields.get("evaluated", {}), Mapping):
+            fields["evaluated"] = list(map(_as_row, earlier))
+        if not batch_size:
+            budget = fields.get("stop", {}).get("evaluations") or 0
+            batch_size = _default_batch(budget, parallel, vectorized)
+        goals = [goal] * objectives if isinstance(objectives, int) else list(objectives)
         # With one call at a time there is nobody to hold up, and so the run can be repeatable.
         fitness: dict[str, Any] = {
-            "concurrency": parallel,
+            "concurrency": max(min(parallel * batch_size, _LARGEST_BATCH), parallel),
             "noisy": noisy,
             "asynchronous": parallel > 1,
         }
         fitness |= {} if tolerance is None else {"tolerance": tolerance}
-        job = self.submit(
-            fields | {"goal": goal, "encoding": encoding, "fitness": {"type": "external"} | fitness}
-        )
+        fields |= {"goal": goals[0] if len(goals) == 1 else goals, "encoding": encoding}
+        job = self.submit(fields | {"fitness": {"type": "external"} | fitness})
         try:
-            return job.drive(function, parallel=parallel, executor=executor, catch=catch)
+            return job.drive(
+                function, parallel=parallel, executor=executor, catch=catch, vectorized=vectorized
+            )
         except JobError:
             raise
         except BaseException as error:
             error.add_note(
                 f"The job keeps its results. To go on: job = client.job({job.id!r}); "
-                "job.resume(); job.drive(function)"
+                f"job.resume(); job.drive(function{', vectorized=True' * vectorized})"
             )
             with suppress(GenepoolError):
                 job.pause()
             raise
+
+
+def _default_batch(budget: int, parallel: int, vectorized: bool) -> int:
+    """Leave the search enough rounds. It goes by the budget, since timing would not repeat."""
+    if vectorized:
+        return max(budget // 100, 8)
+    return min(max(budget // 250, 1), 16) if parallel == 1 else 1
+
+
+def _as_row(earlier: Any) -> Any:
+    is_pair = isinstance(earlier, tuple | list) and len(earlier) == 2
+    return {"x": earlier[0], "fitness": earlier[1]} if is_pair else earlier
 
 
 def format_of(file: str | os.PathLike[str] | bytes) -> str:

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -19,12 +18,14 @@ from genepool.answers import (
     Status,
     Told,
 )
+from genepool.client.calls import Calls, Catch, Function
 from genepool.client.errors import JobError, UnavailableError
-from genepool.client.scoring import LEASE_SECONDS, RETRY_SECONDS, Catch, Function, Scoring
+from genepool.client.scoring import LEASE_SECONDS, RETRY_SECONDS, Scoring
 from genepool.client.transport import Transport, log
 
 _LONG_POLL_SECONDS = 30
 _PAGE = 10_000
+_ARRAYS = ("binary", "integer", "real")
 
 
 class JobResult(Result):
@@ -156,13 +157,29 @@ class Job:
         parallel: int = 1,
         executor: Executor | None = None,
         catch: Catch = (),
+        vectorized: bool = False,
         lease_seconds: float = LEASE_SECONDS,
     ) -> JobResult:
         """Score this external job's candidates until it ends. See `Client.minimize`."""
-        with suppress(UnavailableError):  # scoring sits an outage out
-            self._log_warnings(self.status())
-        Scoring(self, function, executor, catch, lease_seconds).run(parallel)
+        if parallel < 1:
+            raise ValueError("`parallel` must be at least 1")
+        spec = self._spec_after_any_outage()
+        fitness = spec["fitness"]
+        batch_size = math.ceil(fitness.get("concurrency", 1) / parallel) if vectorized else None
+        calls = Calls(function, executor, catch, batch_size, spec["encoding"]["type"] in _ARRAYS)
+        # Only a search that waits for whole batches is the same however many candidates are out.
+        may_stock = parallel == 1 and not (vectorized or fitness.get("asynchronous"))
+        Scoring(self, calls, lease_seconds, may_stock=may_stock).run(parallel)
         return self.finish()
+
+    def _spec_after_any_outage(self) -> dict[str, Any]:
+        while True:
+            try:
+                self._log_warnings(self.status())
+                return self.spec()
+            except UnavailableError as error:
+                log.warning("%s. Trying again", error)
+                time.sleep(RETRY_SECONDS)
 
     def _log_warnings(self, status: Status) -> None:
         for warning in self.new_warnings(status):

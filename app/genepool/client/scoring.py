@@ -1,12 +1,13 @@
 """Scores an external job's candidates with a local function."""
 
 import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import BrokenExecutor, Executor
+import time
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from genepool.answers import ACTIVE, Candidate
+from genepool.client.calls import REPLY_KEYS, Calls, Reply, UnusableResultError
 from genepool.client.errors import ApiError, GenepoolError, UnavailableError
 from genepool.client.transport import log
 from genepool.spelling import misspelt_field
@@ -14,40 +15,32 @@ from genepool.spelling import misspelt_field
 if TYPE_CHECKING:
     from genepool.client.job import Job
 
-Function = Callable[[Any], Any]
-Catch = type[Exception] | tuple[type[Exception], ...]
-Reply = dict[str, Any]
-
 LEASE_SECONDS = 60.0
 RETRY_SECONDS = 1.0
 
 _ASK_SECONDS = 1.0  # how long an idle slot may take to notice that it should stop
+_GATHERING_SECONDS = 0.05
+"""The most work whose results wait to be told together."""
+_MOST_AT_ONCE = 1024
 _HANDING_BACK = 0.001
 _BAD_BODY = (400, 413, 422)
-_KEYS = ("fitness", "constraints", "equalities", "info", "error")
 
 
 class Scoring:
     """Each slot asks, calls and tells by itself, so that a slow call holds up no other."""
 
     def __init__(
-        self,
-        job: "Job",
-        function: Function,
-        executor: Executor | None,
-        catch: Catch,
-        lease_seconds: float,
+        self, job: "Job", calls: Calls, lease_seconds: float, *, may_stock: bool = False
     ) -> None:
-        self._job, self._function, self._executor = job, function, executor
-        self._catch, self._lease_seconds = catch, lease_seconds
+        """With `may_stock`, a quick function's candidates are asked for and told many at a time."""
+        self._job, self._calls, self._lease_seconds = job, calls, lease_seconds
+        self._may_stock = may_stock
         self._leased: dict[str, Candidate] = {}
         self._untold: dict[str, Reply] = {}
         self._errors: list[BaseException] = []
         self._stopping, self._over = threading.Event(), threading.Event()
 
     def run(self, parallel: int) -> None:
-        if parallel < 1:
-            raise ValueError("`parallel` must be at least 1")
         threading.Thread(target=self._renew_leases, daemon=True).start()
         try:
             if parallel == 1:
@@ -59,6 +52,11 @@ class Scoring:
             self._salvage(error)
             raise
         self._over.set()
+        self._set_leases(_HANDING_BACK)
+
+    def stop(self) -> None:
+        """Start no new call. `run` returns when those under way are stored."""
+        self._stopping.set()
 
     def _work_in_threads(self, count: int) -> None:
         # Events, because an interrupted Thread.join takes its thread for finished.
@@ -87,61 +85,83 @@ class Scoring:
             finished.set()
 
     def _work(self) -> None:
+        count, wait = self._calls.batch_size or 1, _ASK_SECONDS
         while not self._stopping.is_set():
             try:
-                asked = self._job.ask(wait=_ASK_SECONDS, lease_seconds=self._lease_seconds)
+                asked = self._job.ask(count, wait=wait, lease_seconds=self._lease_seconds)
             except UnavailableError as error:
                 self._sit_out(error)
                 continue
             if asked.status not in ACTIVE and not asked.candidates:
                 return
-            for candidate in asked.candidates:
-                # A lease can lapse in an outage, while another slot is still at work on it.
-                is_new = self._leased.setdefault(candidate.id, candidate) is candidate
-                if is_new and not self._stopping.is_set():
-                    self._untold[candidate.id] = self._score(candidate.x)
-                    self._deliver(candidate.id)
+            # A lease can lapse in an outage, while another slot is still at work on it.
+            new = [
+                each for each in asked.candidates if self._leased.setdefault(each.id, each) is each
+            ]
+            seconds, wait = self._score_all(new), _ASK_SECONDS
+            if new and self._may_stock:
+                wanted = _stock_for(seconds / len(new), count)
+                # The service holds a larger ask for more candidates, which may not come.
+                count, wait = wanted, _GATHERING_SECONDS if wanted > count else _ASK_SECONDS
 
-    def _score(self, x: Any) -> Reply:
+    def _score_all(self, candidates: list[Candidate]) -> float:
+        """Score and tell, and return the time that the function took."""
+        size = self._calls.batch_size or 1
+        names: list[str] = []
+        seconds = told_at = 0.0
+        for start in range(0, len(candidates), size):
+            if self._stopping.is_set():
+                break
+            batch, began = candidates[start : start + size], time.monotonic()
+            replies = self._score(batch)
+            seconds += time.monotonic() - began
+            self._untold.update(zip((each.id for each in batch), replies, strict=True))
+            names += [each.id for each in batch]
+            if seconds - told_at > _GATHERING_SECONDS:
+                self._deliver(names)
+                names, told_at = [], seconds
+        self._deliver(names)
+        return seconds
+
+    def _score(self, batch: list[Candidate]) -> list[Reply]:
         try:
-            if self._executor is None:
-                value = self._function(x)
-            else:
-                value = self._executor.submit(self._function, x).result()
-        except self._catch as error:
-            if self._stopping.is_set() or isinstance(error, BrokenExecutor):
+            return self._calls.score([each.x for each in batch])
+        except self._calls.catch as error:
+            if self._stopping.is_set() or isinstance(error, BrokenExecutor | UnusableResultError):
                 raise  # as when Ctrl-C has killed a simulator: it says nothing about the candidate
-            return {"error": repr(error)}
-        if value is None:
-            raise TypeError("The function returned None. For a candidate with no score, return NaN")
-        return dict(value) if isinstance(value, Mapping) else {"fitness": value}
+            return [{"error": repr(error)}] * len(batch)
 
-    def _deliver(self, name: str) -> None:
-        while name in self._untold:
+    def _deliver(self, names: list[str]) -> None:
+        while names := [name for name in names if name in self._untold]:
             try:
-                self._tell(name)
+                self._tell(names)
             except UnavailableError as error:
                 if self._stopping.is_set():
                     raise
                 self._sit_out(error)
 
-    def _tell(self, name: str) -> None:
-        reply = self._untold[name]
-        if slip := misspelt_field(reply):
-            raise TypeError(f"In the function's result, {slip}")
-        report = {key: reply[key] for key in _KEYS if key in reply} | {"id": name}
+    def _tell(self, names: list[str]) -> None:
+        reports = [_report(name, self._untold[name]) for name in names]
         try:
-            told = self._job.tell([report])
+            told = self._job.tell(reports)
         except (TypeError, ValueError, ApiError) as error:
-            if "info" not in report or getattr(error, "status", 400) not in _BAD_BODY:
+            if getattr(error, "status", 400) not in _BAD_BODY:
                 raise
-            log.warning("The score of %s is stored without its `info`: %s", name, error)
-            told = self._job.tell([report | {"info": None}])
-        for rejection in told.rejected:
-            if rejection.code != "already_told":  # as after a retry whose first answer was lost
-                raise TypeError(f"The function's result was refused. {rejection.reason}")
-        self._untold.pop(name, None)
-        self._leased.pop(name, None)
+            if len(names) > 1:
+                for name in names:  # to find the one at fault
+                    self._tell([name])
+                return
+            if "info" not in reports[0]:
+                raise
+            log.warning("The score of %s is stored without its `info`: %s", names[0], error)
+            told = self._job.tell([reports[0] | {"info": None}])
+        # It has been told already after a retry whose first answer was lost.
+        refused = {each.id: each.reason for each in told.rejected if each.code != "already_told"}
+        for name in set(names) - refused.keys():
+            self._untold.pop(name, None)
+            self._leased.pop(name, None)
+        for reason in refused.values():
+            raise TypeError(f"The function's result was refused. {reason}")
 
     def _sit_out(self, error: UnavailableError) -> None:
         log.warning("%s. Trying again", error)
@@ -162,7 +182,21 @@ class Scoring:
         with suppress(KeyboardInterrupt, UnavailableError):
             for name in list(self._untold):
                 with suppress(TypeError, ValueError, ApiError):
-                    self._tell(name)
+                    self._tell([name])
             self._set_leases(_HANDING_BACK)
         for name, reply in dict(self._untold).items():
             error.add_note(f"This result is not stored: { ({'id': name} | reply)!r}")
+
+
+def _report(name: str, reply: Reply) -> Reply:
+    if reply.keys() - REPLY_KEYS and (slip := misspelt_field(reply)):
+        raise TypeError(f"In the function's result, {slip}")
+    return {key: reply[key] for key in REPLY_KEYS if key in reply} | {"id": name}
+
+
+def _stock_for(seconds_each: float, count: int) -> int:
+    """Return how many candidates to ask for next. It changes seldom, since that wakes a worker."""
+    fitting = min(_GATHERING_SECONDS / max(seconds_each, 1e-9), _MOST_AT_ONCE)
+    if fitting >= 4 * count:
+        return 4 * count
+    return count if fitting >= count / 2 else max(int(fitting), 1)
