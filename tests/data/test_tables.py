@@ -13,7 +13,7 @@ from genepool.data.readers import grid
 from genepool.data.readers.table import TableOptions, read_table
 from genepool.data.table import TableInput
 from genepool.engine.core.parts import FieldError
-from genepool.store.datasets import dump_dataset, read_dataset
+from genepool.store.dataset_format import dump_dataset, read_dataset
 from tests.support.shared_data import DATA, needs_data
 
 PLAIN = "t,y\n1,-0.5\n2,1234.5\n3,0.25\n"

@@ -1,6 +1,7 @@
 """Reads request bodies within their limits, and writes answers."""
 
 import asyncio
+import io
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
@@ -24,12 +25,12 @@ async def read_body(request: Request, limit: int) -> bytes:
     too_large = HTTPException(413, f"The body is larger than the limit of {limit} bytes")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    body = bytearray()
+    body = io.BytesIO()  # unlike a bytearray, it gives its bytes without a copy
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
+        body.write(chunk)
+        if body.tell() > limit:
             raise too_large
-    return bytes(body)
+    return body.getvalue()
 
 
 class _JsonRequest(Request):

@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 from pydantic import Field
 
+from genepool.data.compression import compress, decompress
 from genepool.data.dataset import Dataset, Datasets, find_dataset
 from genepool.engine.arrays import Floats, Genes, Indices
 from genepool.engine.core.parts import FieldError, Settings
@@ -30,9 +31,10 @@ class Table(Dataset):
 
     names: list[str]
     values: Floats
-    """A row for each column, with NaN where a cell is not a number."""
+    """A row for each column, with NaN where a cell is not a number. It has single precision
+    where that is exact, so compute with `numbers`."""
     written: list[Genes]
-    """Each column's cells as written: the bytes of a JSON list, parsed only on demand."""
+    """Each column's cells as written: a compressed JSON list, parsed only on demand."""
     row_numbers: Indices
     """Where each row is in the file, from 1."""
     notes: list[str]
@@ -81,8 +83,8 @@ class Table(Dataset):
         return replace(self, notes=list(self.notes))
 
     def numbers(self, name: str) -> Floats:
-        """Return a column whose every cell is a finite number. Do not write to it."""
-        column = self.values[self.index(name)]
+        """Return a column whose every cell is a finite number."""
+        column = self.values[self.index(name)].astype(float)
         if len(faulty := np.flatnonzero(np.isnan(column))):
             raise self._refuse(name, faulty.tolist(), "a number")
         return column
@@ -122,7 +124,7 @@ class Table(Dataset):
         return found
 
     def _cells(self, name: str) -> list[Cell]:
-        return orjson.loads(self.written[self.index(name)].data)
+        return orjson.loads(decompress(self.written[self.index(name)].data))
 
     def _refuse(self, name: str, rows: list[int], expected: str) -> FieldError:
         cell = cell_text(self._cells(name)[rows[0]])
@@ -178,5 +180,5 @@ def inline_table(columns: dict[str, list[Cell]]) -> Table:
             raise FieldError("Another column has the same name", "columns", name)
         seen.add(plain_name(name))
     numbers = [[None if isinstance(x, str) else x for x in each] for each in columns.values()]
-    written = map(orjson.dumps, columns.values())
+    written = (compress(orjson.dumps(cells)) for cells in columns.values())
     return Table.of(list(columns), np.array(numbers, float), written, range(1, rows + 1))

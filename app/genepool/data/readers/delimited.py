@@ -77,10 +77,8 @@ def _close_gaps(text: str) -> str:
 def _split(text: str, delimiter: str) -> Iterator[NumberedRow]:
     if delimiter != " ":
         text = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
-    # A StringIO would take four bytes for each character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
     # Strict, or a quote that is never closed would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for fields in reader:
@@ -91,6 +89,16 @@ def _split(text: str, delimiter: str) -> Iterator[NumberedRow]:
     except csv.Error as error:
         message = f"Row {line}: a quote is misplaced or not closed, or a cell is too long ({error})"
         raise UnreadableFileError(message) from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Read a part at a time, since a stream over the whole text would be a copy of it."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _SAMPLE_CHARACTERS) + 1 or len(text)
+        part = text[start:end].encode(errors="replace")
+        yield from io.TextIOWrapper(io.BytesIO(part), "utf-8", newline="")
+        start = end
 
 
 def _find_delimiter(text: str) -> str:

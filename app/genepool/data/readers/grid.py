@@ -1,6 +1,7 @@
 """A file's cells, before it is known which of them are the table."""
 
 import unicodedata
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
@@ -8,6 +9,7 @@ from itertools import chain, islice
 
 import orjson
 
+from genepool.data.compression import compress, decompress
 from genepool.data.dataset import UnreadableFileError
 from genepool.data.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
@@ -28,30 +30,30 @@ NumberedRow = tuple[int, Row]
 class Grid:
     """The rows that are not empty.
 
-    They are kept as blocks of JSON, since a string for each cell would take ten times the memory.
+    They are kept as compressed JSON, since a string for each cell would take 30 times the memory.
     """
 
     def __init__(self, rows: Iterable[NumberedRow], delimiter: str | None = None) -> None:
         """A workbook has no delimiter."""
         self.delimiter = delimiter
-        self.row_numbers: list[int] = []
+        self.row_numbers = array("i")
         self.notes: list[str] = []
         self._blocks: list[bytes] = []
         self._starts: list[int] = []
-        self._unpack = lru_cache(maxsize=2)(orjson.loads)
+        self._unpack = lru_cache(maxsize=2)(_unpack)
         width = 0
         for numbers, block in in_blocks(rows):
             self._starts.append(len(self))
-            self.row_numbers += numbers
+            self.row_numbers.extend(numbers)
             width = max(width, *map(len, block))
             check_size(rows=len(self), columns=width)
-            self._blocks.append(orjson.dumps(block))
+            self._blocks.append(compress(orjson.dumps(block)))
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     def __iter__(self) -> Iterator[Row]:
-        return chain.from_iterable(map(orjson.loads, self._blocks))
+        return chain.from_iterable(map(_unpack, self._blocks))
 
     def __getitem__(self, at: int) -> Row:
         block = bisect_right(self._starts, at) - 1
@@ -68,6 +70,10 @@ class Grid:
                 break
             rows.append(row)
         return rows
+
+
+def _unpack(block: bytes) -> list[Row]:
+    return orjson.loads(decompress(block))
 
 
 def in_blocks(rows: Iterable[NumberedRow]) -> Iterator[tuple[list[int], list[Row]]]:

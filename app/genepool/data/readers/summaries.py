@@ -105,7 +105,7 @@ class Summaries:
 
     def _summarizes(self, at: int, start: int, statistic: str) -> bool:
         is_stated = False
-        for column in self._values[:, start : at + 1]:
+        for column in (each.astype(float) for each in self._values[:, start : at + 1]):
             if np.isnan(stated := column[-1]):
                 continue
             self._work_left -= len(column) + _WORK_PER_COMPARISON

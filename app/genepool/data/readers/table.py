@@ -1,5 +1,6 @@
 """Reads a table from a CSV, TSV or xlsx file."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, compress
@@ -8,6 +9,7 @@ import numpy as np
 import orjson
 from pydantic import ConfigDict, Field
 
+from genepool.data import compression
 from genepool.data.dataset import UnreadableFileError
 from genepool.data.readers.body import Body, beginning
 from genepool.data.readers.delimited import Delimiter, read_delimited
@@ -21,8 +23,10 @@ from genepool.data.readers.workbook import (
     read_workbook,
 )
 from genepool.data.table import Table, plain_name
-from genepool.engine.arrays import Indices
+from genepool.engine.arrays import Floats, Indices
 from genepool.engine.core.parts import Settings
+
+_UNCOMPRESSED_BYTES, _SHORTEST_PIECE = 500_000, 500
 
 
 class TableOptions(Settings):
@@ -48,6 +52,7 @@ class TableOptions(Settings):
 
 def read_table(content: bytes, options: TableOptions) -> Table:
     grid = _read_grid(content, options)
+    del content  # unless the caller keeps it, the table can have its memory
     if not grid:
         raise UnreadableFileError("The file has no cells")
     header, first, end = _locate(grid, options)
@@ -109,25 +114,52 @@ def _without_summaries(body: Body, decimal: Decimal, kept: int | None) -> tuple[
 
 def _transpose(body: Body, decimal: Decimal) -> tuple[Table, dict[int, str]]:
     """Return the columns that have a title or a cell, and the labels that suggest a summary."""
-    values = np.empty((len(body.titles), body.most_rows))
-    written = [bytearray() for _ in body.titles]
+    values: Floats = np.empty((len(body.titles), body.most_rows), np.float32)
+    written = [_ColumnText(_UNCOMPRESSED_BYTES // len(body.titles)) for _ in body.titles]
     is_used = list(map(bool, body.titles))
-    row_numbers: list[int] = []
+    row_numbers = array("i")
     labels: dict[int, str] = {}
     for numbers, rows in in_blocks(body):
         block = to_numbers(chain.from_iterable(rows), decimal).reshape(len(rows), -1)
+        if values.dtype != block.dtype and not _fits_single_precision(block):
+            filled, values = values[:, : len(row_numbers)], np.empty(values.shape)
+            values[:, : len(row_numbers)] = filled
+            del filled
         values[:, len(row_numbers) : len(row_numbers) + len(rows)] = block.T
         for column, cells in enumerate(zip(*rows, strict=True)):
-            written[column] += b"," + orjson.dumps(cells)[1:-1]
+            written[column].extend(cells)
             is_used[column] = is_used[column] or cells.count("") < len(cells)
         labels |= {len(row_numbers) + at: each for at, each in summary_labels(rows, block).items()}
-        row_numbers += numbers
+        row_numbers.extend(numbers)
     values = values[:, : len(row_numbers)] if all(is_used) else values[is_used, : len(row_numbers)]
-    for text in written:
-        text[0] = ord("[")
-        text += b"]"
     titles = list(compress(body.titles, is_used))
-    return Table.of(titles, values, compress(written, is_used), row_numbers), labels
+    texts = (column.finish() for column in compress(written, is_used))
+    return Table.of(titles, values, texts, row_numbers), labels
+
+
+@np.errstate(over="ignore")
+def _fits_single_precision(values: Floats) -> bool:
+    """Small whole numbers do, and in double precision they would take four times their text."""
+    return np.array_equal(values.astype(np.float32), values, equal_nan=True)
+
+
+class _ColumnText:
+    """A JSON list that is compressed as it grows."""
+
+    def __init__(self, piece_bytes: int) -> None:
+        self._piece_bytes = max(piece_bytes, _SHORTEST_PIECE)
+        self._pieces: list[bytes] = []
+        self._rest = bytearray()
+
+    def extend(self, cells: tuple[str | float, ...]) -> None:
+        self._rest += (b"," if self._rest or self._pieces else b"[") + orjson.dumps(cells)[1:-1]
+        if len(self._rest) > self._piece_bytes:
+            self._pieces.append(compression.compress(self._rest))
+            self._rest.clear()
+
+    def finish(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join([*pieces, compression.compress(self._rest + b"]")])
 
 
 def _describe_cut(

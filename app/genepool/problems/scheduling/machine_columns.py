@@ -21,7 +21,7 @@ _NUMBERED_MACHINE = re.compile(r"(?:m|mc|machine|maschine|stage|station|op)[ _#-
 def doubtful_columns(table: Table, headings: list[str]) -> list[str]:
     """Return those that are named like a job's property, stand out, or add up the others."""
     numbered = set(filter(_NUMBERED_MACHINE.fullmatch, headings))
-    columns = table.values[[table.index(each) for each in headings]]
+    columns = table.values[[table.index(each) for each in headings]].astype(float)
     is_sum = np.isclose(2 * columns, columns.sum(axis=0), rtol=1e-9, atol=0).all(axis=1)
     is_sum &= min(columns.shape) > 2
     return [
