@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -60,6 +61,15 @@ class AccessMiddleware:
             raise HTTPException(400, "A URL cannot hold a NUL character")
         if not scope["path"].startswith(_GUARDED):
             return
+        project = await self._identify(scope)
+        self._spend_allowance(project)
+        # A copy, or the scope would refer to itself and wait for the garbage collector.
+        request = {name: scope[name] for name in ("method", "path", "headers")}
+        state = scope.setdefault("state", {})
+        state["project"], state["check_access"] = project, partial(self._identify, request)
+
+    async def _identify(self, scope: Scope) -> str:
+        """Return the caller's project, or refuse them. A long answer asks again as it goes."""
         if time.monotonic() > self._keys_expire_at:
             await asyncio.to_thread(self._read_keys)
         headers, project = Headers(scope=scope), keys.DEFAULT_PROJECT
@@ -68,8 +78,7 @@ class AccessMiddleware:
             self._check_browser(scope["method"], headers)
         else:
             project = self._authenticate(scope, headers)
-        self._spend_allowance(project)
-        scope.setdefault("state", {})["project"] = project
+        return project
 
     def _read_keys(self) -> None:
         expire_at = time.monotonic() + keys.CACHE_SECONDS

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Header, Query, Request
 from fastapi.responses import StreamingResponse
+from starlette.exceptions import HTTPException
 
 from genepool.answers import ENDED
 from genepool.api.bodies import to_json
@@ -43,6 +44,7 @@ class EventStream(StreamingResponse):
 @router.get("/events", response_class=EventStream)
 async def get_events(
     caller: Caller,
+    request: Request,
     id: str,
     run: RunNumber = 0,
     after: After = -1,
@@ -53,23 +55,30 @@ async def get_events(
 
     A `history` event has `{"items": [...]}`: the new rows, thinned if there are more than `points`.
     A `status` event has the status, and comes at least every 15 seconds. An event's id is the last
-    generation sent, from which `Last-Event-ID` resumes. The stream closes once the job has ended.
+    generation sent, from which `Last-Event-ID` resumes. The stream closes once the job has ended,
+    or its key is revoked.
     """
     job = await caller.fetch(id)
     records.check_run(job, run)
     after = after if last_event_id is None else last_event_id
-    events = _follow(_Cursor(caller, id, run, after, points), job)
+    events = _follow(_Cursor(caller, id, run, after, points), job, request.state.check_access)
     return EventStream(events, headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"})
 
 
-async def _follow(cursor: _Cursor, job: JobRow) -> AsyncIterator[bytes]:
-    with suppress(NotFoundError, *OUTAGES):  # a client reconnects, and then learns why
+async def _follow(
+    cursor: _Cursor, job: JobRow, check_access: Callable[[], Awaitable[object]]
+) -> AsyncIterator[bytes]:
+    with suppress(NotFoundError, HTTPException, *OUTAGES):  # a client reconnects, and learns why
         while True:
             job, events, cursor = await asyncio.shield(_shared_read(cursor, job.version))
+            await check_access()
             yield events
             if job.status in ENDED:
                 return
-            await cursor.caller.watcher.wait(job, _KEEP_ALIVE_SECONDS, eager=False)
+            for _ in range(_KEEP_ALIVE_SECONDS):
+                if await cursor.caller.watcher.wait(job, 1, eager=False):
+                    break
+                await check_access()
             # Listeners wake together at the next tick, and so come to share their reads.
             await asyncio.sleep(_TICK_SECONDS - time.time() % _TICK_SECONDS + 0.005)
 
