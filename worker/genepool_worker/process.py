@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from ctypes import c_uint
 from typing import Protocol
 
 from genepool.engine.jit.process import mend_compiler_leak
@@ -17,8 +18,9 @@ from genepool.settings import ServiceSettings
 from genepool.store.jobs import Queue
 from genepool_worker.compute import ComputeHost
 from genepool_worker.io_host import IoHost
+from genepool_worker.sockets import raise_open_files_limit
 from genepool_worker.sweeper import Sweeper
-from genepool_worker.worker import Worker
+from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
 
 class Driver(Protocol):
@@ -33,14 +35,17 @@ class Driver(Protocol):
         """Call `wake` for each wake-up, until the worker is stopping."""
 
 
-def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int) -> None:
+def work(
+    settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int, pulse: c_uint
+) -> None:
+    """`pulse` is shared with the supervisor, and grows for as long as the process is not frozen."""
     tune_interpreter()
     configure_logs(log_level)
     mend_compiler_leak()
     worker = Worker(settings, queue, driver.notifier())
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor gets Ctrl-C too, and decides
-    threading.Thread(target=_stop_when_orphaned, name="orphan", daemon=True).start()
+    threading.Thread(target=_answer_supervisor, args=(pulse,), name="pulse", daemon=True).start()
     threading.excepthook = lambda failure: _crash(failure.exc_value)
     host = ComputeHost(worker) if queue == "compute" else IoHost(worker)
     sweeper = Sweeper(worker, lambda: driver.ring_again(queue))
@@ -55,6 +60,7 @@ def work(settings: ServiceSettings, queue: Queue, driver: Driver, log_level: int
 
 def tune_interpreter() -> None:
     """Prepare a process that has done its imports to work without stalls."""
+    raise_open_files_limit()
     gc.freeze()  # a full collection of all that was imported would stall it
     # The default of 5 ms would be added to every query that a thread makes beside a busy loop.
     sys.setswitchinterval(0.0005)
@@ -63,9 +69,12 @@ def tune_interpreter() -> None:
     bytes(2**25 - 2**16)
 
 
-def _stop_when_orphaned() -> None:
+def _answer_supervisor(pulse: c_uint) -> None:
+    """Show that the process is alive, and stop it once the supervisor is not."""
     if supervisor := multiprocessing.parent_process():
-        supervisor.join()
+        while supervisor.is_alive():
+            pulse.value += 1
+            supervisor.join(HEARTBEAT_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)
 
 

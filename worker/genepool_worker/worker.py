@@ -16,7 +16,7 @@ from genepool.jobs.service import Notifier
 from genepool.settings import ServiceSettings
 from genepool.spec.errors import MissingPluginError
 from genepool.store import leases
-from genepool.store.database import OUTAGES, Database, log_outage
+from genepool.store.database import OUTAGES, Database, PermanentDatabaseError, log_outage
 from genepool.store.jobs import Queue
 from genepool.store.leases import Lease, LeaseLostError
 
@@ -117,7 +117,7 @@ class Worker:
     def _fail(self, lease: Lease, error: BaseException) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return  # as when saving a kernel; the run is tried again when its lease ends
-        known = isinstance(error, UnreadableStateError | FieldError)
+        known = isinstance(error, UnreadableStateError | FieldError | PermanentDatabaseError)
         # Any other error's text could quote a secret, so only the log gets it.
         reason = (
             str(error)

@@ -11,6 +11,9 @@ from genepool.store.jobs import Queue
 
 WAKE_TASK = "genepool.wake"
 
+MOST_MESSAGES = 100
+"""A longer backlog would wake nobody more: each worker that takes one works until none is due."""
+
 _QUIET_SECONDS = 1.0
 
 log = structlog.get_logger()
@@ -45,7 +48,7 @@ class CeleryNotifier:
         if time.monotonic() < self._quiet_until:
             return  # a broker that hangs must not slow every request
         try:
-            for _ in range(times):
+            for _ in range(min(times, MOST_MESSAGES - self._redis.llen(queue))):
                 self.celery.send_task(WAKE_TASK, queue=queue, ignore_result=True)
         except (OperationalError, RedisError) as error:
             self._quiet_until = time.monotonic() + _QUIET_SECONDS

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import structlog
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 
 Insert: TypeAlias = postgresql.Insert | sqlite.Insert
 
@@ -18,8 +19,16 @@ OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.Time
 """What is raised when the database is down, full or too busy."""
 
 _PATIENCE_SECONDS = 10
+_LOG_BYTES = 4_200_000
+"""What SQLite's write-ahead log is cut back to, which is its size between checkpoints."""
+_PERMANENT_STATES = ("54", "XX")
+"""PostgreSQL's classes of errors for a value past its limits, and for damaged data."""
 
 log = structlog.get_logger()
+
+
+class PermanentDatabaseError(Exception):
+    """What looks like an outage, but would only happen again."""
 
 
 class Database:
@@ -86,6 +95,9 @@ def _open_sqlite(url: str) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+        # Some builds overwrite freed pages, so that deleting needs as much space as it frees.
+        connection.execute("PRAGMA secure_delete = FAST")
         connection.execute("PRAGMA synchronous = FULL")  # NORMAL can lose commits in a power cut
 
     return engine
@@ -109,6 +121,12 @@ def _open_postgresql(url: str) -> Engine:
             "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
         )
         connection.commit()
+
+    @event.listens_for(engine, "handle_error")
+    def single_out_permanent(context: ExceptionContext) -> None:
+        error = context.original_exception
+        if (getattr(error, "sqlstate", None) or "").startswith(_PERMANENT_STATES):
+            raise PermanentDatabaseError(f"The database refused: {str(error).splitlines()[0]}")
 
     @event.listens_for(engine, "checkout")
     def check(connection: Any, *_: object) -> None:
