@@ -183,6 +183,7 @@ def test_a_failed_job_says_why(embedded, page, visit):
     ("example", "title", "trace", "count"),
     [
         ("tour", "Tour", None, lambda result: len(result["best"]["x"]) + 1),
+        ("fleet", "Routes", "Depots", lambda result: 2 * len(result["report"]["routes"])),
         ("curve-fit", "Fit", "Residual", lambda result: len(result["report"]["residuals"])),
         ("wavelengths", "Chosen columns", "Chosen", lambda result: len(result["best"]["x"])),
         ("flow-shop", "Timetable", "Jobs", lambda result: len(result["report"]["timetable"])),

@@ -21,6 +21,7 @@ from genepool.spec.definition import Job
 from genepool.spec.resolution import resolve
 from genepool.spec.tasks import build_task
 from tests.support.catalogue import assert_valid, encoding_of, encodings
+from tests.support.fleets import fleet
 from tests.support.offline import optimize
 
 ALGORITHMS = members(Algorithm)
@@ -44,6 +45,7 @@ BUILT_IN = [
     {"type": "tsp", "coordinates": [[i * 7 % 11, i * i % 13] for i in range(9)]},
     {"type": "knapsack", "values": [5, 4, 3, 7, 1], "weights": [4, 3, 2, 6, 1], "capacity": 8},
     {"type": "flow_shop", "times": [[3, 2, 4], [1, 5, 2], [4, 1, 1], [2, 2, 6]]},
+    fleet(5),
     {"type": "zdt1", "dimensions": 3},
     {
         "type": "curve_fit",

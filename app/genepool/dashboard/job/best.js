@@ -2,11 +2,13 @@
 
 import { fill, h, refill } from "../dom.js";
 import { counted, number, text } from "../format.js";
+import { routeRows } from "../pictures/fleet.js";
 import { card, notice } from "../widgets/card.js";
 import { table } from "../widgets/table.js";
 
 const MOST_ITEMS = 100;
 const MOST_BITS = 2000;
+const OWN_CONSTRAINTS = { vehicle_routing: ["Required stops left out", "Rules broken by routes"] };
 
 export function bestPanel(spec) {
   if (Array.isArray(spec.goal)) return null;
@@ -16,6 +18,7 @@ export function bestPanel(spec) {
     table(),
     table(5),
   ];
+  const own = OWN_CONSTRAINTS[spec.fitness.type] ?? [];
   const copy = h("button", { class: "quiet", hidden: true }, "Copy as JSON");
 
   function update({ result: { best, report } }) {
@@ -36,7 +39,7 @@ export function bestPanel(spec) {
     const rows = valuesOf(best.x, report, spec.encoding);
     if (rows) values.show(...rows);
     else refill(items, itemsOf(best.x, spec.encoding));
-    limits.show(["Constraint", "Value", "Holds"], constraintsOf(best, spec.constraints));
+    limits.show(["Constraint", "Value", "Holds"], constraintsOf(best, [...own, ...spec.constraints]));
   }
   return { element: card("Best candidate", copy, items, values, limits, remarks), update };
 }
@@ -51,6 +54,7 @@ function describeNoise({ measurements, fitness, standard_error: error }) {
 
 /** Return a table's headings and rows, or null for a candidate that reads better as a list. */
 function valuesOf(x, report, encoding) {
+  if (report?.routes) return routeRows(report);
   if (report?.assignment) {
     const rows = report.assignment.map((each) => [each.facility, each.location, each.cost]);
     return [["Facility", "Location", "Cost"], rows];

@@ -8,6 +8,7 @@ import { table } from "../widgets/table.js";
 import { evaluations } from "./evaluations.js";
 import { chosenColumns, predictions } from "./features.js";
 import { fit } from "./fit.js";
+import { fleet } from "./fleet.js";
 import { front } from "./front.js";
 import { gantt } from "./gantt.js";
 import { knapsack } from "./knapsack.js";
@@ -16,6 +17,7 @@ import { tour } from "./tour.js";
 
 const BY_PROBLEM = {
   tsp: [tour],
+  vehicle_routing: [fleet],
   curve_fit: [fit],
   feature_selection: [chosenColumns, predictions],
   flow_shop: [gantt],

@@ -50,16 +50,17 @@ function map({ route, coordinates, closed, unit }) {
     hoverinfo: "skip",
     marker: { color: color("series-1"), size: 11 },
   };
+  return { traces: [path, start], layout: mapLayout(y, unit) };
+}
+
+export function mapLayout(y, unit) {
   // Away from the equator, a degree of longitude is shorter than one of latitude.
   const latitude = unit === "km" ? y.reduce((sum, each) => sum + each) / y.length : 0;
   const scaleratio = 1 / Math.max(Math.cos((latitude * Math.PI) / 180), 0.1);
   return {
-    traces: [path, start],
-    layout: {
-      showlegend: false,
-      xaxis: { visible: false },
-      yaxis: { visible: false, scaleanchor: "x", scaleratio },
-    },
+    showlegend: false,
+    xaxis: { visible: false },
+    yaxis: { visible: false, scaleanchor: "x", scaleratio },
   };
 }
 

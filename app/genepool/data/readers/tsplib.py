@@ -1,8 +1,9 @@
 """Reads TSPLIB's symmetric and asymmetric travelling salesman files."""
 
+import math
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,20 +73,16 @@ class TsplibInstance(Dataset):
 
 
 def read_tsplib(content: bytes) -> TsplibInstance:
-    header, sections = _split(content.decode("utf-8-sig", errors="replace"))
-    if not header and not sections:
-        raise UnreadableFileError("The file is empty")
+    header, sections = split_sections(content, _SECTIONS)
     if header.get("TYPE", "TSP").upper().split()[:1] not in (["TSP"], ["ATSP"]):
-        raise UnreadableFileError(f"TYPE is {header['TYPE'][:40]!r}; only TSP and ATSP are read")
-    dimension = header.get("DIMENSION", "")
-    if not re.fullmatch("[0-9]{1,5}", dimension) or not 1 <= int(dimension) <= MAX_ITEMS:
-        raise UnreadableFileError(f"Expected a line DIMENSION: N, with N from 1 to {MAX_ITEMS}")
-    cities = int(dimension)
+        message = f"TYPE is {header['TYPE'][:40]!r}; only TSP and ATSP are read"
+        raise UnreadableFileError(f"{message}. For vehicle routing, use format=vrplib")
+    cities = count_in(header, "DIMENSION", MAX_ITEMS)
     weight_type = header.get("EDGE_WEIGHT_TYPE", "").upper()
     if weight_type not in _WEIGHT_TYPES:
         raise UnreadableFileError(f"EDGE_WEIGHT_TYPE must be one of {', '.join(_WEIGHT_TYPES)}")
     if weight_type == "EXPLICIT":
-        table = _matrix(sections, cities, header.get("EDGE_WEIGHT_FORMAT", "").upper())
+        table = weight_matrix(sections, cities, header.get("EDGE_WEIGHT_FORMAT", "").upper())
     else:
         table = _points(sections, "NODE_COORD_SECTION", cities, 3 if "3D" in weight_type else 2)
     drawn = "DISPLAY_DATA_SECTION" in sections
@@ -93,14 +90,26 @@ def read_tsplib(content: bytes) -> TsplibInstance:
     return TsplibInstance(header.get("NAME", "")[:200], weight_type, table, display)
 
 
-def _split(text: str) -> tuple[dict[str, str], Sections]:
+def count_in(header: dict[str, str], key: str, most: int) -> int:
+    text = header.get(key, "")
+    if not re.fullmatch("[0-9]{1,5}", text) or not 1 <= int(text) <= most:
+        raise UnreadableFileError(f"Expected a line {key}: N, with N from 1 to {most}")
+    return int(text)
+
+
+def split_sections(
+    content: bytes, known: Collection[str], by_line: Collection[str] = ()
+) -> tuple[dict[str, str], Sections]:
+    """Return the header and each section's numbers. In those `by_line`, NaN ends each line."""
+    text, ending = content.decode("utf-8-sig", errors="replace"), list[float]()
     header: dict[str, str] = {}
     sections: Sections = {}
     section: array[float] | None = None
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         keyword = _KEYWORD.fullmatch(line)
         name = keyword[1].upper() if keyword else ""
-        if name in _SECTIONS:
+        if name in known or name in by_line:
+            ending = [math.nan] if name in by_line else []
             section = sections.setdefault(name, array("d"))
         elif name.endswith("_SECTION"):
             raise UnreadableFileError(f"Line {number}: {name[:40]} is not supported")
@@ -111,9 +120,11 @@ def _split(text: str) -> tuple[dict[str, str], Sections]:
         elif name == "EOF":
             section = None
         elif line and section is not None:
-            section.fromlist(_numbers(line, number))
+            section.fromlist(_numbers(line, number) + ending)
         elif line:
             raise UnreadableFileError(f"Line {number}: expected KEY: VALUE, not {line[:40]!r}")
+    if not header and not sections:
+        raise UnreadableFileError("The file is empty")
     return header, sections
 
 
@@ -144,7 +155,7 @@ def _points(sections: Sections, name: str, cities: int, axes: int) -> Floats:
     return np.ascontiguousarray(rows[:, 1:])
 
 
-def _matrix(sections: Sections, cities: int, layout: str) -> Floats:
+def weight_matrix(sections: Sections, cities: int, layout: str) -> Floats:
     if layout == "FULL_MATRIX":
         matrix = _section(sections, "EDGE_WEIGHT_SECTION", cities**2).reshape(cities, cities)
     elif layout in _TRIANGLES:

@@ -10,7 +10,7 @@ from genepool.engine.core.distances import EUCLIDEAN, GLOBE, Metric, on_sphere
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import FieldError, Settings, within
 from genepool.engine.encodings.items import MAX_ITEMS
-from genepool.problems.headings import NameHeadings, find_column, row_names
+from genepool.problems.headings import NameHeadings, RowNames, find_column, row_names
 from genepool.problems.orders import LARGEST, column_within
 
 _USUAL_HEADINGS = {
@@ -56,20 +56,31 @@ class PlaceColumns(Settings):
     def read_places(self, table: Table, encoding: Encoding | None) -> Places:
         if not 1 <= len(table) <= MAX_ITEMS:
             raise FieldError(f"A route has 1 to {MAX_ITEMS} places, and this has {len(table)}")
+        points, on_globe, axes = self.read_points(table)
+        heading, names = self.read_names(table, encoding)
+        used = {heading, *axes}
+        if unused := [each for each in table.names if each not in used]:
+            table.notes.append(f"The route takes no account of the column {listed(unused)}")
+        metric = Metric(EUCLIDEAN, points)
+        if on_globe:
+            metric = Metric(GLOBE, on_sphere(np.radians(points[:, ::-1])))
+        return Places(metric, points, names, table.notes)
+
+    def read_points(self, table: Table) -> tuple[Floats, bool, list[str]]:
+        """Return the points as east and north, whether they are degrees, and their headings."""
         axes, columns = self._axes(table), []
         for axis in axes:
             with within(axis):
                 columns.append(column_within(table, self._heading(table, axis), *_LIMITS[axis]))
-        points = np.column_stack(columns)
+        headings = [table.names[table.index(self._heading(table, axis))] for axis in axes]
+        return np.column_stack(columns), "latitude" in axes, headings
+
+    def has_points(self, table: Table) -> bool:
+        return any(self._heading(table, axis) for axis in _LIMITS)
+
+    def read_names(self, table: Table, encoding: Encoding | None = None) -> RowNames:
         with within("name"):
-            heading, names = row_names(table, self.name, _NAMES, encoding)
-        used = {heading, *(table.names[table.index(self._heading(table, a))] for a in axes)}
-        if unused := [each for each in table.names if each not in used]:
-            table.notes.append(f"The route takes no account of the column {listed(unused)}")
-        metric = Metric(EUCLIDEAN, points)
-        if "latitude" in axes:
-            metric = Metric(GLOBE, on_sphere(np.radians(points[:, ::-1])))
-        return Places(metric, points, names, table.notes)
+            return row_names(table, self.name, _NAMES, encoding)
 
     def refuse_columns(self) -> None:
         for setting in _USUAL_HEADINGS:

@@ -1,0 +1,1 @@
+"""Vehicle routing: the definition of a problem, its readers and its report."""

@@ -1,0 +1,39 @@
+"""Times as plain numbers, or on the clock. A clock time counts as minutes since midnight."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+_CLOCK = re.compile(
+    r"(?:(\d{1,3}) days?, )?(\d{1,4})(?:[:h]([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|(?=\s*[ap]))"
+    r"\s*(?:([ap])\.?m\.?)?",
+    re.IGNORECASE,
+)
+
+
+def minutes(time: float | str) -> float:
+    """Read `9:30`, `09:30:15`, `9h30`, `2 PM`, or for the next day `26:00` and `1 day, 2:00`."""
+    if not isinstance(time, str):
+        return time
+    match = _CLOCK.fullmatch(time.strip())
+    if not match or (match[5] and not 1 <= int(match[2]) <= 12):
+        raise ValueError(f"Expected a number, or a time such as 09:30, not {time[:40]!r}")
+    days, hours, whole, seconds = (float(part or 0) for part in match.groups()[:4])
+    if match[5]:
+        hours = hours % 12 + (12 if match[5] in "pP" else 0)
+    return (days * 24 + hours) * 60 + whole + seconds / 60
+
+
+def on_clock(time: float) -> str:
+    """Write minutes to the nearest one. The hours go on past 24."""
+    hours, rest = divmod(round(time), 60)
+    return f"{hours:02}:{rest:02}"
+
+
+def _checked(text: str) -> str:
+    minutes(text)
+    return text
+
+
+Time = Annotated[float, Field(ge=0, le=1e12)] | Annotated[str, AfterValidator(_checked)]

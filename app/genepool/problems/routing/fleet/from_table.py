@@ -1,0 +1,228 @@
+"""The stops of a table with a row for each, and perhaps rows for the depots."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from genepool.data.table import Table, listed
+from genepool.engine.arrays import Floats
+from genepool.engine.core.parts import FieldError, within
+from genepool.problems.routing.fleet.cells import number_cells, time_cells, window_cells
+from genepool.problems.routing.fleet.definition import (
+    Degrees,
+    Depot,
+    FleetStop,
+    Location,
+    Vehicle,
+)
+from genepool.problems.routing.fleet.source import Source, validated
+from genepool.problems.routing.places import PlaceColumns
+from genepool.spelling import suggest
+
+Role = Literal[
+    "delivery",
+    "pickup",
+    "service",
+    "windows",
+    "from",
+    "until",
+    "from_2",
+    "until_2",
+    "late_cost",
+    "release",
+    "prize",
+    "skills",
+]
+
+_FROM = "from|open|opens|opening|earliest|ready|start|begin|after|early"
+_UNTIL = "until|to|till|close|closes|closing|latest|due|end|before|late|deadline"
+_WINDOW = "(?:time ?|delivery )?(?:window|slot)"
+
+
+def _edge(words: str, number: str) -> str:
+    """Match headings such as `open`, `due time 2` and `window 2 start`."""
+    prefix, suffix = (
+        f"(?:tw|time|delivery|arrive|open|{_WINDOW})",
+        "(?: ?(?:time|date|arrival|at))?",
+    )
+    numbered_last = f"(?:{prefix} ?)?(?:{words}){suffix} ?{number}"
+    return f"{numbered_last}|{prefix} ?{number} ?(?:{words}){suffix}"
+
+
+_USUAL_HEADINGS: dict[Role, str] = {
+    "delivery": "deliver|delivery|deliveries|demand|load|quantity|qty|amount|weight|kg|volume"
+    "|units|parcels|packages|boxes|crates|cases|pallets",
+    "pickup": "pick ?ups?|returns?|collect|collection|backhaul",
+    "service": "(?:service|stop|unload|unloading|dwell)(?: ?(?:time|duration|min|mins|minutes))"
+    "|service|unloading|duration|minutes",
+    "windows": f"{_WINDOW}s?|hours|opening hours",
+    "from": _edge(_FROM, "1?"),
+    "until": _edge(_UNTIL, "1?"),
+    "from_2": _edge(_FROM, "2"),
+    "until_2": _edge(_UNTIL, "2"),
+    "late_cost": "late(?:ness)? ?cost",
+    "release": "release(?: ?time)?",
+    "prize": "prize|profit|reward",
+    "skills": "skills?|requires|required skills",
+}
+_READERS: dict[Role, Callable[[Table, str], list[Any]]] = {
+    "late_cost": number_cells,
+    "prize": number_cells,
+    "service": time_cells,
+    "release": time_cells,
+}
+_DEPOT = re.compile(r"\b(?:depot|warehouse)\b", re.IGNORECASE)
+
+
+class TableReader:
+    def __init__(self, table: Table, headings: dict[Role, str], setting: str) -> None:
+        self._table, self._headings, self._setting = table, headings, setting
+        self._used: set[str | None] = set()
+
+    def read(self, places: PlaceColumns, vehicles: list[Vehicle], has_matrix: bool) -> Source:
+        table = self._table
+        locations, drawing = self._locations(places, has_matrix)
+        rows = self._rows(vehicles)
+        heading, names = places.read_names(table)
+        names = None if heading in self._used else names  # times are texts too
+        self._used.add(heading)
+        labels: list[Any] = names or list(range(len(table)))
+        vehicles = [self._with_start(vehicle, labels) for vehicle in vehicles]
+        depots = {each: self._row_of(each, labels) for each in _named_depots(vehicles)}
+        vehicles = [_with_hours(each, depots, rows) for each in vehicles]
+        stops = []
+        for at in sorted(set(range(len(table))) - set(depots.values())):
+            stop = rows[at] | {"name": labels[at], "location": locations[at]}
+            stops.append(validated(FleetStop, stop, f"Row {table.row_numbers[at]}", self._setting))
+        for at in set(depots.values()):
+            if any(map(_is_some, (rows[at].get("delivery"), rows[at].get("pickup")))):
+                table.notes.append(f"{labels[at]!r} is a depot, so its amounts are not carried")
+        if unused := [each for each in table.names if each not in self._used]:
+            table.notes.append(
+                f"The plan takes no account of the column {listed(unused)}; `headings` names others"
+            )
+        located = {depot: locations[at] for depot, at in depots.items()}
+        return Source(stops, vehicles, [], None, None, drawing, located, self._setting, table.notes)
+
+    def _locations(
+        self, places: PlaceColumns, has_matrix: bool
+    ) -> tuple[list[Location], Floats | None]:
+        rows: list[Location] = list(range(len(self._table)))
+        if has_matrix and not places.has_points(self._table):
+            return rows, None
+        points, on_globe, headings = places.read_points(self._table)
+        self._used.update(headings)
+        if has_matrix:
+            return rows, points
+        if on_globe:
+            return [Degrees(longitude=east, latitude=north) for east, north in points], None
+        return [(x, y) for x, y in points.tolist()], None
+
+    def _rows(self, vehicles: list[Vehicle]) -> list[dict[str, Any]]:
+        """Return each row's settings. An empty cell sets nothing."""
+        table, columns = self._table, dict[str, list[Any]]()
+        capacities = [each.capacity for each in vehicles if isinstance(each.capacity, dict)]
+        measures = list(dict.fromkeys(name for capacity in capacities for name in capacity))
+        for role in ("delivery", "pickup"):
+            columns[role] = self._amounts(role, measures)
+        if any(each.capacity is not None for each in vehicles) and not any(columns.values()):
+            table.notes.append("No column of deliveries or pickups was found, so all loads are 0")
+        with within(self._setting):
+            for setting, read_cells in _READERS.items():
+                if heading := self._find(setting):
+                    columns[setting] = read_cells(table, heading)
+            if heading := self._find("skills"):
+                cells = (re.split("[,;|]", each) for each in table.texts(heading, allow_empty=True))
+                columns["skills"] = [list(filter(None, map(str.strip, each))) for each in cells]
+            edges = [(self._find("from"), self._find("until"))]
+            edges.append((self._find("from_2"), self._find("until_2")))
+            columns["windows"] = window_cells(table, self._find("windows"), edges)
+        return [
+            {role: cells[at] for role, cells in columns.items() if cells and cells[at] is not None}
+            for at in range(len(table))
+        ]
+
+    def _amounts(self, role: Role, measures: list[str]) -> list[Any]:
+        """Each named measure has its own columns, such as `weight` and `pickup weight`."""
+        if not measures or (len(measures) == 1 and role in self._headings):
+            heading = self._find(role)
+            with within(self._setting):
+                return number_cells(self._table, heading) if heading else []
+        columns = {}
+        for name in measures:
+            measure = re.escape(_plain(name))
+            pattern = f"{role} {measure}|{measure} {role}" + f"|{measure}" * (role == "delivery")
+            if heading := self._matching(pattern, role):
+                with within(self._setting):
+                    columns[name] = number_cells(self._table, heading)
+            elif role == "delivery" and not self._matching(f"pickup {measure}", "pickup"):
+                hint = suggest(name, self._table.names)
+                raise FieldError(f"No column has the measure {name!r}. {hint}", "vehicles")
+        rows = zip(*columns.values(), strict=True)
+        return [{name: x or 0.0 for name, x in zip(columns, row, strict=True)} for row in rows]
+
+    def _find(self, role: Role) -> str | None:
+        if role not in self._headings:
+            return self._matching(_USUAL_HEADINGS[role], role)
+        with within("headings", role):
+            heading = self._table.names[self._table.index(self._headings[role])]
+        self._used.add(heading)
+        return heading
+
+    def _matching(self, pattern: str, role: Role) -> str | None:
+        taken = {each.casefold() for each in self._headings.values()}
+        free = [each for each in self._table.names if each.casefold() not in taken]
+        found = [each for each in free if re.fullmatch(pattern, _plain(each))]
+        if len(found) > 1:
+            exact = [each for each in found if _plain(each) == role]
+            if len(exact) != 1:
+                message = f"The column for `{role}` could be any of {listed(found)}. Say which"
+                raise FieldError(message, "headings", role)
+            found = exact
+        self._used.update(found)
+        return found[0] if found else None
+
+    def _with_start(self, vehicle: Vehicle, labels: list[Any]) -> Vehicle:
+        if vehicle.start is not None:
+            return vehicle
+        found = [each for each in labels if _DEPOT.search(str(each))]
+        found = [each for each in found if each.casefold() == "depot"] or found
+        if len(found) != 1:
+            message = "Give each vehicle's `start`: a position, or the name of the depot's row"
+            raise FieldError(message, "vehicles")
+        note = f"Took the row {found[0]!r} for the depot"
+        if found[0].casefold() != "depot" and note not in self._table.notes:
+            self._table.notes.append(note)
+        return vehicle.replace(start=found[0])
+
+    def _row_of(self, depot: str | int, labels: list[Any]) -> int:
+        if str(depot) in labels:
+            return labels.index(str(depot))
+        if isinstance(depot, int) and depot < len(labels):
+            return depot
+        hint = suggest(str(depot), map(str, labels))
+        raise FieldError(f"The table has no row {depot!r}. {hint}", "vehicles")
+
+
+def _plain(heading: str) -> str:
+    """Turn `WindowStart`, `window_start` and `Window start (h)` into the same words."""
+    bare = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split(r"[(\[]", heading)[0])
+    return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
+
+
+def _is_some(amount: Any) -> bool:
+    return bool(np.any(list(amount.values()) if isinstance(amount, dict) else amount))
+
+
+def _named_depots(vehicles: list[Vehicle]) -> Iterable[str | int]:
+    depots: list[Depot | None] = [at for v in vehicles for at in (v.start, v.end, *v.reloads)]
+    return (each for each in depots if isinstance(each, str | int))
+
+
+def _with_hours(vehicle: Vehicle, depots: dict[Any, int], rows: list[dict[str, Any]]) -> Vehicle:
+    """A vehicle with no shift of its own works its depot's hours."""
+    is_row = isinstance(vehicle.start, str | int)
+    windows = rows[depots[vehicle.start]].get("windows") if is_row else None
+    return vehicle.with_defaults(shift=(windows[0][0], windows[-1][1])) if windows else vehicle

@@ -1,0 +1,91 @@
+"""A fleet's plans as its user sees them: a list of stops for each vehicle."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from genepool.data.table import listed
+from genepool.engine.arrays import Genes
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.instance import Rows
+from genepool.engine.core.parts import FieldError
+from genepool.engine.core.task import Task
+from genepool.problems.routing.fleet.model import Model
+from genepool.problems.routing.fleet.report import describe_plan
+from genepool.problems.routing.fleet.search.algorithm import Sisr
+from genepool.problems.routing.fleet.search.crossover import join_routes, split_routes
+from genepool.problems.routing.fleet.search.instance import Fleet
+from genepool.problems.routing.fleet.sheet import sheet
+
+
+@dataclass(eq=False)
+class FleetPlans(Fleet):
+    model: Model
+
+    def suggest_algorithm(self, task: Task) -> Algorithm[Any]:
+        return Sisr()
+
+    def report(self, values: Genes) -> dict[str, Any]:
+        return describe_plan(self.model, values[0])
+
+    def table(self, values: Genes) -> Rows:
+        return sheet(self.report(values))
+
+    def decode(self, genes: Genes) -> list[Any]:
+        return [
+            [self._entries(number, nodes) for number, nodes in enumerate(routes)]
+            for routes in (split_routes(self.template, row) for row in genes)
+        ]
+
+    def encode(self, x: Any) -> Genes:
+        """Take an earlier day's plan too: its stops and its vehicles may have come and gone."""
+        if not isinstance(x, list) or not all(isinstance(route, list) for route in x):
+            raise FieldError("Expected a list of stops for each vehicle")
+        plan, labels = self.template, self.model.source.labels
+        index_of, seen, unknown = {label: at for at, label in enumerate(labels)}, set(), []
+        places = plan.nodes["reload_place"]
+        pool = range(self.stops, plan.routes["start"][0])
+        spare = {at: [node for node in pool if places[node] == at] for at in set(places[pool])}
+        routes: list[list[int]] = [[] for _ in plan.routes]
+        for number, entries in enumerate(x[: len(routes)]):
+            for position, entry in enumerate(entries):
+                if isinstance(entry, dict) and isinstance(entry.get("reload"), int):
+                    routes[number] += [free.pop()] if (free := spare.get(entry["reload"])) else []
+                elif type(entry) not in (str, int):
+                    raise FieldError('Expected a stop, or {"reload": 0}', number, position)
+                elif entry in seen:
+                    raise FieldError(f"Stop {entry!r} is in the plan twice", number, position)
+                elif entry in index_of:
+                    routes[number].append(index_of[entry])
+                    seen.add(entry)
+                else:
+                    unknown.append(entry)
+        if unknown and not seen:
+            raise FieldError(f"None of its stops is in the problem, such as {unknown[0]!r:.80}")
+        self._note_losses(unknown, sum(map(bool, x[len(routes) :])))
+        return join_routes(plan, [np.array(route, np.uint16) for route in routes])[None]
+
+    def _note_losses(self, unknown: list[Any], extra_routes: int) -> None:
+        notes = []
+        if unknown:
+            notes.append(f"A given plan's stop {listed(unknown):.500} is not in the problem")
+        if extra_routes:
+            notes.append(
+                "A given plan has more routes than there are vehicles; the last are dropped"
+            )
+        self.notes += [note for note in notes if note not in self.notes and len(self.notes) < 20]
+
+    def _entries(self, number: int, nodes: Genes) -> list[Any]:
+        """Leave out the reloads that the vehicle cannot make, as the kernels do."""
+        route, labels, entries = self.template.routes[number], self.model.source.labels, list[Any]()
+        reloads = 0
+        for node in nodes.tolist():
+            if node < len(labels):
+                entries.append(labels[node])
+                continue
+            place = int(self.template.nodes["reload_place"][node])
+            if reloads < route["max_reloads"] and place < route["reload_places"]:
+                entries.append({"reload": place})
+                reloads += 1
+        return entries

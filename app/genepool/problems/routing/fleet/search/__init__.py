@@ -1,0 +1,1 @@
+"""The search for a fleet's routes, and the arrays that its kernels work on."""

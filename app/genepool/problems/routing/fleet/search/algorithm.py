@@ -1,0 +1,152 @@
+"""A small population of plans, each of which is annealed by string removals."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.population import Population
+from genepool.engine.core.state import State
+from genepool.engine.core.task import Task
+from genepool.engine.jit.rng import draw_two_indices
+from genepool.problems.routing.fleet.search.crossover import exchange_routes
+from genepool.problems.routing.fleet.search.formulas import anneal_within
+from genepool.problems.routing.fleet.search.instance import MOVES_A_CALL, PACE, Fleet
+from genepool.problems.routing.fleet.search.obstacles import empty_row
+from genepool.problems.routing.fleet.search.solver import Annealing
+
+_USUAL_SECONDS = 20
+_HOT, _QUICK, _WARM = 1.0, 0.6, 0.45
+"""The heat for a new plan, for the first one, and for a child."""
+_MOVES_A_STOP = 1_000_000
+"""Past this length, several annealings and their children do better than one long one."""
+_CHILDREN_AN_ANNEALING = 6
+
+
+@dataclass(slots=True)
+class SisrState(State):
+    members: Population
+    latest: Population
+    """The best so far of the annealing under way."""
+    annealing: Annealing | None = None
+    has_initial: bool = False
+    annealings: int = 0
+    """How many have been started."""
+    moves: int = 0
+    generation_end: int = 0
+    """The count of moves at which this generation is complete."""
+
+
+class Sisr(Algorithm[SisrState]):
+    """For `vehicle_routing`: string removals under simulated annealing, with route crossover.
+
+    A short budget goes to one long annealing. A longer one goes to a population of annealed plans,
+    whose children take routes from two parents and are annealed in turn. A generation is a fixed
+    amount of that work, and scores one plan.
+    """
+
+    type: Literal["sisr"] = "sisr"
+    moves: int | None = Field(None, ge=1, le=10**12)
+    """How many incremental moves a generation has. By default at most a twentieth of a second's."""
+
+    @classmethod
+    def suits(cls, task: Task) -> bool:
+        return isinstance(task.instance, Fleet) and bool(task.signs[0] > 0)
+
+    def resolve(self, task: Task) -> Self:
+        sized = super().resolve(task).with_defaults(population_size=max(12, len(task.initial)))
+        moves = min(MOVES_A_CALL, _fleet(task).stops * MOVES_A_CALL // 50)
+        if task.stop.evaluations and not task.stop.seconds:  # as meant for a cheaper search
+            moves = min(moves, max(int(_USUAL_SECONDS * PACE / _generations(task)), 1000))
+        return sized.with_defaults(moves=moves)
+
+    def start(self, task: Task, rng: Rng) -> SisrState:
+        return SisrState(task.empty_population(), task.empty_population())
+
+    def ask(self, state: SisrState, task: Task, rng: Rng, count: int | None) -> Genes:
+        assert self.moves is not None
+        if task.initial and not state.has_initial:
+            state.has_initial = True
+            return np.concatenate(task.initial)
+        solver = _fleet(task).solver
+        annealing = state.annealing = state.annealing or self._next_annealing(state, task, rng)
+        if not len(annealing.memory):
+            # A first plan may take longer, so that even the shortest job has a whole one.
+            state.moves += solver.build(annealing, 10 * MOVES_A_CALL, rng)
+            if not (state.members or state.latest):
+                return annealing.best[None].copy()
+        elif annealing.moves_left > 0:
+            if state.generation_end <= state.moves:
+                state.generation_end = state.moves + self.moves
+            moves = min(annealing.moves_left, state.generation_end - state.moves, MOVES_A_CALL)
+            if task.formulas:
+                made = anneal_within(solver, task, annealing, moves, rng)
+            else:
+                made = solver.anneal(annealing, moves, rng)
+            annealing.moves_left, state.moves = annealing.moves_left - made, state.moves + made
+            if annealing.moves_left <= 0 or state.moves >= state.generation_end:
+                return annealing.best[None].copy()
+        return task.genome.empty()
+
+    def tell(self, state: SisrState, task: Task, rng: Rng, scored: Population) -> bool:
+        if not scored:
+            return False
+        if state.annealing and state.annealing.moves_left > 0:
+            state.latest = scored
+        else:
+            state.annealing, state.latest = None, task.empty_population()
+            self.adopt(state, task, rng, scored)
+        return state.moves >= state.generation_end
+
+    def adopt(self, state: SisrState, task: Task, rng: Rng, immigrants: Population) -> None:
+        """Keep the best whose costs differ, since equal ones are nearly always one plan."""
+        ranked = state.members.join(immigrants).fittest(len(state.members) + len(immigrants))
+        repeats = np.isclose(ranked.cost[1:], ranked.cost[:-1], rtol=1e-9, atol=0)
+        state.members = ranked.take(np.flatnonzero(np.append(True, ~repeats)[: len(ranked)]))
+        state.members = state.members.fittest(self.size)
+
+    def population(self, state: SisrState) -> Population:
+        return state.members.join(state.latest).fittest(self.size)
+
+    def _next_annealing(self, state: SisrState, task: Task, rng: Rng) -> Annealing:
+        fleet, budget, members = _fleet(task), self._budget(task), state.members
+        plan, number = fleet.solver.plan, state.annealings
+        state.annealings += 1
+        starts = min(int(budget / 2 / (_MOVES_A_STOP * fleet.stops)), self.size)
+        length = budget / 2 / starts if starts > 1 else budget * 0.75
+        if number == 0:  # a quick one, for a good answer early
+            row = members.genes[0] if members else empty_row(plan)
+            heat, length = _QUICK, length / 12
+        elif number <= max(starts, 1):
+            row, heat = members.genes[0] if number == 1 else empty_row(plan), _HOT
+        else:
+            row, heat, length = members.genes[0], _WARM, length / _CHILDREN_AN_ANNEALING
+            if len(members) > 1 and starts > 1:
+                mother, father = draw_two_indices(rng, len(members))
+                row = exchange_routes(plan, members.genes[mother], members.genes[father], rng)
+        length = min(length, max(budget - state.moves, budget / 20), self._patience(task))
+        return fleet.solver.prepare(row, heat, max(int(length), 1), rng)
+
+    def _budget(self, task: Task) -> float:
+        """Return the moves that the run can expect to make."""
+        assert self.moves is not None
+        return min(_generations(task) * self.moves, (task.stop.seconds or math.inf) * PACE)
+
+    def _patience(self, task: Task) -> float:
+        """While it is hot an annealing finds no better plan, which must not look like a stall."""
+        assert self.moves is not None
+        return (task.stop.stall_generations or math.inf) * self.moves
+
+
+def _generations(task: Task) -> float:
+    generations = math.inf if task.stop.generations is None else task.stop.generations
+    return max(min(generations, (task.stop.evaluations or math.inf) - 1), 1)
+
+
+def _fleet(task: Task) -> Fleet:
+    assert isinstance(task.instance, Fleet)
+    return task.instance
