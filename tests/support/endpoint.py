@@ -31,12 +31,12 @@ def reply(status, body="", **headers):
 class Endpoint:
     """`handler(call)` may be a coroutine function. It returns a JSON value or a `reply`."""
 
-    def __init__(self, handler):
-        self.handler = handler
+    def __init__(self, handler, tls=None):
+        self.handler, self._tls = handler, tls
         self.calls = []
         self.in_flight = self.most_in_flight = 0
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}/score"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/score"
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self.start()
@@ -45,7 +45,7 @@ class Endpoint:
         async def listen():
             self._runner = web.ServerRunner(web.Server(self._handle), shutdown_timeout=0.05)
             await self._runner.setup()
-            await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
+            await web.TCPSite(self._runner, "127.0.0.1", self.port, ssl_context=self._tls).start()
 
         asyncio.run_coroutine_threadsafe(listen(), self._loop).result()
 

@@ -63,19 +63,29 @@ class Server:
 
 
 class Redis(Server):
-    def __init__(self):
+    """With an `authority`, it speaks only TLS."""
+
+    def __init__(self, authority=None):
         self.program = require_program("redis-server")
         super().__init__()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis(port=self.port, retry=None)
+        self.url = f"{'rediss' if authority else 'redis'}://127.0.0.1:{self.port}/0"
+        self._options, tls = f"--port {self.port}", {}
+        if authority:
+            authority.write_certificate(self.folder / "tls.pem")
+            self._options = f"--port 0 --tls-port {self.port} --tls-auth-clients no"
+            self._options += " --tls-cert-file tls.pem --tls-key-file tls.pem"
+            tls = {"ssl_ca_certs": str(authority.file)}
+        self.client = redis.Redis.from_url(self.url, retry=None, **tls)
 
     def start(self):
-        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [self.program, "--bind", "127.0.0.1", "--save", "", *self._options.split()]
         self._launch(command, self.client.ping, redis.ConnectionError)
 
 
 class Postgres(Server):
-    def __init__(self):
+    """With an `authority`, it offers TLS."""
+
+    def __init__(self, authority=None):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.programs = Path(require_program("initdb", *debian)).resolve().parent
         super().__init__()
@@ -91,22 +101,27 @@ class Postgres(Server):
             check=True,
             capture_output=True,
         )
-        self._databases = 0
+        self._databases, self._options = 0, ""
+        if authority:
+            authority.write_certificate(certificate := self.folder / "data/tls.pem")
+            if self.user:
+                shutil.chown(certificate, self.user)
+            self._options = "-l --ssl_cert_file=tls.pem --ssl_key_file=tls.pem"
 
     def url(self, name="postgres"):
         return f"postgresql://genepool@127.0.0.1:{self.port}/{name}"
 
     def start(self):
         command = [self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-k", ""]
-        command += ["-p", str(self.port), "-N", "200"]
+        command += ["-p", str(self.port), "-N", "200", *self._options.split()]
         self._launch(
             command, lambda: self._execute("SELECT 1"), psycopg.OperationalError, user=self.user
         )
 
-    def new_database(self, name=None):
+    def new_database(self, name=None, options=""):
         self._databases += 1
         name = name or f"test{self._databases}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def _execute(self, statement):

@@ -1,5 +1,7 @@
 """The Celery application, through which the API wakes workers on other machines."""
 
+import os
+import ssl
 import time
 
 import structlog
@@ -23,7 +25,12 @@ class CeleryNotifier:
     """A message names no job and carries no data. It only says that its queue has work."""
 
     def __init__(self, url: str) -> None:
+        # Celery would put these, which are meant for some other application, before our settings.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
         self.celery = Celery("genepool", broker=url, set_as_current=False)
+        if url.startswith("rediss:"):  # kombu verifies nothing by default. The URL overrides this.
+            self.celery.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
         # With Celery's defaults, a restart of Redis can leave a worker alive but deaf.
         self.celery.conf.update(
             task_ignore_result=True,
@@ -41,7 +48,11 @@ class CeleryNotifier:
                 "socket_keepalive": True,
             },
         )
-        self._redis = Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2, retry=None)
+        # The two libraries spell a URL's options differently, so only kombu reads them.
+        tls = self.celery.connection_for_write().ssl if url.startswith("rediss:") else {}
+        self._redis = Redis.from_url(
+            url.partition("?")[0], socket_timeout=2, socket_connect_timeout=2, retry=None, **tls
+        )
         self._quiet_until = 0.0
 
     def notify(self, queue: Queue, times: int = 1) -> None:
@@ -52,7 +63,7 @@ class CeleryNotifier:
                 self.celery.send_task(WAKE_TASK, queue=queue, ignore_result=True)
         except (OperationalError, RedisError) as error:
             self._quiet_until = time.monotonic() + _QUIET_SECONDS
-            log.warning("the broker is unreachable", error=type(error).__name__)
+            log.warning("the broker is unreachable", error=str(error)[:200])
 
     def is_reachable(self) -> bool:
         return self.backlog("compute") is not None

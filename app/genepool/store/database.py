@@ -13,6 +13,8 @@ from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, mak
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import ExceptionContext
 
+from genepool.store import libpq, wal
+
 Insert: TypeAlias = postgresql.Insert | sqlite.Insert
 
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
@@ -46,12 +48,22 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        # The turn comes first, so that waiting writers leave the connections to readers.
-        with self._turn() if self.is_sqlite else nullcontext(), self.engine.connect() as connection:
+        with self.sole_writer() as connection:
             # IMMEDIATE takes SQLite's write lock now; taking it midway can fail or lose updates.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
             connection.exec_driver_sql("COMMIT")  # as a statement, so that a failure rolls back
+
+    @contextmanager
+    def sole_writer(self) -> Iterator[Connection]:
+        """Give a connection with no transaction. On SQLite, all writes and checkpoints need one."""
+        with (
+            # The turn comes first, so that waiting writers leave the connections to readers.
+            self._turn() if self.is_sqlite else nullcontext(),
+            self.engine.connect() as connection,
+            wal.excluding_checkpoints(connection, _PATIENCE_SECONDS),
+        ):
+            yield connection
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -89,11 +101,13 @@ def _open_sqlite(url: str) -> Engine:
     if not path or path == ":memory:":
         raise ValueError("SQLite needs a file, since the workers are separate processes")
     if not Path(path).exists():
-        Path(path).touch(0o600)  # it will hold endpoints' credentials
+        Path(path).touch(0o600)  # it will hold users' data
     engine = _open(url, connect_args={"timeout": _PATIENCE_SECONDS})
+    log_file = f"{Path(path).resolve()}-wal"
 
     @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
+    def configure(connection: sqlite3.Connection, record: Any) -> None:
+        record.info["log"] = log_file
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
         # Some builds overwrite freed pages, so that deleting needs as much space as it frees.
@@ -104,13 +118,11 @@ def _open_sqlite(url: str) -> Engine:
 
 
 def _open_postgresql(url: str) -> Engine:
-    engine = _open(
-        make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 3, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
-    )
+    engine = _open(libpq.connection_url(url))
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
+        libpq.check_encoding(connection.info.parameter_status("server_encoding"))
         # A frozen process must not keep a job's row locked.
         connection.execute(f"SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s'")
         # A plan made while a table was small is kept as it grows. Every hot query has an index.
