@@ -11,6 +11,7 @@ ENDED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
 
 StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
 RejectionCode = Literal["unknown_candidate", "already_told", "unknown_field", "unreadable"]
+EvaluationStatus = Literal["pending", "scored", "failed", "pruned", "withdrawn"]
 Score = float | list[float] | None
 Item = TypeVar("Item")
 
@@ -142,6 +143,19 @@ class Member(Answer):
     selection_probability: float | None
 
 
+class Replaced(Answer):
+    """What an evaluation held before a correction."""
+
+    x: JsonValue
+    status: EvaluationStatus
+    fitness: Score
+    constraints: list[float] | None
+    equalities: list[float] | None
+    info: JsonValue
+    error: str | None
+    replaced_at: datetime
+
+
 class Evaluation(Answer):
     id: str
     run: int
@@ -154,7 +168,19 @@ class Evaluation(Answer):
     """Why the candidate has no score."""
     copy_of: str | None
     """The id of another run's evaluation whose result this repeats. Only that one was paid for."""
-    finished_at: datetime
+    finished_at: datetime | None
+    """Null while it is pending."""
+    status: EvaluationStatus
+    given: bool
+    """Whether it came from `evaluated` or was added unplanned. It then spent no budget."""
+    proposed: JsonValue
+    """What the search had proposed, where `x` is something else that was tried."""
+    replaced: list[Replaced]
+    """Its earlier results, the oldest first."""
+    steps: list[list[float]]
+    """Some of its intermediate scores as `[step, fitness]`, the latest among them."""
+    estimate: float | None
+    """For a pruned trial: the fitness that the search assumes it would have reached."""
 
 
 class Candidate(Answer):
@@ -178,6 +204,13 @@ class Told(Status):
     """The status, whose counts take these results in a moment later."""
 
     rejected: list[Rejection]
+    stop: list[str]
+    """The ids, of those told with a `step`, that are not worth finishing."""
+
+
+class Added(Status):
+    ids: list[str]
+    """The evaluation that holds each of the results."""
 
 
 class Upload(Answer):

@@ -32,6 +32,7 @@ from genepool.spec.resolution import resolve
 from genepool.spec.results import describe_result
 from genepool.spec.runs import open_island
 from genepool.spec.solutions import RunBest
+from genepool.spec.sources import find_results
 from genepool.spec.summary import Progress, ending, take_progress
 from genepool.spec.tasks import build_task
 from genepool.stopwatch import Stopwatch
@@ -96,7 +97,7 @@ class LocalRun:
 
     def __init__(self, job: "LocalJob", position: int) -> None:
         self.job, self.position = job, position
-        self.task = build_task(job.spec, job.datasets, position)
+        self.task = build_task(job.spec, job.datasets, position, job.known)
         self.ledger, self.stopwatch = MemoryLedger(), Stopwatch(0.0)
         self.island = self.open(None)
         self.stopwatch.set_running(False)
@@ -156,7 +157,9 @@ class LocalJob:
             raise FieldError("Only the service calls endpoints. Use external fitness", "fitness")
         if isinstance(job.fitness, External) != (function is not None):
             raise FieldError("A function goes with external fitness, and with no other", "fitness")
-        self.spec, self.warnings = resolve(job, datasets)
+        found = find_results(job, datasets)
+        self.spec, self.warnings = resolve(job, datasets, found)
+        self.known = found.results
         self.datasets, self._function = datasets, function
         self.runs = [self.run_class(self, position) for position in range(self.spec.runs)]
         self._errors: Counter[str] = Counter()

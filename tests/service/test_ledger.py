@@ -44,7 +44,7 @@ def test_rows_come_back_as_written_however_they_are_split(database, monkeypatch)
         assert ledger.finished(connection, run, range(40)) == {0: Outcome(None)} | outcomes
         assert ledger.count_issued(connection, run) == 30
         assert ledger.count_finished(connection, run) == 20
-        stored = ledger.list_finished(connection, run, -1, 2)
+        stored = [ledger.find(connection, run, number) for number in (0, 1)]
     assert [(each.x.encode(), each.info, each.error) for each in stored] == [
         (texts[0], None, AWKWARD),
         (texts[1], '"null"', None),

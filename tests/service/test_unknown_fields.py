@@ -30,7 +30,7 @@ def test_a_near_miss_is_told_from_a_field_of_ones_own(extra, meant):
 def test_a_tell_with_an_unknown_field_is_rejected_and_can_be_repeated(api):
     job = api.submit(external_job({"evaluations": 1}))
     result = {"id": ask(job)[0]["id"], "fitness": 1}
-    slips = {"constraint": "mean 'constraints'", "x": "'fitness'", "step": "'info'", "copy": "'id'"}
+    slips = {"constraint": "mean 'constraints'", "fitnes": "mean 'fitness'", "copy": "'info'"}
     for name, advice in slips.items():
         [rejection] = tell(job, result | {name: [5]})["rejected"]
         assert rejection["code"] == "unknown_field"

@@ -37,8 +37,7 @@ class Session:
     """Engine steps and commits run on threads, so that calls go on meanwhile."""
 
     def __init__(self, runner: Runner, evaluator: Evaluator) -> None:
-        assert isinstance(runner.run, BlackBoxRun)
-        self.runner, self.run, self.evaluator = runner, runner.run, evaluator
+        self.runner, self.evaluator = runner, evaluator
         self.worker, self.lease = runner.worker, runner.lease
         self._saved_at = 0.0
         self._has_unsaved_work = False
@@ -46,9 +45,12 @@ class Session:
         self._is_over = False
         """Whether the run has nothing more to offer, and awaits only candidates that it skipped."""
 
+    @property
+    def run(self) -> BlackBoxRun:
+        assert isinstance(self.runner.run, BlackBoxRun)
+        return self.runner.run
+
     async def drive(self) -> None:
-        if self.lease.revised:
-            await asyncio.to_thread(self.run.revise, self.lease.revised)
         outcomes = await asyncio.to_thread(self._stored_outcomes)
         async with asyncio.TaskGroup() as tasks:
             serving = None
@@ -68,6 +70,10 @@ class Session:
         self, outcomes: Mapping[int, Outcome], stalled: list[int]
     ) -> tuple[dict[int, bytes], set[int]]:
         """Advance the run, commit its new candidates, and return them and which are copies."""
+        if self.runner.is_behind:
+            # Calls in flight may take hours, so this does not wait for the session's end.
+            self.runner.load(may_have_calls=isinstance(self.evaluator, HttpEvaluator))
+            self._saved_at, self._is_over = 0.0, False
         runner, run = self.runner, self.run
         runner.stopwatch.set_running(self.lease.is_live and not self.lease.probing)
         run.accept(outcomes)
@@ -85,7 +91,9 @@ class Session:
             )
             self._is_closing = self._is_over and not run.skipped()
         is_stale = time.monotonic() - self._saved_at > _STALEST_STATUS_SECONDS
-        if not (run.has_issued() or (self._has_unsaved_work and is_stale)):
+        # A run that is over is about to be committed together with its end.
+        is_due = self._has_unsaved_work and is_stale and not (self._is_over and self._is_closing)
+        if not (run.has_issued() or is_due):
             return {}, set()
         work = runner.take_slice(may_end=False)
         copies = self.worker.write(self._commit, work)
@@ -108,8 +116,6 @@ class Session:
         lease, copies = self.lease, set()
         job = leases.hold(connection, lease)
         slices.commit(connection, job, lease, work)
-        if lease.revised and not lease.is_outdated:
-            leases.update_run(connection, lease, revised=None)
         if work.issued and lease.is_outdated:
             budgets.defer_excess(connection, job.number)  # these were issued under the old limit
         if job.run_count > 1 and not self.run.task.noisy:
@@ -122,7 +128,9 @@ class Session:
         self._commit(connection, work)
         goes_on = self.lease.is_live and not work.tally.stop_reason
         awaits_tell = self.run.is_waiting and isinstance(self.runner.spec.fitness, External)
-        if work.emigrants is not None:
+        if self.runner.is_behind:
+            leases.release(connection, self.lease, has_work=True)
+        elif work.emigrants is not None:
             has_work = self.runner.exchange(connection) is not None
             leases.release(connection, self.lease, has_work=goes_on and has_work)
         elif goes_on and awaits_tell:

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from genepool.engine.core.task import Outcome
+from genepool.engine.core.task import Outcome, Task
 from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.runs.checkpoint import dump_run
 from genepool.engine.runs.islands import Exchange
+from genepool.engine.runs.revision import Revision, misfits
+from genepool.spec.definition import Job
+from genepool.spec.known import Known
 from genepool.spec.runs import open_island
 from genepool.spec.stored import require_plugins
 from genepool.spec.summary import take_progress
 from genepool.spec.tasks import build_task
 from genepool.stopwatch import Stopwatch
-from genepool.store import jobs, ledger, migrants, slices
+from genepool.store import budgets, given, jobs, leases, ledger, migrants, revisions, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.leases import Lease, LeaseLostError
 from genepool.store.slices import Slice
@@ -42,24 +45,64 @@ class Runner:
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self.worker = worker
         self.lease = lease
-        spec = worker.read(jobs.load_spec, lease.job.number)
-        if spec is None:
-            raise LeaseLostError
-        require_plugins(spec)
-        self.spec = spec
         self.stopwatch = Stopwatch(lease.seconds)
+        self.load()
+
+    def load(self, *, may_have_calls: bool = False) -> None:
+        """Open the run from its checkpoint, with all the corrections and changes so far."""
+        worker, lease = self.worker, self.lease
+        spec, known, (number, space_changed_in) = worker.read(self._read_job)
+        require_plugins(spec)
         datasets = datasets_of(worker.database, lease.job.project)
+        task = worker.outlast_outage(lambda: build_task(spec, datasets, lease.position, known))
+        revision = None
+        if number:
+            new_space = task if space_changed_in else None
+            waiting, dropped = worker.write(self._find_waiting, new_space, may_have_calls)
+            revision = Revision(number, space_changed_in, waiting, dropped)
         self.island, self._warnings = open_island(
             spec,
-            worker.outlast_outage(lambda: build_task(spec, datasets, lease.position)),
+            task,
             position=lease.position,
             checkpoint=worker.read(slices.load_checkpoint, lease.run),
             clock=self.stopwatch.read,
             ledger=StoredLedger(worker, lease.run),
+            revision=revision,
         )
-        self.run = self.island.run
+        self.spec, self.run = spec, self.island.run
         if lease.budget is not None:
             self.run.set_budget(lease.budget)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.run.state.revision < self.lease.revision
+
+    def _read_job(self, connection: Connection) -> tuple[Job, list[Known], tuple[int, int]]:
+        """Return the spec and the given results, with the revision that both belong to."""
+        job = self.lease.job.number
+        while True:
+            revision = revisions.current(connection, job)
+            if (spec := jobs.load_spec(connection, job)) is None:
+                raise LeaseLostError
+            if self.lease.job.queue != "io":
+                return spec, given.only_in_spec(spec), revision
+            known = given.load(connection, job, spec)
+            if revisions.current(connection, job) == revision:
+                return spec, known, revision
+
+    def _find_waiting(
+        self, connection: Connection, new_space: Task | None, may_have_calls: bool
+    ) -> tuple[dict[int, bytes], int]:
+        """Return the candidates that are still awaited, and how many have been dropped."""
+        job, run = leases.hold(connection, self.lease), self.lease.run
+        entries = ledger.open_entries(connection, run)
+        if new_space and entries:
+            unfit = misfits(new_space, {entry.number: entry.x.encode() for entry in entries})
+            revisions.retire(connection, entries, set(unfit), may_be_in_flight=may_have_calls)
+            budgets.defer_excess(connection, job.number)
+            entries = ledger.open_entries(connection, run)
+        waiting = {entry.number: entry.x.encode() for entry in entries}
+        return waiting, ledger.count_dropped(connection, run)
 
     def has_had_a_turn(self) -> bool:
         return self.stopwatch.read() - self.lease.seconds >= self.worker.settings.slice_seconds
@@ -87,4 +130,5 @@ class Runner:
             run.take_issued() if isinstance(run, BlackBoxRun) else {},
             self.island.emigrants(),
             self._warnings,
+            run.state.revision,
         )

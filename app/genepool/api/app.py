@@ -13,7 +13,7 @@ from genepool.api import errors
 from genepool.api.access import AccessMiddleware
 from genepool.api.metrics import MetricsMiddleware, new_registry
 from genepool.api.pages import add_pages
-from genepool.api.routes import datasets, events, exchange, jobs, records
+from genepool.api.routes import corrections, datasets, events, exchange, jobs, records
 from genepool.api.routes import service as service_routes
 from genepool.api.watcher import Watcher
 from genepool.jobs.service import Service
@@ -31,7 +31,7 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
     )
     app.state.service, app.state.watcher = service, Watcher(service.database)
     app.state.metrics = new_registry(service.database)
-    for module in (jobs, exchange, records, events, datasets, service_routes):
+    for module in (jobs, exchange, corrections, records, events, datasets, service_routes):
         app.router.routes += module.router.routes  # `include_router` would match each path twice
     add_pages(app)
     errors.add_error_handlers(app)

@@ -51,7 +51,7 @@ class JsonRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_json(request: Request) -> Response:
-            if request.method != "POST":
+            if request.method not in ("POST", "PUT"):
                 return await handle(request)
             content = await read_body(request, request.app.state.service.settings.max_body_bytes)
             headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]

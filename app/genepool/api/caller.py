@@ -11,10 +11,11 @@ from genepool.answers import ACTIVE
 from genepool.api.watcher import Watcher
 from genepool.jobs.exchange import count_told
 from genepool.jobs.service import Service
-from genepool.store import presence
+from genepool.store import presence, revisions
 from genepool.store.status import JobRow, describe
 
 _PATIENCE_FOR_A_WORKER = 5
+_PATIENCE_FOR_A_REBUILD = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Context:
 
     async def until_tells_count(self, job: JobRow) -> JobRow:
         """Give the worker a moment to take in what has been told, so that callers see it."""
+        job = await self.until_revised(job)
         if job.fitness_type == "external":
             deadline = time.monotonic() + _PATIENCE_FOR_A_WORKER
             told = await asyncio.to_thread(count_told, self.service, job)
@@ -47,6 +49,21 @@ class Context:
             ):
                 job = await self.fetch(job.id)
         return job
+
+    async def until_revised(self, job: JobRow) -> JobRow:
+        """Wait for the runs to take in the corrections and changes so far, if a worker is alive."""
+        deadline, revision = time.monotonic() + _PATIENCE_FOR_A_REBUILD, job.revision
+        while revision and await asyncio.to_thread(self._is_revising, job, revision):
+            if (left := deadline - time.monotonic()) <= 0:
+                break
+            await self.watcher.wait(job, left)
+            job = await self.fetch(job.id)
+        return await self.fetch(job.id) if revision else job
+
+    def _is_revising(self, job: JobRow, revision: int) -> bool:
+        with self.service.database.read() as connection:
+            is_behind = revisions.taken_in(connection, job.number) < revision
+            return is_behind and job.queue in presence.count_alive(connection)
 
     def statuses(self, jobs: list[JobRow]) -> list[dict[str, Any]]:
         """Describe jobs, saying so of any that waits while no worker is alive."""

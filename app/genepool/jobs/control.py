@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import orjson
 from pydantic import Field, JsonValue
 from sqlalchemy import Connection
 
@@ -10,14 +11,22 @@ from genepool.black_box.secrets import SecretHeaders
 from genepool.black_box.settings import Http, JmesPath, Timeout
 from genepool.engine.core.parts import FieldError, Settings
 from genepool.engine.core.stop import Stop
+from genepool.engine.core.task import Task
+from genepool.engine.encodings import AnyEncoding
 from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
-from genepool.spec.definition import Job
+from genepool.spec.changes import change_space
+from genepool.spec.definition import MAX_EVALUATED, Job
+from genepool.spec.given import is_about_the_space, warn_of_results
 from genepool.spec.resolution import check_settings
 from genepool.spec.stored import require_plugins
-from genepool.store import budgets, jobs, leases, ledger, slices
+from genepool.spec.tasks import build_task
+from genepool.store import budgets, given, jobs, leases, ledger, listing, revisions, slices
+from genepool.store.datasets import datasets_of
 from genepool.store.slices import RunRow
-from genepool.store.status import JobRow, change_status, update_job
+from genepool.store.status import JobRow, change_status, update_job, with_warnings
+
+_SPACE = ("encoding", "constraints")
 
 
 class EndpointChanges(Settings):
@@ -35,6 +44,10 @@ class Resumption(EndpointChanges):
     """New limits, as totals. Null lifts a limit."""
     fitness: EndpointChanges = EndpointChanges()
     """The endpoint's settings can also be given here, where the spec has them."""
+    encoding: AnyEncoding | None = None
+    """A black box's new search space, whole and of the same type. Every result is kept."""
+    constraints: list[str] | None = Field(None, max_length=100)
+    """A black box's new formulas, in place of all the old ones."""
 
 
 def cancel(service: Service, project: str, identifier: str) -> JobRow:
@@ -52,9 +65,13 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
     with service.changing(project, identifier) as (connection, job):
         before = spec_of(connection, job)
         require_plugins(before)
-        spec, runs = _merge(before, changes), slices.list_runs(connection, job.number)
+        datasets = datasets_of(service.database, project)
+        runs = slices.list_runs(connection, job.number)
+        space = {name: value for name in _SPACE if (value := getattr(changes, name)) is not None}
+        spec, warnings = change_space(before, datasets, **space) if space else (before, [])
+        has_new_space, spec = spec is not before, _merge(spec, changes)
         _check_totals(job, before.stop, spec.stop, _totals(connection, job, runs))
-        if job.status == "succeeded":
+        if job.status == "succeeded" and not has_new_space:
             _check_extension(before.stop, spec, runs)
         if job.status in ENDED:
             check_quota(service, connection, project)
@@ -62,6 +79,11 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
         budgets.set_limit(connection, job.number, spec.stop.evaluations)
         idle = leases.wake_up(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
         job = update_job(connection, job, spec_version=job.spec_version + 1)
+        if has_new_space:
+            warned = _warnings(connection, job, build_task(spec, datasets, known=()), warnings)
+            job, _ = revisions.announce(
+                connection, job, space_revision=job.revision + 1, warnings=warned
+            )
         if job.status not in ACTIVE:
             job = change_status(connection, job, "queued")
     service.notifier.notify(job.queue, idle)
@@ -82,6 +104,16 @@ def _stop(service: Service, project: str, identifier: str, status: JobState) -> 
         job = change_status(connection, job, status)
     service.notifier.notify(job.queue, idle)
     return job
+
+
+def _warnings(connection: Connection, job: JobRow, task: Task, others: list[str]) -> str:
+    """Return the job's `warnings` column, with what it says of old results brought up to date."""
+    results = [each.x for each in given.all_results(connection, job.number, MAX_EVALUATED)]
+    runs = slices.run_ids(connection, job.number)
+    out = listing.list_entries(connection, job, runs, "pending", None, MAX_EVALUATED)
+    found = warn_of_results(task, [*results, *(orjson.loads(entry.x) for entry in out)])
+    kept = [each for each in orjson.loads(job.warnings) if not is_about_the_space(each)]
+    return with_warnings("[]", [*kept, *others, *found])
 
 
 def _totals(connection: Connection, job: JobRow, runs: Sequence[RunRow]) -> dict[str, float]:
@@ -128,11 +160,11 @@ def _merge(spec: Job, changes: Resumption) -> Job:
     if not stop.is_bounded:
         raise FieldError("Keep at least one of generations, evaluations and seconds", "stop")
     fitness = spec.fitness
-    for given in (changes, changes.fitness):
-        for name in given.model_fields_set & EndpointChanges.model_fields.keys():
+    for part in (changes, changes.fitness):
+        for name in part.model_fields_set & EndpointChanges.model_fields.keys():
             if not isinstance(fitness, Http):
                 raise FieldError("Only a job with http fitness has this setting", name)
-            value = getattr(given, name)
+            value = getattr(part, name)
             if name == "headers":
                 replaced = {header.lower() for header in value}
                 value = {

@@ -1,13 +1,11 @@
 """Reads what a job has stored: its result, history, evaluations and population."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import orjson
 from sqlalchemy import Connection
 
+from genepool.answers import EvaluationStatus
 from genepool.engine.core.instance import Rows
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.scoring import to_fitness
@@ -19,7 +17,7 @@ from genepool.spec.results import describe_result
 from genepool.spec.solutions import best_of
 from genepool.spec.summary import Tally
 from genepool.spec.tasks import build_task
-from genepool.store import history, ledger, slices
+from genepool.store import given, history, ledger, listing, revisions, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.status import JobRow
 
@@ -58,29 +56,30 @@ def history_page(
     return {"items": items, "next": items[-1]["generation"] if rows.has_more else None}
 
 
-def evaluations_page(service: Service, job: JobRow, after: str | None, limit: int) -> Page:
-    """List finished evaluations run by run, in the order in which they were proposed."""
-    first_run, number = map(int, after.split("-")) if after else (0, -1)
-    items: list[dict[str, Any]] = []
+def evaluations_page(
+    service: Service, job: JobRow, status: EvaluationStatus | None, after: str | None, limit: int
+) -> Page:
+    last = ledger.split_id(after) if after else None
     with service.database.read() as connection:
-        runs = slices.list_runs(connection, job.number)
-        positions = {run.id: run.position for run in runs}
-        for run in runs[first_run:]:
-            entries = ledger.list_finished(connection, run.id, number, limit + 1 - len(items))
-            items += _describe_entries(entries, positions)
-            number = -1
-    return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}
+        runs = slices.run_ids(connection, job.number)
+        entries = listing.list_entries(connection, job, runs, status, last, limit + 1)
+    positions = {run: position for position, run in enumerate(runs)}
+    items = [listing.describe_entry(entry, positions) for entry in entries[:limit]]
+    return {"items": items, "next": items[-1]["id"] if len(entries) > limit else None}
 
 
 def population_page(service: Service, job: JobRow, run: int, after: int, limit: int) -> Page:
     with service.database.read() as connection:
-        spec = spec_of(connection, job)
         checkpoint = slices.load_checkpoint(connection, _run_id(connection, job, run))
-    if checkpoint is None:
+        spec = spec_of(connection, job)
+        _, space_revision = revisions.current(connection, job.number)
+    everyone, revision = load_population(checkpoint) if checkpoint else (None, 0)
+    if everyone is None or revision < space_revision:  # the genes would be those of another space
         return {"items": [], "next": None}
-    task = build_task(spec, datasets_of(service.database, job.project), run)
+    with service.database.read() as connection:
+        known = given.load(connection, job.number, spec)
+    task = build_task(spec, datasets_of(service.database, job.project), run, known)
     algorithm = spec.resolved_algorithm()
-    everyone = load_population(checkpoint)
     chances = algorithm.selection_probabilities(everyone) if everyone else None
     limit = min(limit, max(_MOST_GENES_ON_A_PAGE // task.genome.length, 1))
     rows = np.arange(len(everyone))[after + 1 :][:limit]
@@ -109,23 +108,3 @@ def _run_id(connection: Connection, job: JobRow, position: int) -> int:
     if runs := slices.run_ids(connection, job.number):
         return runs[position]
     raise NotFoundError("No such job")
-
-
-def _describe_entries(
-    entries: Sequence[ledger.Entry], positions: dict[int, int]
-) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": ledger.candidate_id(positions[entry.run], entry.number),
-            "run": positions[entry.run],
-            **{
-                name: orjson.Fragment(getattr(entry, name) or "null")
-                for name in ("x", "fitness", "constraints", "equalities", "info")
-            },
-            "error": entry.error,
-            "copy_of": entry.source_run
-            and ledger.candidate_id(positions[entry.source_run], entry.source_number),
-            "finished_at": datetime.fromtimestamp(entry.finished_at, UTC),
-        }
-        for entry in entries
-    ]

@@ -1,33 +1,41 @@
 """Accepts a job: resolve it, commit it, then wake a worker."""
 
 import hashlib
+from functools import partial
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
+from genepool.black_box.replies import Reply
 from genepool.black_box.secrets import REVEAL
 from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import QuotaError, Service
-from genepool.spec.definition import Job
+from genepool.problems.fitness import BlackBox
+from genepool.spec.definition import MAX_EVALUATED, Job
+from genepool.spec.known import Known, as_text
 from genepool.spec.resolution import Resolution, resolve
-from genepool.store import jobs
+from genepool.spec.sources import find_results
+from genepool.spec.tasks import build_task
+from genepool.store import given, jobs, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.status import JobRow
 
 
 def validate(service: Service, project: str, definition: Job) -> Resolution:
-    return resolve(definition, datasets_of(service.database, project))
+    return _resolve(service, project, definition)[0]
 
 
 def submit(service: Service, project: str, definition: Job, key: str | None) -> JobRow:
     digest = _digest(definition) if key else None
     if earlier := _submitted_before(service, project, key, digest):
         return earlier
-    resolution = validate(service, project, definition)
+    resolution, results = _resolve(service, project, definition)
     try:
         with service.database.write() as connection:
             check_quota(service, connection, project)
             job = jobs.insert_job(connection, project, resolution, key or None, digest)
+            if results:
+                given.add(connection, slices.run_ids(connection, job.number)[0], results)
     except IntegrityError:
         if earlier := _submitted_before(service, project, key, digest):
             return earlier  # two requests with one key arrived together
@@ -39,6 +47,30 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
 def check_quota(service: Service, connection: Connection, project: str) -> None:
     if jobs.count_open(connection, project) >= (limit := service.settings.max_open_jobs):
         raise QuotaError(f"The project is at its limit of {limit} open jobs")
+
+
+def _resolve(
+    service: Service, project: str, definition: Job
+) -> tuple[Resolution, list[tuple[bytes, Reply]]]:
+    """Return also the results that the job's ledger begins with."""
+    datasets = datasets_of(service.database, project)
+    found = find_results(definition, datasets, partial(_results_of, service, project))
+    resolution = resolve(definition, datasets, found)
+    if not (found.results and isinstance(definition.fitness, BlackBox)):
+        return resolution, []
+    task = build_task(resolution.spec, datasets, known=())
+    return resolution, [(as_text(task, x), reply) for x, reply in found.results]
+
+
+def _results_of(service: Service, project: str, identifier: str) -> list[Known]:
+    with service.database.read() as connection:
+        job = jobs.find_job(connection, project, identifier)
+        if job and job.queue != "io":
+            raise FieldError("Only a black box's job keeps its results")
+        results = given.all_results(connection, job.number, MAX_EVALUATED + 1) if job else []
+        if not jobs.find_job(connection, project, identifier):  # it may have gone meanwhile
+            raise FieldError("No such job")
+    return results
 
 
 def _digest(definition: Job) -> str:

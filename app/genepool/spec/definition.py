@@ -1,10 +1,19 @@
 """What a user submits. A spec has the same shape, with nothing left to choose."""
 
 import base64
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union, get_args
 
-from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
+from genepool.answers import EvaluationStatus
 from genepool.black_box.secrets import SecretText, SecretUrl
 from genepool.engine.algorithms import AnyAlgorithm
 from genepool.engine.core.algorithm import Algorithm
@@ -21,6 +30,7 @@ from genepool.spelling import misspelt_field
 
 MAX_RUNS = 100
 MAX_OBJECTIVES = 15
+MAX_EVALUATED = 100_000
 
 
 class Auto(Part):
@@ -49,13 +59,46 @@ class Evaluated(Settings):
     fitness: float | list[float] | None
     constraints: list[float] | None = None
     equalities: list[float] | None = None
+    status: EvaluationStatus | None = Field(None, exclude_if=lambda it: it is None)
+    """As `/evaluations` gives it. A withdrawn row is passed over."""
+    estimate: float | None = Field(None, exclude_if=lambda it: it is None)
+    """As `/evaluations` gives it for a pruned trial."""
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_near_misses(cls, row: Any) -> Any:
         if isinstance(row, dict) and (slip := misspelt_field(row)):
             raise ValueError(f"In this row, {slip}")
+        if isinstance(row, dict) and row.get("status") not in get_args(EvaluationStatus):
+            # Then these are the user's own fields.
+            return {name: row[name] for name in row if name not in ("status", "estimate")}
         return row
+
+
+class EvaluatedSource(Settings):
+    """Where earlier results are to be copied from. Give one of the two."""
+
+    job: str | None = Field(None, max_length=100, exclude_if=lambda it: it is None)
+    """The id of a black-box job, whose results are taken with those that it was given."""
+    dataset: str | None = Field(None, max_length=100, exclude_if=lambda it: it is None)
+    """The id of a table with a column for each variable, and `fitness`."""
+
+    @model_validator(mode="after")
+    def _require_one(self) -> Self:
+        if (self.job is None) == (self.dataset is None):
+            raise ValueError("Give exactly one of job and dataset, or a list of results")
+        return self
+
+
+def _form_of(evaluated: Any) -> str:
+    return "a source" if isinstance(evaluated, dict | EvaluatedSource) else "a list"
+
+
+EvaluatedResults = Annotated[
+    Annotated[list[Evaluated], Field(max_length=MAX_EVALUATED), Tag("a list")]
+    | Annotated[EvaluatedSource, Tag("a source")],
+    Discriminator(_form_of),
+]
 
 
 class Webhook(Settings):
@@ -108,7 +151,7 @@ class Job(Settings):
     of rows, or `{"dataset": ID}` for an uploaded table."""
     initial: list[JsonValue] = Field([], max_length=10_000)
     """Candidates that fill generation 0, in order."""
-    evaluated: list[Evaluated] = Field([], max_length=100_000)
+    evaluated: EvaluatedResults = Field([])
     """Results that inform the search. They are not scored again and spend no budget."""
     runs: int = Field(1, ge=1, le=MAX_RUNS)
     """How many populations evolve in parallel."""

@@ -11,9 +11,11 @@ from genepool.engine.core.task import Task
 from genepool.engine.encodings.mixed import Mixed
 from genepool.problems.fitness import Problem
 from genepool.spec.auto import choose_algorithm
-from genepool.spec.definition import Auto, Job
+from genepool.spec.definition import Auto, EvaluatedSource, Job
 from genepool.spec.derived import with_fingerprints, without_outdated
 from genepool.spec.given import warn_of_given_rows
+from genepool.spec.known import give
+from genepool.spec.sources import Found, find_results
 from genepool.spec.tasks import build_task, whole_stop
 
 
@@ -22,14 +24,20 @@ class Resolution(NamedTuple):
     warnings: list[str]
 
 
-def resolve(job: Job, datasets: Datasets) -> Resolution:
-    """Return the spec, or raise a `FieldError`. A spec resolves to itself."""
+def resolve(job: Job, datasets: Datasets, found: Found | None = None) -> Resolution:
+    """Return the spec, or raise a `FieldError`. A spec resolves to itself.
+
+    `found` is what its `evaluated` stands for, if the caller has looked that up.
+    """
     warnings: list[str] = []
     job = without_outdated(job, warnings)
     if isinstance(job.fitness, Problem):
         with within("fitness"):
             job = job.replace(fitness=job.fitness.resolve(datasets, warnings))
     task = build_task(job, datasets)
+    known, notes = found or find_results(job, datasets)
+    if isinstance(job.evaluated, EvaluatedSource):
+        give(task, known)
     directions = ["minimize" if sign > 0 else "maximize" for sign in task.signs]
     goal = directions if task.objectives > 1 else directions[0]
     check_settings(job.replace(goal=goal))
@@ -46,8 +54,8 @@ def resolve(job: Job, datasets: Datasets) -> Resolution:
         algorithm=algorithm,
         stop=whole_stop(job, task.encoding, task.instance),
     )
-    warnings += warn_of_given_rows(task, job.constraints)
-    return Resolution(with_fingerprints(spec, job), [*task.warnings, *warnings])
+    warnings += warn_of_given_rows(task, job.constraints, known)
+    return Resolution(with_fingerprints(spec, job), [*task.warnings, *notes, *warnings])
 
 
 def check_settings(job: Job) -> None:

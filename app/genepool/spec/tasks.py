@@ -1,6 +1,6 @@
 """Binds a job to its data, as the task that one of its runs works on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,17 +12,23 @@ from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import Goal, ProblemInstance
 from genepool.engine.core.parts import FieldError, within
 from genepool.engine.core.stop import Stop
-from genepool.engine.core.task import Outcome, Task
+from genepool.engine.core.task import Task
 from genepool.formulas.constraints import compile_constraints
 from genepool.formulas.data import Constants, load_data
 from genepool.formulas.equalities import compile_equalities
 from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import BlackBox, Problem
 from genepool.spec.definition import Job
+from genepool.spec.known import Known, check_listed, give, listed_results
 
 
-def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
-    """Check the job against its data, and fill in its encoding, goal and budget."""
+def build_task(
+    job: Job, datasets: Datasets, run: int = 0, known: Sequence[Known] | None = None
+) -> Task:
+    """Check the job against its data, and fill in its encoding, goal and budget.
+
+    `known` takes the place of the results that the job lists.
+    """
     with within("encoding"):
         encoding = job.encoding and job.encoding.resolve()
     notes: list[str] = []
@@ -49,7 +55,7 @@ def build_task(job: Job, datasets: Datasets, run: int = 0) -> Task:
             asynchronous=box.asynchronous,
             tolerance=box.tolerance,
         )
-    _add_candidates(job, task)
+    _add_candidates(job, task, known)
     return task
 
 
@@ -120,14 +126,12 @@ def _as_list(goal: Goal) -> list[str]:
     return list(goal) if isinstance(goal, list) else [goal]
 
 
-def _add_candidates(job: Job, task: Task) -> None:
+def _add_candidates(job: Job, task: Task, known: Sequence[Known] | None) -> None:
     for index, x in enumerate(job.initial):
         with within("initial", index):
             task.initial.append(task.encode(x))
-    for index, known in enumerate(job.evaluated):
-        if known.fitness is not None and np.size(known.fitness) != task.objectives:
-            message = f"Expected {task.objectives}, one for each objective"
-            raise FieldError(message, "evaluated", index, "fitness")
-        with within("evaluated", index, "x"):
-            outcome = Outcome(known.fitness, known.constraints, known.equalities)
-            task.evaluated.append((task.encode(known.x), outcome))
+    if known is None and isinstance(job.evaluated, list):
+        with within("evaluated"):
+            check_listed(task, job.evaluated)
+        known = listed_results(job.evaluated)
+    give(task, known or ())

@@ -10,7 +10,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
 from sqlalchemy import Boolean, Connection, Double, Row, bindparam, case, func, or_, select
 
 from genepool.answers import JobState
@@ -39,8 +38,8 @@ class Lease:
     """The run's stored evaluations before this lease."""
     budget: int | None
     """How many evaluations the run may have, where a resume has set that."""
-    revised: list[int]
-    """The failures that have been given a score since the checkpoint was written."""
+    revision: int
+    """The latest revision of the job that the owner has heard of."""
     wake_ups: int
     """The news that the owner has taken in."""
     valid_until: float
@@ -56,7 +55,7 @@ class Lease:
         if job.version < self.seen_version:
             return  # the heartbeat read this before the owner's own last change
         self.seen_version = job.version
-        self.probing = job.probing
+        self.probing, self.revision = job.probing, job.revision
         self.is_outdated = job.spec_version != self.job.spec_version
         self.is_live = is_live(job) and not self.is_outdated
 
@@ -111,7 +110,13 @@ _WAKE_UP = (
 _NEWS = select(runs.c.wake_ups, runs.c.demand).where(_THIS_RUN)
 _STANDING = (
     select(
-        runs.c.id, runs.c.token, jobs.c.status, jobs.c.probing, jobs.c.spec_version, jobs.c.version
+        runs.c.id,
+        runs.c.token,
+        jobs.c.status,
+        jobs.c.probing,
+        jobs.c.spec_version,
+        jobs.c.revision,
+        jobs.c.version,
     )
     .join_from(runs, jobs)
     .where(runs.c.id.in_(bindparam("ids")))
@@ -161,7 +166,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         seconds=run.seconds,
         evaluations=run.evaluations,
         budget=run.budget,
-        revised=orjson.loads(run.revised or "[]"),
+        revision=job.revision,
         wake_ups=run.wake_ups,
         valid_until=run.due_at,
         probing=job.probing,

@@ -3,6 +3,8 @@
 A row is written in the transaction of the checkpoint that awaits it, so after a crash the two
 agree and nothing has to be replayed.
 
+Results that a job was given are rows of its first run, numbered downwards from -1.
+
 PostgreSQL takes a new run for a small one. Given a join or a list of numbers, it would read all
 the run's rows. So the statements here leave it no choice but to find each row by its whole key.
 """
@@ -10,6 +12,7 @@ the run's rows. So the statements here leave it no choice but to find each row b
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -20,6 +23,7 @@ from sqlalchemy import (
     Row,
     Select,
     bindparam,
+    case,
     func,
     literal,
     select,
@@ -32,48 +36,75 @@ from genepool.black_box.replies import Reply
 from genepool.engine.core.task import Outcome
 from genepool.store.bulk import among, listed, parts
 from genepool.store.database import Insert, insert
-from genepool.store.tables import IS_CACHED, evaluations, runs
+from genepool.store.tables import IS_CACHED, IS_DROPPED, evaluations, runs
 
 Entry: TypeAlias = Row[*tuple[Any, ...]]
 
-ID_PATTERN = "^([0-9]{1,3})-([0-9]{1,15})$"
+ID_PATTERN = "^([0-9]{1,3}|given)-([0-9]{1,15})$"
 """What `candidate_id` gives: the run's position and the candidate's number."""
+
+
+class Mark(StrEnum):
+    WITHDRAWN = "withdrawn"
+    OUTDATED = "outdated"
+    """It was out when it left the space. It can be told, but is not handed out again."""
+    DROPPED = "dropped"
+    """It left the space before anyone had taken it, and counts for nothing."""
+
 
 _RUN = bindparam("of_run", type_=BigInteger)
 OF_RUN = evaluations.c.run == _RUN
 IS_OPEN = evaluations.c.finished_at.is_(None)
-_IS_FINISHED = evaluations.c.finished_at.is_not(None)
-_OUTCOME = (
+IS_FINISHED = evaluations.c.finished_at.is_not(None) & evaluations.c.mark.is_distinct_from(
+    Mark.DROPPED.value
+)
+STANDS = IS_FINISHED & evaluations.c.mark.is_distinct_from(Mark.WITHDRAWN.value)
+IS_ISSUED = evaluations.c.number >= 0
+_IS_MOVED = evaluations.c.proposed.is_not(None) | (evaluations.c.mark == Mark.OUTDATED.value)
+OUTCOME = (
     "["
-    + func.coalesce(evaluations.c.fitness, "null")
+    + func.coalesce(evaluations.c.fitness, evaluations.c.estimate, "null")
     + ","
     + func.coalesce(evaluations.c["constraints"], "null")
     + ","
     + func.coalesce(evaluations.c.equalities, "null")
+    + case((evaluations.c.estimate.is_(None), ",false,"), else_=",true,")
+    + case((_IS_MOVED, evaluations.c.x), else_="null")
     + "]"
 )
-RESULT = ("fitness", "constraints", "equalities", "info", "error", "poll_url", "finished_at")
+"""The fields of an `Outcome`, as a JSON list."""
+REPLY = ("fitness", "constraints", "equalities", "info", "error", "estimate")
+RESULT = (*REPLY, "poll_url", "finished_at")
 [_NUMBER] = listed(evaluations, "number")
-_ITS_OUTCOME = select(_OUTCOME).where(OF_RUN, evaluations.c.number == _NUMBER, _IS_FINISHED)
+_ITS_OUTCOME = select(OUTCOME).where(OF_RUN, evaluations.c.number == _NUMBER, IS_FINISHED)
 _FINISHED = select(_NUMBER, _ITS_OUTCOME.scalar_subquery())
-_RECALL = select(evaluations.c.run, evaluations.c.x, _OUTCOME).where(
+_RECALL = select(evaluations.c.run, evaluations.c.x, OUTCOME).where(
     among(evaluations.c.digest, "digests"), text(IS_CACHED)
 )
+_KEY = (OF_RUN, evaluations.c.number == bindparam("of_number"))
+_FIND = select(evaluations).where(*_KEY)
 _OPEN = select(evaluations).where(OF_RUN, IS_OPEN).order_by(evaluations.c.number)
 _COUNT_OPEN = select(func.count()).where(OF_RUN, IS_OPEN).scalar_subquery()
 _LAST_NUMBER = (
     select(evaluations.c.number)
-    .where(OF_RUN)
+    .where(OF_RUN, IS_ISSUED)
     .order_by(evaluations.c.number.desc())
     .limit(1)
     .scalar_subquery()
 )
 _COUNT_ISSUED = select(_LAST_NUMBER + 1)
-_COUNT_FINISHED = select(_LAST_NUMBER + 1 - _COUNT_OPEN)
+_COUNT_DROPPED = select(func.count()).where(OF_RUN, text(IS_DROPPED))
+_COUNT_FINISHED = select(_LAST_NUMBER + 1 - _COUNT_OPEN - _COUNT_DROPPED.scalar_subquery())
 
 
 def candidate_id(position: int, number: int) -> str:
-    return f"{position}-{number}"
+    return f"{position}-{number}" if number >= 0 else f"given-{-1 - number}"
+
+
+def split_id(identifier: str) -> tuple[int, int]:
+    """Return the position and the number in an id that matches `ID_PATTERN`."""
+    position, number = identifier.split("-")
+    return (0, -1 - int(number)) if position == "given" else (int(position), int(number))
 
 
 def issue(connection: Connection, run: int, candidates: Mapping[int, bytes]) -> None:
@@ -84,12 +115,35 @@ def issue(connection: Connection, run: int, candidates: Mapping[int, bytes]) -> 
 
 def record(connection: Connection, run: int, replies: Mapping[int, Reply]) -> set[int]:
     """Store results, and return their numbers. The first one for a candidate stays."""
-    now, rows = time.time(), []
-    for number, reply in replies.items():
-        outcome = reply.outcome
-        values = map(_dump, (outcome.fitness, outcome.constraints, outcome.equalities))
-        rows.append((number, *values, reply.info, reply.error, None, now))
+    now = time.time()
+    rows = [(number, *stored(reply), None, now) for number, reply in replies.items()]
     return update_open(connection, run, RESULT, rows)
+
+
+def stored(reply: Reply) -> tuple[str | None, ...]:
+    """Return the values of the columns in `REPLY`."""
+    outcome = reply.outcome
+    fitness, estimate = (None, outcome.fitness) if outcome.is_estimate else (outcome.fitness, None)
+    values = map(_dump, (fitness, outcome.constraints, outcome.equalities))
+    return *values, reply.info, reply.error, _dump(estimate)
+
+
+def find(connection: Connection, run: int, number: int) -> Entry | None:
+    return connection.execute(_FIND, {"of_run": run, "of_number": number}).first()
+
+
+def update(connection: Connection, entry: Entry, **columns: Any) -> None:
+    key = {"of_run": entry.run, "of_number": entry.number}
+    connection.execute(evaluations.update().where(*_KEY).values(columns), key)
+
+
+def moved(entry: Entry, x: str) -> dict[str, Any]:
+    """Return the columns that say that `x` was tried in an entry's place."""
+    if entry.number < 0:
+        return {"x": x}
+    proposed = entry.proposed or entry.x
+    digest = _digest(entry.run, x.encode())
+    return {"x": x, "digest": digest, "proposed": None if x == proposed else proposed}
 
 
 def update_open(
@@ -131,8 +185,8 @@ def finished(connection: Connection, run: int, numbers: Collection[int]) -> dict
 def results(
     connection: Connection, run: int, after: int, limit: int
 ) -> list[tuple[int, bytes, Outcome]]:
-    later = select(evaluations.c.number, evaluations.c.x, _OUTCOME).where(
-        evaluations.c.run == run, evaluations.c.number > after, _IS_FINISHED
+    later = select(evaluations.c.number, evaluations.c.x, OUTCOME).where(
+        evaluations.c.run == run, evaluations.c.number > after, STANDS
     )
     rows = connection.execute(later.order_by(evaluations.c.number).limit(limit))
     return [(number, x.encode(), Outcome(*orjson.loads(outcome))) for number, x, outcome in rows]
@@ -151,6 +205,10 @@ def count_issued(connection: Connection, run: int) -> int:
     return connection.execute(_COUNT_ISSUED, {"of_run": run}).scalar() or 0
 
 
+def count_dropped(connection: Connection, run: int) -> int:
+    return connection.execute(_COUNT_DROPPED, {"of_run": run}).scalar_one()
+
+
 def count_finished(connection: Connection, run: int) -> int:
     """Count from the last number and the open rows, which is quick in a long ledger."""
     return connection.execute(_COUNT_FINISHED, {"of_run": run}).scalar() or 0
@@ -158,21 +216,16 @@ def count_finished(connection: Connection, run: int) -> int:
 
 def has_score(connection: Connection, job: int) -> bool:
     scored = select(evaluations.c.number).join(runs).where(evaluations.c.fitness.is_not(None))
-    return connection.execute(scored.where(runs.c.job == job).limit(1)).first() is not None
-
-
-def list_finished(connection: Connection, run: int, after: int, limit: int) -> Sequence[Entry]:
-    later = select(evaluations).where(evaluations.c.run == run, evaluations.c.number > after)
-    return connection.execute(
-        later.where(_IS_FINISHED).order_by(evaluations.c.number).limit(limit)
-    ).all()
+    return (
+        connection.execute(scored.where(runs.c.job == job, IS_ISSUED).limit(1)).first() is not None
+    )
 
 
 def commonest_error(connection: Connection, job: int) -> str | None:
     error = evaluations.c.error
     errors = select(error).join_from(evaluations, runs).where(runs.c.job == job, error.is_not(None))
     return connection.execute(
-        errors.group_by(error).order_by(func.count().desc()).limit(1)
+        errors.where(IS_ISSUED).group_by(error).order_by(func.count().desc()).limit(1)
     ).scalar()
 
 

@@ -28,7 +28,6 @@ _RUNS = select(runs.c.id, runs.c.stop_reason).where(runs.c.job == bindparam("job
 _ORIGINALS = select(evaluations.c.run, evaluations.c.number, evaluations.c.x).where(_IS_ORIGINAL)
 _OPEN_ORIGINALS = _ORIGINALS.where(_IN_RUNS, IS_OPEN, among(evaluations.c.digest + 0, "digests"))
 _FINISHED_ORIGINALS = _ORIGINALS.where(among(evaluations.c.digest, "digests"), text(IS_CACHED))
-_ENTRY = select(evaluations).where(OF_RUN, evaluations.c.number == bindparam("number"))
 _TAKEN_OVER = select(evaluations).where(
     OF_RUN, IS_OPEN, _IS_ORIGINAL, among(evaluations.c.number + 0, "numbers")
 )
@@ -80,13 +79,16 @@ def settle(connection: Connection, job: JobRow) -> int:
         copies_of[source_run, source_number].append((run, number))
     results: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
     for (run, number), copies in copies_of.items():
-        source = connection.execute(_ENTRY, {"of_run": run, "number": number}).one()
+        source = ledger.find(connection, run, number)
+        assert source is not None
         if source.finished_at is None:
             _hand_over(connection, (run, number), copies[0], [each.id for each in all_runs])
             continue
         result = [getattr(source, column) for column in ledger.RESULT]
         for copy_run, copy_number in copies:
             results[copy_run].append((copy_number, *result))
+            if source.proposed or source.replaced or source.steps:
+                _copy_record(connection, source, (copy_run, copy_number))
     for run, rows in results.items():
         ledger.update_open(connection, run, ledger.RESULT, rows)
     # A run that calls an endpoint stays loaded and looks for itself, unless the job has stopped.
@@ -97,6 +99,15 @@ def settle(connection: Connection, job: JobRow) -> int:
 def taken_over(connection: Connection, run: int, copies: Collection[int]) -> Sequence[Entry]:
     """Return those of a run's former copies that it now has to score itself."""
     return connection.execute(_TAKEN_OVER, {"of_run": run, "numbers": copies}).all()
+
+
+def _copy_record(connection: Connection, source: Entry, key: Key) -> None:
+    copy = ledger.find(connection, *key)
+    assert copy is not None
+    columns = ledger.moved(copy, source.x) | {"replaced": source.replaced, "steps": source.steps}
+    if source.mark == ledger.Mark.WITHDRAWN:
+        columns |= {"mark": source.mark, "digest": source.digest}
+    ledger.update(connection, copy, **columns)
 
 
 def _hand_over(connection: Connection, old: Key, new: Key, all_runs: list[int]) -> None:

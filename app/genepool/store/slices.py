@@ -40,6 +40,7 @@ class Slice:
     issued: dict[int, bytes] = field(default_factory=dict)
     emigrants: bytes | None = None
     warnings: Sequence[str] = ()
+    revision: int = 0
 
 
 def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> None:
@@ -49,11 +50,11 @@ def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> No
     checkpoint = {"state": work.state, "best": orjson.dumps(work.best).decode()}
     if not connection.execute(_OVERWRITE, checkpoint | {"of_run": lease.run}).rowcount:
         connection.execute(checkpoints.insert(), checkpoint | {"run": lease.run})
-    columns = dict(vars(work.tally))
+    columns = vars(work.tally) | {"revision": work.revision}
     if job.queue == "compute" or work.tally.evaluations > lease.evaluations:
         columns["crashes"] = 0  # a black box's run also commits when it has only been reloaded
-    if not lease.is_live:
-        del columns["stop_reason"]  # the job has been stopped, or its limits have changed
+    if not lease.is_live or work.revision < job.revision:
+        del columns["stop_reason"]  # the job has been stopped, or its limits or results changed
     leases.update_run(connection, lease, **columns)
     if work.emigrants is not None:
         migrants.post(connection, lease, work.tally.migrations + 1, work.emigrants)

@@ -27,6 +27,7 @@ metadata = MetaData(
 
 Serial = BigInteger().with_variant(Integer, "sqlite")
 IS_CACHED = "finished_at > 0"
+IS_DROPPED = "mark = 'dropped'"
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -76,6 +77,8 @@ jobs = Table(
     Column("eta_seconds", Double),
     _zero("version"),  # grows with every change to the status
     _zero("spec_version"),
+    _zero("revision"),  # grows with every change to the ledger's results, or to the space
+    _zero("space_revision"),  # the revision that last changed the space
     Column("idempotency_key", Text),
     Column("request_digest", Text),
     _required("created_at", Double),
@@ -123,7 +126,7 @@ runs = Table(
     _zero("demand", Integer),  # how many candidates the callers of `ask` hold or want
     _zero("slots", Integer),  # how many of its pool's slots it holds
     Column("slot_wanted_at", Double),
-    Column("revised", Text),  # the numbers of failures that have since been given a score
+    _zero("revision"),  # the one of the job's that its checkpoint has taken in
     Column("budget", BigInteger),  # its part of the limit on evaluations, once the job is resumed
     *_counters(),
     Column("violation", Double),
@@ -171,10 +174,16 @@ evaluations = Table(
     _zero("deferred", Boolean),  # issued before the limit was lowered, and now beyond it
     Column("source_run", BigInteger),  # for a copy, another run's entry for the same candidate
     Column("source_number", BigInteger),
+    Column("mark", Text),  # see `ledger.Mark`
+    Column("proposed", Text),  # where `x` is something else that was tried
+    Column("replaced", Text),  # its earlier results
+    Column("steps", Text),  # intermediate scores
+    Column("estimate", Text),  # what a pruned trial is taken to be worth
     Column("finished_at", Double),
     # Only the cache's query has this condition, so no planner can misuse the index for another.
     Index("evaluations_by_candidate", "digest", **_where(IS_CACHED)),
     Index("evaluations_open", "run", "number", **_where("finished_at IS NULL")),
+    Index("evaluations_dropped", "run", **_where(IS_DROPPED)),
 )
 
 migrants = Table(

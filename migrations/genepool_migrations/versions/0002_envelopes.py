@@ -21,7 +21,19 @@ def upgrade() -> None:
     )
     op.add_column("evaluations", sa.Column("source_run", sa.BigInteger()))
     op.add_column("evaluations", sa.Column("source_number", sa.BigInteger()))
-    op.add_column("runs", sa.Column("revised", sa.Text()))
+    for name in ("mark", "proposed", "replaced", "steps", "estimate"):
+        op.add_column("evaluations", sa.Column(name, sa.Text()))
+    dropped = sa.text("mark = 'dropped'")
+    op.create_index(
+        "evaluations_dropped",
+        "evaluations",
+        ["run"],
+        sqlite_where=dropped,
+        postgresql_where=dropped,
+    )
+    for table, name in ("jobs", "revision"), ("jobs", "space_revision"), ("runs", "revision"):
+        zero = sa.text("0")
+        op.add_column(table, sa.Column(name, sa.BigInteger(), server_default=zero, nullable=False))
     op.add_column("runs", sa.Column("budget", sa.BigInteger()))
     if op.get_bind().dialect.name == "sqlite":
         op.create_index("jobs_by_change", "jobs", ["updated_at"])

@@ -18,11 +18,15 @@ _QUICKEST_POLL, _UNHURRIED_POLL = 0.001, 0.02
 
 class ExternalEvaluator:
     def __init__(self, runner: Runner) -> None:
-        assert isinstance(runner.run, BlackBoxRun)
-        self._worker, self._lease, self._run = runner.worker, runner.lease, runner.run
+        self._worker, self._lease, self._runner = runner.worker, runner.lease, runner
         self._demand: int | None = None
         self._active_at = time.monotonic()
         self._closed = asyncio.Event()
+
+    @property
+    def _run(self) -> BlackBoxRun:
+        assert isinstance(self._runner.run, BlackBoxRun)
+        return self._runner.run
 
     def capacity(self) -> int:
         return max(self._run.task.concurrency, self._demand or 0)

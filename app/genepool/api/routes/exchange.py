@@ -10,8 +10,9 @@ from genepool.answers import ACTIVE, Asked, Told
 from genepool.api.bodies import JsonRoute, json_answer
 from genepool.api.caller import Caller
 from genepool.engine.core.parts import Settings
-from genepool.jobs import exchange
-from genepool.jobs.exchange import MAX_BATCH, LeaseSeconds, Report
+from genepool.jobs import exchange, telling
+from genepool.jobs.exchange import MAX_BATCH, LeaseSeconds
+from genepool.jobs.telling import Report
 from genepool.store.status import describe
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["Ask and tell"], route_class=JsonRoute)
@@ -63,7 +64,7 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
 @router.post("/tell", response_model=Told)
 async def tell(caller: Caller, id: str, told: Tell) -> Response:
     """Store results. The valid ones count whatever the others are, and the first score wins."""
-    job, rejected = await asyncio.to_thread(
-        exchange.tell, caller.service, caller.project, id, told.results
+    receipt = await asyncio.to_thread(
+        telling.tell, caller.service, caller.project, id, told.results
     )
-    return json_answer(describe(job) | {"rejected": rejected})
+    return json_answer(describe(receipt.job) | {"rejected": receipt.rejected, "stop": receipt.stop})

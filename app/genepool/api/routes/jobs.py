@@ -120,10 +120,12 @@ def pause_job(caller: Caller, id: str) -> Response:
 
 
 @router.post("/{id}/resume", response_model=Status)
-def resume_job(caller: Caller, id: str, changes: Resumption | None = None) -> Response:
+async def resume_job(caller: Caller, id: str, changes: Resumption | None = None) -> Response:
     """Go on with a paused job, extend an ended one, or change a running one."""
-    job = control.resume(caller.service, caller.project, id, changes or Resumption())
-    return json_answer(describe(job))
+    job = await asyncio.to_thread(
+        control.resume, caller.service, caller.project, id, changes or Resumption()
+    )
+    return json_answer(describe(await caller.until_revised(job)))
 
 
 @router.delete("/{id}", status_code=204)

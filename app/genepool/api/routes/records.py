@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import orjson
 from fastapi import APIRouter, Query, Response
 
-from genepool.answers import Evaluation, Generation, Member, Page, Result
+from genepool.answers import Evaluation, EvaluationStatus, Generation, Member, Page, Result
 from genepool.api.bodies import json_answer, to_json
 from genepool.api.caller import Caller
 from genepool.api.spreadsheet import BYTE_ORDER_MARK, csv_file, csv_lines, table_file
@@ -85,17 +85,21 @@ def get_evaluations(
     caller: Caller,
     id: str,
     after: Annotated[str | None, Query(pattern=ID_PATTERN)] = None,
+    status: Annotated[
+        EvaluationStatus | None,
+        Query(description="By default all but `pending`, which are the candidates that are out."),
+    ] = None,
     limit: Limit = None,
     format: Format = "json",
 ) -> Response:
-    """List a black box's finished evaluations, run by run, in the order of their proposal.
+    """List a black box's evaluations: those it was given, then run by run as they were proposed.
 
     In CSV, each variable, objective and constraint has a column.
     """
     job = caller.job(id)
 
     def page(after: str | None, limit: int) -> records.Page:
-        return records.evaluations_page(caller.service, job, after, limit)
+        return records.evaluations_page(caller.service, job, status, after, limit)
 
     if format == "json":
         return json_answer(page(after, limit or 1000))
@@ -106,12 +110,13 @@ def get_evaluations(
 
 
 @router.get("/population", response_model=Page[Member])
-def get_population(
+async def get_population(
     caller: Caller, id: str, run: RunNumber = 0, after: After = -1, limit: Limit = None
 ) -> Response:
     """List a run's members as of its last checkpoint. Long genomes come in shorter pages."""
-    return json_answer(
-        records.population_page(caller.service, caller.job(id), run, after, limit or 1000)
+    job = await caller.until_revised(await caller.fetch(id))
+    return await asyncio.to_thread(
+        lambda: json_answer(records.population_page(caller.service, job, run, after, limit or 1000))
     )
 
 

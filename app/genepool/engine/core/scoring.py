@@ -10,6 +10,9 @@ from genepool.engine.core.population import COST, FOREIGN, ID, VIOLATION, Popula
 from genepool.engine.core.task import Outcome, Task
 from genepool.engine.jit.kernel import lean_kernel
 
+INELIGIBLE = 1e30
+"""The violation of an estimate. It ranks below every real result, but models learn its costs."""
+
 
 def score(
     task: Task, genes: Genes, fitness: Floats, constraints: Floats, first_id: int
@@ -34,7 +37,15 @@ def score_outcomes(task: Task, genes: Genes, outcomes: list[Outcome]) -> Populat
     scored.constraints = reported if excess.size else None
     scored.scores[VIOLATION] += free_violation(task, genes)
     scored.scores[ID] = FOREIGN
+    if estimates := [row for row, each in enumerate(outcomes) if each.is_estimate]:
+        scored.scores[VIOLATION, estimates] = np.maximum(scored.violation[estimates], INELIGIBLE)
     return scored
+
+
+def eligible(members: Population) -> Population:
+    """Return the members that are not estimates."""
+    is_measured = members.violation != INELIGIBLE
+    return members if is_measured.all() else members.take(np.flatnonzero(is_measured))
 
 
 def free_violation(task: Task, genes: Genes) -> Floats:

@@ -27,6 +27,15 @@ class Outcome:
     """None if the candidate has no score."""
     constraints: list[float] | None = None
     equalities: list[float] | None = None
+    is_estimate: bool = False
+    """Whether the fitness is no measurement of a candidate, and so cannot be the answer: the trial
+    was pruned, or lies outside the space."""
+    tried: Any = None
+    """The `x` that was scored, where that is not the one proposed."""
+
+    @property
+    def has_failure_or_constraints(self) -> bool:
+        return self.fitness is None or bool(self.constraints or self.equalities)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,34 +1,30 @@
 """A run on a black box: it issues numbered candidates and accepts their outcomes later."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
-import orjson
 
-from genepool.engine.arrays import Genes, Indices
+from genepool.engine.arrays import Indices
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.best import best_members
-from genepool.engine.core.population import FOREIGN, ID, VIOLATION, Population
-from genepool.engine.core.scoring import free_violation, score_outcomes
+from genepool.engine.core.population import FOREIGN, ID, Population
+from genepool.engine.core.scoring import eligible, score_outcomes
 from genepool.engine.core.stop import StopReason
 from genepool.engine.core.task import Outcome, Task
-from genepool.engine.runs.confirmation import Confirmation, confirmation_budget, count_finalists
-from genepool.engine.runs.novelty import STALE_STREAK, find_unseen, is_surveyable, patience
+from genepool.engine.encodings.placement import place
+from genepool.engine.runs.cache import Cache, Ledger, as_texts
+from genepool.engine.runs.confirmation import (
+    Confirmation,
+    as_trial,
+    confirmation_budget,
+    count_finalists,
+)
+from genepool.engine.runs.issuing import Issuer
 from genepool.engine.runs.pending import SCORED, Pending
 from genepool.engine.runs.rebuild import given_members, judged_anew, ledger_members, with_novel
 from genepool.engine.runs.run import Clock, Run
 from genepool.engine.runs.state import RunState
-
-
-class Ledger(Protocol):
-    """A run's finished evaluations. A candidate is its JSON text."""
-
-    def recall(self, texts: list[bytes]) -> Mapping[bytes, Outcome]:
-        """Return the outcomes of those of these candidates that have one."""
-
-    def results(self) -> Iterable[tuple[int, bytes, Outcome]]:
-        """Give each one's number, candidate and outcome, in the order of the numbers."""
 
 
 class BlackBoxRun(Run):
@@ -44,15 +40,8 @@ class BlackBoxRun(Run):
         self.streams = task.asynchronous and self.search.streams
         """Whether candidates go out and come back one by one, and not in batches."""
         self._confirms = task.noisy and self._single
-        self._given = {self._texts(genes)[0]: outcome for genes, outcome in task.evaluated}
-        self._space = task.encoding.count_candidates()
-        self._issued: dict[int, bytes] = {}
-        self._in_flight: dict[bytes, int] = {}
-        for batch in filter(None, () if task.noisy else (state.pending, self.box.skipped)):
-            out = batch.take(np.flatnonzero(batch.awaited >= 0))
-            texts = self._texts(out.members.genes)
-            self._in_flight.update(zip(texts, out.awaited.tolist(), strict=True))
-        self._text_of = {number: text for text, number in self._in_flight.items()}
+        self._cache = Cache(task, ledger)
+        self._issuer = Issuer(task, state, self._cache)
         self.set_budget(self.budget)
 
     def set_budget(self, evaluations: int) -> None:
@@ -67,11 +56,11 @@ class BlackBoxRun(Run):
 
     def take_issued(self) -> dict[int, bytes]:
         """Return the candidates issued since the last call, as JSON text by number."""
-        issued, self._issued = self._issued, {}
+        issued, self._issuer.fresh = self._issuer.fresh, {}
         return issued
 
     def has_issued(self) -> bool:
-        return bool(self._issued)
+        return bool(self._issuer.fresh)
 
     def awaited(self) -> list[int]:
         """Return the numbers of the evaluations whose outcomes have not been accepted."""
@@ -97,7 +86,12 @@ class BlackBoxRun(Run):
         skipped.members.scores[ID] = FOREIGN
 
     def accept(self, outcomes: Mapping[int, Outcome]) -> None:
-        """Take the outcomes of awaited evaluations, by number."""
+        """Take the outcomes of awaited evaluations, by number.
+
+        Those of `box.outside` must come with what was `tried`.
+        """
+        if self.state.revision:  # a revision has taken some from the ledger already
+            outcomes = {n: outcomes[n] for n in self.awaited() if n in outcomes}
         if self.box.skipped:
             self._take_back(self.box.skipped, outcomes)
         for batch in self._batches():
@@ -106,26 +100,10 @@ class BlackBoxRun(Run):
             if len(rows):
                 self._fill(batch, rows, [outcomes[waiting[row]] for row in rows.tolist()])
         for number, outcome in outcomes.items():
-            self._in_flight.pop(self._text_of.pop(number, b""), None)
+            self._cache.remove(number)
             self.state.evaluations += 1
             self.state.failures += outcome.fitness is None
-            self.box.has_failures_or_constraints |= outcome.fitness is None or bool(
-                outcome.constraints or outcome.equalities
-            )
-
-    def revise(self, numbers: Collection[int]) -> None:
-        """Take the ledger's scores for these, which had none, as immigrants."""
-        awaited, scored = set(self.awaited()), []
-        self.state.failures = 0
-        for number, text, outcome in self._ledger.results():
-            if number not in awaited:
-                self.state.failures += outcome.fitness is None
-                if number in numbers:
-                    scored.append((text, outcome))
-        if late := ledger_members(self.task, scored):
-            late.scores[ID] = FOREIGN
-            self.note(late)
-            self.state.pending.extend(Pending.of(late))
+            self.box.has_failures_or_constraints |= outcome.has_failure_or_constraints
 
     def advance(self, until: float) -> None:
         self.is_waiting = False
@@ -145,11 +123,14 @@ class BlackBoxRun(Run):
     def meets_target(self) -> bool:
         if self.task.noisy:
             # One lucky measurement proves nothing, so the population's mean has to get there.
-            members = self.search.population(self.state.search)
+            members = self.state.inherited or self.search.population(self.state.search)
             feasible = members.cost[members.violation == 0]
             return len(feasible) > 0 and bool(feasible.mean() <= self._target)
         # A batch under way is finished first, or the history would depend on timing.
         return (self.streams or not self.outstanding) and super().meets_target()
+
+    def population(self) -> Population:
+        return eligible(super().population()) or best_members(self.state.best)
 
     def best(self) -> Population:
         confirmation = self.box.confirmation
@@ -168,6 +149,8 @@ class BlackBoxRun(Run):
 
     def note(self, scored: Population) -> None:
         """Keep the best with the constraints that were measured along with its score."""
+        if not (scored := eligible(scored)):
+            return
         state = self.state
         has_constraints = self._single and (scored.constraints or state.best.constraints)
         best = best_members(state.best.join(scored)) if has_constraints else None
@@ -231,86 +214,43 @@ class BlackBoxRun(Run):
 
     def _search_stop_reason(self) -> StopReason | None:
         reason = super().stop_reason()
-        if reason is None and not self.outstanding and self._is_exhausted():
+        if reason is None and not self.outstanding and self._issuer.is_exhausted():
             return "exhausted"
         return reason
-
-    def _is_exhausted(self) -> bool:
-        seen_all = not self.task.noisy and self.box.issued + len(self._given) >= self._space
-        return seen_all or self.box.fruitless >= patience(self._space)
 
     def _unspent(self) -> int:
         return max(self._whole_budget - self.box.issued, 0)
 
     def _may_propose(self) -> bool:
-        return self.box.issued < self.budget and not self._is_exhausted()
+        return self.box.issued < self.budget and not self._issuer.is_exhausted()
 
     def _issue_pending(self) -> None:
-        """Score what costs nothing, and give the rest numbers as far as the budget goes."""
-        pending, box = self.state.pending, self.box
-        rows = pending.unissued()
-        genes = pending.members.genes[rows]
-        violation, texts = free_violation(self.task, genes), self._texts(genes)
-        known = {} if self.task.noisy else self._known(texts)
-        free = [text in known or text in self._in_flight for text in texts] | (violation > 0)
-        box.streak = box.streak + len(rows) if free.all() else 0
-        box.fruitless += len(rows)
-        is_past_initial = self.state.asked - len(rows) >= len(self.search_task.initial)
-        if box.streak >= STALE_STREAK and is_past_initial:
-            unseen = find_unseen(self.task, genes, self.state.rng, self._unseen)
-            pending.members.genes[rows[: len(unseen)]] = unseen
-            violation[: len(unseen)], texts[: len(unseen)] = 0.0, self._texts(unseen)
-            if not len(unseen) and is_surveyable(self.task):
-                box.fruitless = patience(self._space)
-        recalled = []
-        for row, text, excess in zip(rows.tolist(), texts, violation.tolist(), strict=True):
-            if excess > 0:
-                pending.members.scores[VIOLATION, row] = excess
-            elif text in self._in_flight:
-                pending.awaited[row] = self._in_flight[text]
-                self.state.cache_hits += 1
-            elif text in known:
-                recalled.append((row, known[text]))
-            elif box.issued < self.budget:
-                pending.awaited[row] = self._number(text)
-        if len(broken := rows[violation > 0]):
-            self.note(pending.fill(broken, pending.members.scores[:, broken]))
-        if recalled:
-            self.state.cache_hits += len(recalled)
-            hits, outcomes = zip(*recalled, strict=True)
-            self._fill(pending, np.array(hits), list(outcomes))
-
-    def _number(self, text: bytes) -> int:
-        number = self.box.issued
-        self.box.issued += 1
-        self.box.fruitless = 0
-        self._issued[number] = text
-        if not self.task.noisy:
-            self._in_flight[text], self._text_of[number] = number, text
-        return number
+        pending = self.state.pending
+        broken, known = self._issuer.issue_pending(self.budget, len(self.search_task.initial))
+        if broken:
+            self.note(pending.fill(np.array(broken), pending.members.scores[:, broken]))
+        if known:
+            self._fill(pending, np.array(list(known)), list(known.values()))
 
     def _fill(self, batch: Pending, rows: Indices, outcomes: list[Outcome]) -> None:
+        is_search = batch is self.state.pending
+        if not is_search:
+            outcomes = list(map(as_trial, outcomes))
+        for at, outcome in enumerate(outcomes):
+            if outcome.tried is not None:
+                outcomes[at] = self._move(rows[at], outcome)
         results = score_outcomes(self.task, batch.members.genes[rows], outcomes)
         scored = batch.fill(rows, results.scores, results.constraints)
-        if batch is self.state.pending:
+        if is_search:
             self.note(scored)
 
-    def _texts(self, genes: Genes) -> list[bytes]:
-        return [orjson.dumps(x) for x in self.task.decode(genes)]
-
-    def _known(self, texts: list[bytes]) -> dict[bytes, Outcome]:
-        given = {text: self._given[text] for text in texts if text in self._given}
-        return {**self._ledger.recall(texts), **given}
-
-    def _unseen(self, genes: Genes) -> Genes:
-        texts = self._texts(genes)
-        known = {} if self.task.noisy else self._known(texts)
-        rows = {
-            text: row
-            for row, text in enumerate(texts)
-            if text not in known and text not in self._in_flight
-        }
-        return genes[sorted(rows.values())]
+    def _move(self, row: int, outcome: Outcome) -> Outcome:
+        """Give a pending row the genes of what was really tried."""
+        self.box.is_steered = True
+        if placed := place(self.task, outcome.tried, outcome):
+            self.state.pending.members.genes[row], outcome = placed
+            return outcome
+        return Outcome(None)  # the search is owed an answer, and there is none for its proposal
 
     def _batches(self) -> list[Pending]:
         confirmation = self.box.confirmation
@@ -341,5 +281,5 @@ class BlackBoxRun(Run):
             confirmation.trials_left = min(confirmation.trials_left, self._unspent())
         genes = confirmation.next_trials(self.task)
         trials.add(genes, 0)
-        trials.awaited[:] = [self._number(text) for text in self._texts(genes)]
+        trials.awaited[:] = [self._issuer.issue(text) for text in as_texts(self.task, genes)]
         return True

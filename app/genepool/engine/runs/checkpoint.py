@@ -8,10 +8,14 @@ does not fit the code that loads it, the search is rebuilt from the envelope and
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import orjson
+
 from genepool.engine.core.algorithm import Algorithm
+from genepool.engine.core.best import best_members
 from genepool.engine.core.constraints import Constraints
 from genepool.engine.core.packing import pack, unpack
 from genepool.engine.core.population import Population
+from genepool.engine.core.scoring import eligible
 from genepool.engine.core.state import StaleStateError, from_tree, to_tree
 from genepool.engine.runs.confirmation import Confirmation
 from genepool.engine.runs.pending import Pending
@@ -48,6 +52,8 @@ class Loaded(NamedTuple):
     state: RunState
     is_stale: bool
     """Whether the search's state did not fit, and has been discarded."""
+    exact: list[Any]
+    """Candidates to encode again, so that a logarithmic scale gives back the user's own digits."""
 
 
 def dump_run(run: Run) -> bytes:
@@ -62,6 +68,8 @@ def dump_run(run: Run) -> bytes:
         "pending": _write_pending(state.pending),
         "confirmation": box.confirmation and _write_confirmation(box.confirmation),
         "skipped": _write_pending(box.skipped) if box.skipped else None,
+        "revision": state.revision,
+        "steered": _write_steered(run) if box.is_steered else None,
         "search": {"tag": _tag(run.algorithm), "state": to_tree(state.search)},
     }
     return pack(FORMAT, envelope)
@@ -73,7 +81,11 @@ def load_run(stored: bytes, algorithm: Algorithm[Any]) -> Loaded:
     box = _read_counters(envelope["black_box"], _BLACK_BOX_COUNTERS)
     if skipped := envelope.get("skipped"):
         box["skipped"] = _read_pending(skipped)
+    if steered := envelope.get("steered"):
+        box |= {"is_steered": True, "dropped": steered["dropped"], "outside": steered["outside"]}
+    exact = orjson.loads(steered["exact"]) if steered else []
     state = RunState(
+        revision=envelope.get("revision", 0),
         rng=envelope["generator"].copy(),
         best=_read_members(envelope["best"]),
         pending=_read_pending(envelope["pending"]),
@@ -84,22 +96,32 @@ def load_run(stored: bytes, algorithm: Algorithm[Any]) -> Loaded:
     if envelope["search"]["tag"] == _tag(algorithm):
         with suppress(StaleStateError):
             state.search = from_tree(envelope["search"]["state"])
-            return Loaded(state, is_stale=False)
+            return Loaded(state, False, exact)
     state.discard_search(_read_members(envelope["population"]))
-    return Loaded(state, is_stale=True)
+    return Loaded(state, True, exact)
 
 
-def load_population(stored: bytes) -> Population:
-    """Return a checkpoint's members, which needs nothing of its algorithm."""
-    return _read_members(unpack(FORMAT, stored)["population"])
+def load_population(stored: bytes) -> tuple[Population, int]:
+    """Return a checkpoint's members and revision, which needs nothing of its algorithm."""
+    envelope = unpack(FORMAT, stored)
+    return _read_members(envelope["population"]), envelope.get("revision", 0)
 
 
-def dump_migrants(migrants: Population) -> bytes:
-    return pack(FORMAT, _write_members(migrants))
+def dump_migrants(migrants: Population, revision: int) -> bytes:
+    return pack(FORMAT, _write_members(migrants) | {"revision": revision})
 
 
-def load_migrants(stored: bytes) -> Population:
-    return _read_members(unpack(FORMAT, stored))
+def load_migrants(stored: bytes, revision: int) -> Population | None:
+    """Return None for those of another revision, whose scores or genes may no longer hold."""
+    tree = unpack(FORMAT, stored)
+    return _read_members(tree) if tree.get("revision", 0) == revision else None
+
+
+def _write_steered(run: Run) -> Tree:
+    state, box = run.state, run.state.black_box
+    kept = best_members(state.best).join(state.pending.members)
+    exact = orjson.dumps(run.task.decode(eligible(kept).genes)).decode()
+    return {"dropped": box.dropped, "outside": box.outside, "exact": exact}
 
 
 def _tag(algorithm: Algorithm[Any]) -> str:

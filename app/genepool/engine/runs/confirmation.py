@@ -14,7 +14,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.population import VIOLATION, Population, ranking
 from genepool.engine.core.scoring import free_violation
 from genepool.engine.core.stop import StopReason
-from genepool.engine.core.task import Task
+from genepool.engine.core.task import Outcome, Task
 from genepool.engine.runs.pending import Pending
 
 _FINALISTS = 4
@@ -28,6 +28,11 @@ def confirmation_budget(task: Task) -> int:
 
 def count_finalists(trials: int) -> int:
     return min(max(trials // 4, 1), _FINALISTS)
+
+
+def as_trial(outcome: Outcome) -> Outcome:
+    """A trial that was cut short, or made elsewhere, has not measured its finalist."""
+    return Outcome(None) if outcome.is_estimate or outcome.tried is not None else outcome
 
 
 @dataclass(slots=True)

@@ -73,9 +73,8 @@ class Island:
         if not (self._migration and self.is_at_migration):
             return None
         turn = self.epoch + self.position
-        return dump_migrants(
-            choose_emigrants(self.run.population(), self._migration.migrants, turn)
-        )
+        chosen = choose_emigrants(self.run.population(), self._migration.migrants, turn)
+        return dump_migrants(chosen, self.run.state.revision)
 
     def migrate(self, exchange: Exchange) -> None:
         assert self._migration is not None
@@ -85,8 +84,8 @@ class Island:
         others = exchange.emigrants.keys() - {self.position}
         nearest_upstream_first = sorted(others, key=lambda other: (other > self.position, -other))
         senders = nearest_upstream_first[: 1 if self._migration.topology == "ring" else None]
-        if senders:
-            arrivals = (load_migrants(exchange.emigrants[sender]) for sender in senders)
+        sent = (load_migrants(exchange.emigrants[at], self.run.state.revision) for at in senders)
+        if arrivals := list(filter(None, sent)):
             self.run.adopt(reduce(Population.join, arrivals))
         self.run.state.migrations += 1
         self._plan_migration()

@@ -10,11 +10,11 @@ from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.best import best_members, challenge, no_incumbent, reaches, widen
 from genepool.engine.core.population import ID, Population
-from genepool.engine.core.scoring import to_fitness
+from genepool.engine.core.scoring import eligible, to_fitness
 from genepool.engine.core.stop import MAX_GENERATIONS, StopReason
 from genepool.engine.core.task import Task
 from genepool.engine.runs.history import COLUMNS, HYPERVOLUME, History, write_row
-from genepool.engine.runs.rebuild import given_members, judged_anew, with_novel
+from genepool.engine.runs.rebuild import given_members, judged_anew, stand_ins, with_novel
 from genepool.engine.runs.state import RunState
 
 Clock = Callable[[], float]
@@ -178,7 +178,10 @@ class Run(ABC):
             known = given_members(self.task)
         else:
             known = self._scored_before(best_members(state.best).join(state.inherited))
-        state.best = best_members(known) or no_incumbent(self.task.empty_population())
+        measured = eligible(known)
+        state.best = best_members(measured) or no_incumbent(self.task.empty_population())
+        if state.inherited is not None and not state.inherited:
+            state.inherited = stand_ins(self.task, measured, self.algorithm.population_size)
         state.search = self.search.start(self.search_task, state.rng)
         if known := with_novel(known, immigrants):
             self._adopt(known)

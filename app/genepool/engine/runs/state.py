@@ -16,7 +16,9 @@ from genepool.engine.runs.pending import Pending
 @dataclass(slots=True)
 class BlackBoxState:
     issued: int = 0
-    """How many evaluations have a number, those not yet back included."""
+    """How many evaluations have been issued, those not yet back included."""
+    dropped: int = 0
+    """How many more had a number, but left the space before anyone had taken them."""
     streak: int = 0
     """How many proposals in a row needed no evaluation."""
     fruitless: int = 0
@@ -25,6 +27,10 @@ class BlackBoxState:
     confirmation: Confirmation | None = None
     skipped: Pending | None = None
     """Candidates that the search took for failures, though their outcomes are still awaited."""
+    outside: list[int] = field(default_factory=list)
+    """The candidates that were out when the space changed, and no longer lie in it."""
+    is_steered: bool = False
+    """Whether the ledger has been changed, and so holds other results than the search proposed."""
 
 
 @dataclass(slots=True)
@@ -52,6 +58,8 @@ class RunState:
     evaluations_in_history: int = 0
     best_hypervolume: float = 0.0
     migrations: int = 0
+    revision: int = 0
+    """How many corrections and changes of space the run has taken in."""
     black_box: BlackBoxState = field(default_factory=BlackBoxState)
 
     @classmethod
