@@ -20,17 +20,21 @@ from genepool.engine.surrogates.kriging.black_box import BlackBoxModel
 REPEATED = -1e100
 """The worth of a candidate that has been scored or is under way. Breaking a formula is worse."""
 
-_BOLDNESS, _BOLDNESS_ON_FRONTS = 0.7, 0.4
+_BOLDNESS, _BOLDNESS_ON_FRONTS = 1.0, 0.5
 """The scale of a prediction, as a share of the model's standard deviation."""
+_EDGE = 0.3
+"""What a number at a bound takes from the log of the worth. A process is least sure at the corners,
+and would spend a small budget there (Siivola et al., 2018)."""
 _LIKELY = math.log(0.1)
 
 
 class Acquisition:
-    def __init__(self, task: Task, model: BlackBoxModel, known: Population, margin: float) -> None:
-        """`margin` is how far beyond the front's ends a gain counts, as a share of its extent."""
-        self.task, self.model, self._margin = task, model, margin
+    def __init__(self, task: Task, model: BlackBoxModel, known: Population) -> None:
+        self.task, self.model = task, model
+        self.taken = known.genes
+        """The known rows in their order, and then those believed."""
         points, feasible = model.inputs.points(known.genes), known.violation == 0
-        self._taken = points[:0] if task.noisy else points
+        self._repeats = points[:0] if task.noisy else points
         # The models' view of the known members is free of noise.
         costs = self._predict(points[feasible])[0].T
         leading = _leading(costs)
@@ -38,28 +42,22 @@ class Acquisition:
         """The best known candidate, or for several objectives their front."""
         self._front = costs[leading]
         self._is_at_limit = _is_at_limit(known.costs[feasible])
-        self._survey()
 
     def believe(self, genes: Genes) -> None:
         """Count these candidates as scored at the models' means, which spreads a batch out."""
+        if not len(genes):
+            return
         points = self.model.inputs.points(genes)
-        self._taken = np.vstack((self._taken, points))
+        self.taken = np.concatenate((self.taken, genes))
+        self._repeats = np.vstack((self._repeats, points))
         likely = points[self.model.log_chances(points) > _LIKELY]
         front = np.vstack((self._front, self._predict(likely)[0].T))
         self._front = front[_leading(front)]
         self.model.believe(points)
-        self._survey()
 
-    def worth(self, genes: Genes) -> Floats:
-        """Return the logarithm of each candidate's worth."""
-        points = self.model.inputs.points(genes)
-        means, scales = self._predict(points)
-        gains = self._region.expected_gains(means / self._unit, scales / self._unit)
-        worth = np.log(np.fmax(gains, 1e-300)) + self.model.log_chances(points)
-        return demote_unusable(self.task, genes, worth, self._taken, points)
-
-    def _survey(self) -> None:
-        """Find the region in which a gain counts, in units of the front's extent."""
+    def aim(self, margin: float) -> None:
+        """Find the region in which a gain counts, as `worth` needs: what the front leaves open, up
+        to a margin beyond its ends, which is a share of its extent."""
         front, extent = self._front, np.ones(self.task.objectives)
         ideal, reference = -1e6 * extent, front.min(axis=0, initial=2.0)
         if len(front) and self.task.objectives > 1:
@@ -67,10 +65,20 @@ class Acquisition:
             # A front of few members says little of how far the whole one reaches.
             doubt = np.maximum(1 - worst, 0) * 0.5 ** len(front)
             extent = np.maximum(np.maximum(worst - best, doubt), 1e-100)
-            ideal = np.where(self._is_at_limit, best, best - self._margin * extent - doubt)
-            reference = worst + self._margin * extent
+            ideal = np.where(self._is_at_limit, best, best - margin * extent - doubt)
+            reference = worst + margin * extent
         self._unit = extent[:, None]
         self._region = OpenRegion(front / extent, ideal / extent, reference / extent)
+
+    def worth(self, genes: Genes) -> Floats:
+        """Return the logarithm of each candidate's worth."""
+        points = self.model.inputs.points(genes)
+        means, scales = self._predict(points)
+        gains = self._region.expected_gains(means / self._unit, scales / self._unit)
+        worth = np.log(np.fmax(gains, 1e-300)) + self.model.log_chances(points)
+        offsets = np.square(2 * points[:, ~self.model.inputs.categorical] - 1)
+        worth -= _EDGE * (offsets * offsets).sum(axis=1)
+        return demote_unusable(self.task, genes, worth, self._repeats, points)
 
     def _predict(self, points: Floats) -> tuple[Floats, Floats]:
         """Return a row of means and one of scales for each objective, from about 0 to 1.

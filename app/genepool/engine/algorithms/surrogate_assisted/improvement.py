@@ -12,7 +12,8 @@ import numpy as np
 from genepool.engine.arrays import Floats, Indices
 from genepool.engine.jit.kernel import kernel, vector_kernel
 
-_MOST_BOXES = 1500
+_MOST_BOXES = 20_000
+"""Over the square of the number of objectives."""
 
 
 class OpenRegion:
@@ -24,7 +25,7 @@ class OpenRegion:
         # A box's corners are indices into each objective's levels, of which the first is -inf.
         self._levels = np.vstack((ideal, np.sort(front, axis=0), reference)).clip(ideal).T.copy()
         ranks = front.argsort(axis=0, kind="stable").argsort(axis=0) + 1
-        self._boxes = _decompose(np.ascontiguousarray(ranks), _MOST_BOXES)
+        self._boxes = _decompose(np.ascontiguousarray(ranks), _MOST_BOXES // len(reference) ** 2)
 
     def expected_gains(self, means: Floats, scales: Floats) -> Floats:
         """Return the volume that each candidate, a column of each argument, is expected to add."""

@@ -11,7 +11,6 @@ from genepool.engine.core.task import Task
 from genepool.engine.surrogates.kriging.gaussian_process import GaussianProcess
 from genepool.engine.surrogates.kriging.hyperparameters import Hyperparameters
 from genepool.engine.surrogates.kriging.inputs import Inputs
-from genepool.engine.surrogates.kriging.warping import OutputWarp
 
 MOST_CONSTRAINTS = 16
 """More inequalities than this share models, and so do more equalities."""
@@ -64,9 +63,8 @@ class BlackBoxModel:
             is_objective = 1 <= output <= task.objectives
             if not is_objective and not (len(values) and (np.ptp(values) or values[0] > 0)):
                 return None
-            shares = OutputWarp.spanning(values).shares(values)
-            own.fit(x, categorical, shares, steps, warped=output < first_equality)
-            process = GaussianProcess(x, values, categorical, own)
+            own.fit(x, values, steps, warped=output < first_equality)
+            process = GaussianProcess(x, values, own)
             if not given.all():
                 # Or the search would go back to learn what it cannot.
                 process.believe(points[~given])
@@ -88,17 +86,14 @@ class BlackBoxModel:
         """Return the log of each point's chance to get a score and to meet every constraint."""
         total = np.zeros(len(points))
         for process in self.inequalities:
-            means, deviations = process.posterior(points)
-            total += log_ndtr((self._limits[process] - means) / deviations)
+            total += self._log_chances_below(process, points)
         for process in self.equalities:
             # A near miss is as welcome as a hit, since it lets the next candidate be one.
             means, deviations = process.posterior(points)
             tolerance = self._tolerance / 2 / process.warp.half_range
             total -= ((means - self._limits[process]) / np.hypot(deviations, tolerance / 2)) ** 2
         if self.failure:
-            means, deviations = self.failure.posterior(points)
-            spread = np.sqrt(deviations**2 + self.failure.noise_variance)
-            total += _FAILURE_AVERSION * log_ndtr((self._limits[self.failure] - means) / spread)
+            total += _FAILURE_AVERSION * self._log_chances_below(self.failure, points)
         return total
 
     def imbalances(self, points: Floats) -> Floats:
@@ -106,6 +101,11 @@ class BlackBoxModel:
         return np.column_stack(
             [each.means(points) - self._limits[each] for each in self.equalities]
         )
+
+    def _log_chances_below(self, process: GaussianProcess, points: Floats) -> Floats:
+        means, deviations = process.posterior(points)
+        spreads = np.sqrt(deviations**2 + process.noise_variance)
+        return np.asarray(log_ndtr((self._limits[process] - means) / spreads))
 
 
 def count_models(known: Population) -> int:

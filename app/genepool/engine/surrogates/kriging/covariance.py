@@ -1,10 +1,21 @@
 """The correlation of two points: a smooth rational quadratic part, and a rough Matérn one."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from genepool.engine.arrays import Flags, Floats
 from genepool.engine.jit.kernel import kernel, vector_kernel
+
+
+class Slopes(NamedTuple):
+    """Correlations and their derivatives."""
+
+    correlations: Floats
+    by_squares: Floats
+    by_roughness: Floats
+    by_log_fineness: Floats
 
 
 @vector_kernel
@@ -24,19 +35,24 @@ def squared_distances(rows: Floats, columns: Floats, weights: Floats, categorica
     return squares
 
 
-def correlations(squares: Floats, roughness: float) -> Floats:
-    distances = np.sqrt(3 * squares)
+def correlations(squares: Floats, roughness: float, fineness: float) -> Floats:
+    """`roughness` is the rough part's share, and `fineness` multiplies its squared distances."""
+    distances = np.sqrt(3 * fineness * squares)
     return _mix(squares, distances, np.exp(-distances), roughness)
 
 
-def correlation_slopes(squares: Floats, roughness: float) -> tuple[Floats, Floats, Floats]:
-    """Return the correlations, and their derivatives by the squares and by the roughness."""
-    distances = np.sqrt(3 * squares)
+def correlation_slopes(squares: Floats, roughness: float, fineness: float) -> Slopes:
+    distances = np.sqrt(3 * fineness * squares)
     decay, base = np.exp(-distances), 6 / (6 + squares)
     smooth = base * base * base
     difference = (1 + distances) * decay - smooth
-    by_squares = (roughness - 1) / 2 * smooth * base - 1.5 * roughness * decay
-    return smooth + roughness * difference, by_squares, difference
+    rough_slopes = -1.5 * roughness * fineness * decay
+    return Slopes(
+        correlations=smooth + roughness * difference,
+        by_squares=(roughness - 1) / 2 * smooth * base + rough_slopes,
+        by_roughness=difference,
+        by_log_fineness=rough_slopes * squares,
+    )
 
 
 def inverse_factor(matrix: Floats, noise: Floats | float) -> Floats:

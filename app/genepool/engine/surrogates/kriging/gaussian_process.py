@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from genepool.engine.arrays import Flags, Floats
+from genepool.engine.arrays import Floats
 from genepool.engine.surrogates.kriging.covariance import (
     correlations,
     inverse_factor,
@@ -23,11 +23,9 @@ class GaussianProcess(Surrogate):
     Its work grows with the cube of their number, so callers choose a few hundred at most.
     """
 
-    def __init__(
-        self, points: Floats, values: Floats, categorical: Flags, settings: Hyperparameters
-    ) -> None:
-        self._categorical, self._curvatures = categorical, settings.curvatures
-        self._weights, self._roughness = settings.weights, settings.roughness
+    def __init__(self, points: Floats, values: Floats, settings: Hyperparameters) -> None:
+        self._categorical, self._curvatures = settings.categorical, settings.curvatures
+        self._weights, self._shape = settings.weights, (settings.roughness, settings.fineness)
         self._points = points
         self._noise = np.full(len(points), settings.noise)
         self._factorize()
@@ -35,7 +33,8 @@ class GaussianProcess(Surrogate):
         means, residuals = whitened_residuals(self._whitener, self.warp.apply(values)[:, None])
         self._mean, self._white = float(means[0]), residuals[:, 0]
         # Where all values are equal, the least known point is the best bet.
-        self._variance = float(self._white @ self._white) / len(points) if np.ptp(values) else 0.1
+        is_flat = values.min() == values.max()
+        self._variance = 0.1 if is_flat else float(self._white @ self._white) / len(points)
         self.noise_variance = self._variance * settings.noise
 
     def predict(self, rows: Floats) -> Floats:
@@ -69,4 +68,4 @@ class GaussianProcess(Surrogate):
     def _correlate(self, points: Floats) -> Floats:
         bent = bend(points, self._curvatures)
         squares = squared_distances(bent, self._columns, self._weights, self._categorical)
-        return correlations(squares, self._roughness)
+        return correlations(squares, *self._shape)
