@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from tests.support.api import eventually
+from tests.support.jobs import external_job
 
 
 @pytest.mark.parametrize(
@@ -29,3 +30,10 @@ def test_a_client_that_hangs_up_is_no_error_of_the_service(embedded, path, route
         client.sendall(b"Content-Length: 100\r\n\r\n{")
     eventually(lambda: count("499") > hang_ups, 20)
     assert count("500") == errors and "ClientDisconnect" not in embedded.log
+
+
+def test_if_none_match_with_a_star_matches_any_status(embedded):
+    job, any_tag = embedded.api.submit(external_job()), {"If-None-Match": "*"}
+    assert embedded.api.request("GET", job.path, headers=any_tag).status == 304
+    assert embedded.api.request("GET", "/v1/jobs/none", headers=any_tag).status == 404
+    job.post("cancel")

@@ -6,11 +6,13 @@ import socket
 import pytest
 from yarl import URL
 
-from genepool.black_box.paths import search
+from genepool.black_box.paths import check_path, search
+from genepool.engine.core.parts import FieldError
 from genepool_worker.addresses import AddressRules
 from genepool_worker.outbound import request_target, retry_after
 from tests.support.endpoint import reply
 from tests.support.jobs import http_job, sphere
+from tests.support.offline import spec_of
 
 FEW = {"evaluations": 3}
 
@@ -106,3 +108,22 @@ def test_a_fitness_connection_is_kept_alive(serve):
 
     endpoint = serve(lambda call: "long" * 2_000_000)  # so that the connection is still in use
     assert asyncio.run(probe_interval(URL(endpoint.url))) == 30
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("mean(runs)", "no function mean"),
+        ("{fitness: runs[?abs(a, b)]}", "takes 1 argument"),
+        ("not_null()", "at least 1"),
+        ("runs[::0]", "step"),
+    ],
+)
+def test_a_path_that_can_never_work_is_refused_before_any_call(serve, path, cause):
+    with pytest.raises(FieldError, match=cause) as refusal:
+        spec_of(http_job(serve(None), fitness_path=path))
+    assert refusal.value.loc == ("fitness", "fitness_path")
+
+
+def test_every_kind_of_expression_is_accepted():
+    check_path("not_null(a[0].b[1:], `[1]`, 'x', *.c[], [@, !d], {e: f || g}) | sort_by(@, &h)")

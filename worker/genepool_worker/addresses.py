@@ -80,6 +80,7 @@ def is_forbidden(error: BaseException) -> bool:
     # When every address of a host is refused, aiohttp keeps only the errors' text.
     return (
         isinstance(error, aiohttp.ClientConnectorError)
+        and not isinstance(error, aiohttp.ClientSSLError)
         and error.os_error.errno == 0
         and "forbidden address" in str(error.os_error)
     )

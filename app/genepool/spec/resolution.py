@@ -3,6 +3,7 @@
 import secrets
 from typing import NamedTuple
 
+from genepool.black_box.paths import check_path
 from genepool.black_box.settings import Http, check_template
 from genepool.data.dataset import Datasets
 from genepool.engine.core.algorithm import MAX_POPULATION_BYTES
@@ -67,7 +68,10 @@ def check_settings(job: Job) -> None:
         raise FieldError(f"Each of the {job.runs} runs needs at least one", "stop", "evaluations")
     if job.migration and job.runs == 1:
         raise FieldError("Migration needs at least two runs", "migration")
-    if isinstance(http := job.fitness, Http) and http.body is not None:
+    if isinstance(http := job.fitness, Http) and http.fitness_path:
+        with within("fitness", "fitness_path"):
+            check_path(http.fitness_path)
+    if isinstance(http, Http) and http.body is not None:
         with within("fitness", "body"):
             if http.batch_size > 1:
                 raise FieldError("A body template needs a batch_size of 1")

@@ -95,7 +95,7 @@ async def get_status(
 ) -> Response:
     """Return the status, or 304 if it still has the ETag in `If-None-Match`."""
     answer = await _status(caller, await caller.until_settled(await caller.fetch(id), wait))
-    if (etag := answer.headers["ETag"]) in if_none_match:
+    if (etag := answer.headers["ETag"]) in if_none_match or if_none_match.strip() == "*":
         return Response(status_code=304, headers={"ETag": etag})
     return answer
 
