@@ -49,12 +49,24 @@ class Subspace(State):
         loci = loci if len(loci) else np.arange(1)
         return cls(base.copy(), loci, genome.low[loci], genome.high[loci], genome.whole[loci])
 
+    @classmethod
+    def around(cls, task: Task, base: Genes) -> "Subspace":
+        """Return the numeric loci that count in this row, or if there are none, all."""
+        chosen = active_loci(task, base)[0] & ~choice_loci(task)
+        return cls.of(task, base, chosen if chosen.any() else None)
+
     def __len__(self) -> int:
         return len(self.loci)
 
     @property
     def span(self) -> Floats:
         return np.where(self.low < self.high, self.high - self.low + self.whole, 1.0)
+
+    def contains(self, task: Task, genes: Genes) -> Flags:
+        """Return which rows agree with the base in every other locus that counts."""
+        differing = active_loci(task, genes) & (genes != self.base)
+        differing[:, self.loci] = False
+        return np.logical_not(differing.any(axis=1))
 
     def nearest(self, points: Floats) -> Floats:
         """Return the valid points that these stand for."""

@@ -13,92 +13,159 @@ from genepool.engine.algorithms.continuous.genetic import GeneticSolver
 from genepool.engine.algorithms.continuous.line_search.solver import LineSearch
 from genepool.engine.algorithms.continuous.sampling import InteractionTest
 from genepool.engine.algorithms.continuous.staged import GIVEN, UNLIMITED, SearchStage, StagedState
+from genepool.engine.algorithms.continuous.trust_region.solver import TrustRegion
+from genepool.engine.algorithms.continuous.trust_region.stages import (
+    LOCAL,
+    descent,
+    is_constrained,
+    restart,
+    suits_trust_region,
+)
 from genepool.engine.algorithms.surrogate_assisted.solver import SurrogateSolver
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.task import Task
-from genepool.engine.encodings.subspace import Subspace, active_loci, choice_loci, numbers
+from genepool.engine.encodings.subspace import Subspace, choice_loci, numbers
 from genepool.engine.jit.rng import draw_units
 
 # For each method: its share of the evaluations, and a handicap in evaluations per variable, which
 # holds a slow starter back until the search has gone on long enough for it to pay.
-_NUMBERS = {"large": (6, 0), "small": (2, 150), "differential": (2, 600), "genetic": (0.5, 100)}
-_CHOICES = {"genetic": (4, 0), "large": (2, 20), "differential": (2, 600)}
-_UNDER_NOISE = {False: {"large": (1, 0)}, True: {"genetic": (2, 0), "large": (2, 10)}}
+Shares = dict[str, tuple[float, int]]
+_NUMBERS: Shares = {
+    "large": (6, 0),
+    "small": (2, 150),
+    "differential": (2, 600),
+    "genetic": (0.5, 100),
+}
+_SMOOTH: Shares = _NUMBERS | {"genetic": (0.5, 0), LOCAL: (2, 0), "large": (6, 60)}
+_CONSTRAINED: Shares = {
+    "genetic": (1, 0),
+    LOCAL: (6, 0),
+    "large": (1, 50),
+    "differential": (2, 200),
+}
+_CHOICES: Shares = {"genetic": (4, 0), "large": (2, 20), "differential": (2, 600)}
+_NOISY_NUMBERS: Shares = {"large": (1, 0)}
+_NOISY_CHOICES: Shares = {"genetic": (2, 0), "large": (2, 10)}
 
 _POLISHED = (GIVEN, "lines", "differential", "genetic")
-"""The methods whose best results CMA-ES refines."""
+"""The methods whose best results are refined."""
 
 _MODELLED_RESULTS = 1000
 
 
 class Portfolio(CmaRestarts):
-    """CMA-ES, differential evolution, a genetic algorithm and line searches, taking turns.
+    """A trust-region method, CMA-ES, differential evolution, a genetic algorithm and line searches,
+    taking turns.
 
-    It tests whether the variables interact, and if not, searches along each. Then the methods
-    share the budget, with more for the one that found the best. Categories go first to a genetic
-    algorithm whose children a model screens, and CMA-ES refines the numbers of its best.
+    It tests whether the variables interact, and if not, searches along each. Otherwise a black box
+    goes first to the trust-region method, which models the fitness and each constraint. Then the
+    methods share the budget, with more for the one that found the best. Categories go first to
+    evolution on a model, and the numbers of its best are refined.
     """
 
     type: Literal["portfolio"] = "portfolio"
 
     def next_stage(self, state: StagedState, task: Task, rng: Rng) -> SearchStage:
-        has_choices = bool(choice_loci(task).any())
-        shares = _CHOICES if has_choices else _NUMBERS
-        if task.noisy:
-            shares = _UNDER_NOISE[has_choices]
+        shares = self._shares(state, task)
         if state.incumbent_method in shares:
             state.favourite = state.incumbent_method
-        if state.stage.method != GIVEN:
-            due = self._after_test(state, task) or self._polish(state, task)
-        elif has_choices or task.noisy:
-            due = None
-        else:
-            due = SearchStage("test", InteractionTest(task.empty_population()))
 
         def used_share(method: str) -> float:
             share, handicap = shares[method]
             results = state.count_spent(method) + handicap * task.genome.length
             return results / share / (2 if method == state.favourite else 1)
 
+        due = None if task.noisy or choice_loci(task).any() else self._opening(state, task, rng)
+        if due is None and state.stage.method != GIVEN:
+            due = self._polish(state, task, rng)
         return due or self._begin(min(shares, key=used_share), state, task, rng)
 
-    def _after_test(self, state: StagedState, task: Task) -> SearchStage | None:
-        test, n = state.stage.solver, task.genome.length
-        if not isinstance(test, InteractionTest):
-            return None
-        if test.is_additive() and (task.stop.evaluations or UNLIMITED) >= 10 * n:
-            return SearchStage("lines", LineSearch.start(task, state.best))
-        # CMA-ES is slow on integers, and on constraints that only evaluations reveal.
-        is_discontinuous = numbers(task).whole.any() or test.has_met_constraints()
-        if is_discontinuous and self.surrogate and n <= 15:
-            genetic = SurrogateSolver.start(task, state.archive)
-            return SearchStage("genetic", genetic, limit=20 + 10 * n)
-        return None
+    def _shares(self, state: StagedState, task: Task) -> Shares:
+        if choice_loci(task).any():
+            return _NOISY_CHOICES if task.noisy else _CHOICES
+        if task.noisy:
+            return _NOISY_NUMBERS
+        is_separable = state.count_stages("lines") and not task.formulas
+        if is_separable or not self._can_descend(state, task):
+            return _NUMBERS
+        return _CONSTRAINED if is_constrained(state) else _SMOOTH
 
-    def _polish(self, state: StagedState, task: Task) -> SearchStage | None:
-        """Run CMA-ES from a new incumbent, on the scale of the archived members around it."""
-        has_choices = choice_loci(task).any()
-        if (
-            state.incumbent_method not in _POLISHED
-            or choice_loci(task).all()
-            or (task.noisy and not has_choices)
-        ):
+    def _opening(self, state: StagedState, task: Task, rng: Rng) -> SearchStage | None:
+        """Test for interaction, unless earlier results can be put to use first."""
+        ended, n = state.stage.solver, task.genome.length
+        if isinstance(ended, InteractionTest):
+            if ended.is_additive() and (task.stop.evaluations or UNLIMITED) >= 10 * n:
+                return SearchStage("lines", LineSearch.start(task, state.best))
+            return None if len(state.methods) > 2 else self._first_model(state, task, rng)
+        is_given = state.stage.method == GIVEN and bool(state.archive)
+        if is_given and (modelled := self._first_model(state, task, rng)):
+            return modelled
+        if state.count_stages("test") or is_constrained(state) or state.stage.method == "genetic":
             return None
-        space = _around(task, state.best.genes)
+        parent = _middle(task) if task.is_black_box and not state.archive else None
+        return SearchStage("test", InteractionTest(task.empty_population(), parent))
+
+    def _first_model(self, state: StagedState, task: Task, rng: Rng) -> SearchStage | None:
+        n, has_integers = task.genome.length, numbers(task).whole.any()
+        can_descend = self._can_descend(state, task)
+        if can_descend and (is_constrained(state) or not has_integers):
+            return descent(state, task, rng)
+        # CMA-ES is slow on integers.
+        if has_integers and self.surrogate and n <= 15:
+            solver = SurrogateSolver.start(task, state.archive)
+            return SearchStage("genetic", solver, limit=20 + 10 * n, adopts_late=True)
+        return descent(state, task, rng) if can_descend else None
+
+    def _polish(self, state: StagedState, task: Task, rng: Rng) -> SearchStage | None:
+        """Refine a new incumbent, if the method that found it is not the one for that."""
+        has_choices, method = choice_loci(task).any(), state.incumbent_method
+        if choice_loci(task).all() or (task.noisy and not has_choices):
+            return None
+        ended = state.stage.solver
+        is_own = method == LOCAL and not (has_choices or is_constrained(state))
+        if self._can_descend(state, task) and self._needs_descent(state, task):
+            stage = descent(state, task, rng)
+        elif is_own and isinstance(ended, TrustRegion) and ended.is_on_plateaus():
+            stage = self._polish_by_cma(state, task, self.sigma)
+        elif is_own and isinstance(ended, TrustRegion) and not ended.progress.has_converged():
+            stage = self._polish_by_cma(state, task, self.sigma / 5)
+        elif method in _POLISHED:
+            stage = self._polish_by_cma(state, task, self._polishing_sigma(state, task))
+        else:
+            return None
+        state.incumbent_method = "polish"
+        if has_choices and self._is_modelling(state):
+            # On a small budget, other choices matter more than the last digits of this one.
+            stage.limit = 10 * (len(Subspace.around(task, state.best.genes)) + 1)
+        return stage
+
+    def _needs_descent(self, state: StagedState, task: Task) -> bool:
+        method, ended = state.incumbent_method, state.stage.solver
+        if method == "lines":
+            return isinstance(ended, LineSearch) and ended.has_met_interaction
+        if method == LOCAL:
+            # Other values of the whole variables may need long steps in the rest.
+            return bool(numbers(task).whole.any()) and not choice_loci(task).any()
+        return method in _POLISHED or (is_constrained(state) and method in ("large", "small"))
+
+    def _polish_by_cma(self, state: StagedState, task: Task, sigma: float) -> SearchStage:
+        space = Subspace.around(task, state.best.genes)
+        solver = self.local_solver(task, space, space.points(state.best.genes)[0], sigma)
+        solver.adopt(task, state.archive)
+        return SearchStage("polish", solver)
+
+    def _polishing_sigma(self, state: StagedState, task: Task) -> float:
+        """Return the scale of the archived members around the incumbent."""
+        space = Subspace.around(task, state.best.genes)
         best, others = space.points(state.best.genes)[0], space.points(state.archive.genes[:10])
         spread = np.sqrt((((others - best) / space.span) ** 2).mean(axis=1))
         sigma = float(np.median(spread)) if len(spread) > 1 else self.sigma
         ended = state.stage.solver
         if isinstance(ended, LineSearch) and not ended.has_met_interaction:
             sigma = 1e-6
-        elif state.incumbent_method != "differential" and not has_choices:
+        elif state.incumbent_method != "differential" and not choice_loci(task).any():
             sigma = max(sigma, self.sigma / 4)
-        solver = self.local_solver(task, space, best, min(max(sigma, 1e-6), self.sigma / 2))
-        solver.adopt(task, state.archive)
-        state.incumbent_method = "polish"
-        # On a small budget, other choices matter more than the last digits of this one.
-        is_short = has_choices and self._is_modelling(state)
-        return SearchStage("polish", solver, 10 * (len(space) + 1) if is_short else UNLIMITED)
+        return min(max(sigma, 1e-6), self.sigma / 2)
 
     def _begin(self, method: str, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         n, spent = task.genome.length, sum(state.spent)
@@ -107,16 +174,21 @@ class Portfolio(CmaRestarts):
             if self._is_modelling(state):
                 return SearchStage(method, SurrogateSolver.start(task, known), 100 + 10 * n)
             return SearchStage(method, GeneticSolver.start(task, known), max(spent // 4, 200 * n))
+        if method == LOCAL:
+            return restart(state, task, rng)
         if method == "differential":
             horizon = max(spent // 2, 200 * n)
             size = max(shade_size(n, horizon), self.batch or 0)
             return SearchStage(
                 method, ShadeSolver.start(task, size, horizon, task.empty_population())
             )
-        space = _around(task, _neighbour(state, task, rng))
+        space = Subspace.around(task, _neighbour(state, task, rng))
         if method == "large":
             return self.large_restart(state, task, rng, space)
         return self.small_restart(task, rng, space)
+
+    def _can_descend(self, state: StagedState, task: Task) -> bool:
+        return bool(self.surrogate) and suits_trust_region(state, task)
 
     def _is_modelling(self, state: StagedState) -> bool:
         return bool(self.surrogate) and sum(state.spent) < _MODELLED_RESULTS
@@ -131,7 +203,6 @@ def _neighbour(state: StagedState, task: Task, rng: Rng) -> Genes:
     return np.where(is_drawn & (not task.noisy), row, state.best.genes)
 
 
-def _around(task: Task, base: Genes) -> Subspace:
-    """Return the numeric loci that count in this row, or if there are none, all."""
-    chosen = active_loci(task, base)[0] & ~choice_loci(task)
-    return Subspace.of(task, base, chosen if chosen.any() else None)
+def _middle(task: Task) -> Genes:
+    space = Subspace.of(task, numbers(task).low[None])
+    return space.genes((space.low / 2 + space.high / 2)[None])

@@ -40,12 +40,16 @@ class InteractionTest(Solver):
     """
 
     members: Population
+    parent: Genes | None = None
+    """Takes the place of one random row."""
     first_id: int = -1
     unsent: Genes | None = None
 
     def propose(self, task: Task, rng: Rng, count: int | None, first_id: int) -> Genes:
         if self.unsent is None:
             genome, parents = numbers(task), task.encoding.sample(2, rng)
+            if self.parent is not None:
+                parents[:1] = self.parent
             differing = numpy_generator(rng).permutation(np.flatnonzero(parents[0] != parents[1]))
             swapped = np.isin(np.arange(genome.length), differing[::2])
             self.unsent = np.concatenate((parents, np.where(swapped, parents[::-1], parents)))
@@ -69,14 +73,10 @@ class InteractionTest(Solver):
 
     def is_additive(self) -> bool:
         four = self._parents_and_children()
-        if len(four) < 4 or four.violation.any():
+        if len(four) < 4 or four.violation.any() or four.constraints:
             return False
         imbalance = abs(four.cost @ [1, 1, -1, -1])
         return bool(imbalance < 1e-6 * np.ptp(four.cost))
-
-    def has_met_constraints(self) -> bool:
-        """Whether a row was scored and found infeasible."""
-        return bool(self.members.violation[np.isfinite(self.members.cost)].any())
 
     def _parents_and_children(self) -> Population:
         ids = self.members.ids - self.first_id

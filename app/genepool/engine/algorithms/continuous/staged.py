@@ -32,6 +32,8 @@ class SearchStage(State):
     solver: Solver
     limit: int = UNLIMITED
     """The most results that it may take."""
+    adopts_late: bool = False
+    """Whether its solver is given the results that earlier stages still had under way."""
     first_id: int = 0
     told: int = 0
 
@@ -104,6 +106,8 @@ class Staged(Algorithm[StagedState]):
             state.incumbent_method = stage.method
         if task.asynchronous and scored.scores[ID].min() < stage.first_id:
             own = scored.take(np.flatnonzero(scored.ids >= stage.first_id))
+            if stage.adopts_late:
+                stage.solver.adopt(task, scored.take(np.flatnonzero(scored.ids < stage.first_id)))
         if told := len(own.genes):
             stage.told += told
             stage.solver.learn(task, rng, own)

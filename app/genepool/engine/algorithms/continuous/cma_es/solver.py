@@ -24,7 +24,7 @@ from genepool.engine.arrays import Floats, Genes, Rng
 from genepool.engine.core.population import Population
 from genepool.engine.core.scoring import free_violation
 from genepool.engine.core.task import Task
-from genepool.engine.encodings.subspace import Subspace, active_loci
+from genepool.engine.encodings.subspace import Subspace
 from genepool.engine.surrogates.quadratic import CostArchive, Quadratic
 
 TRUSTED_CORRELATION = 0.8
@@ -97,9 +97,7 @@ class CmaSolver(Solver):
             self.archive.add(self.space.points(scored.genes), scored)
 
     def adopt(self, task: Task, immigrants: Population) -> None:
-        differing = active_loci(task, immigrants.genes) & (immigrants.genes != self.space.base)
-        differing[:, self.space.loci] = False
-        inside = immigrants.take(np.flatnonzero(~differing.any(axis=1))[::-1])
+        inside = immigrants.take(np.flatnonzero(self.space.contains(task, immigrants.genes))[::-1])
         if self.archive:
             self.archive.add(self.space.points(inside.genes), inside)
         if self.offspring.sent and len(inside):

@@ -1,0 +1,54 @@
+"""Where and when the portfolio runs the trust-region method."""
+
+import numpy as np
+
+from genepool.engine.algorithms.continuous.staged import SearchStage, StagedState
+from genepool.engine.algorithms.continuous.trust_region.solver import TrustRegion
+from genepool.engine.arrays import Genes, Rng
+from genepool.engine.core.population import Population
+from genepool.engine.core.task import Task
+from genepool.engine.encodings.subspace import Subspace, choice_loci
+from genepool.engine.jit.rng import draw_units
+
+LOCAL = "local"
+
+_MOST_VARIABLES = 30
+_MOST_SLOTS, _MOST_RESULTS = 16, 2500
+"""Past these, CMA-ES does as well with less thought, unless the black box has constraints."""
+_RADIUS, _CONSTRAINED_RADIUS = 0.2, 0.5
+"""A constrained optimum is seldom near the middle, and is a vertex that long steps can find."""
+
+
+def is_constrained(state: StagedState) -> bool:
+    """Whether the black box has reported constraints of its own."""
+    return state.archive.constraints is not None
+
+
+def suits_trust_region(state: StagedState, task: Task) -> bool:
+    variables = np.count_nonzero(~choice_loci(task))
+    is_small = task.concurrency <= _MOST_SLOTS and state.count_spent(LOCAL) < _MOST_RESULTS
+    fits = task.is_black_box and not task.noisy and 0 < variables <= _MOST_VARIABLES
+    return bool(fits and (is_small or is_constrained(state)))
+
+
+def descent(state: StagedState, task: Task, rng: Rng) -> SearchStage:
+    """Go on from the incumbent, with all that is known."""
+    row = state.best.genes if state.archive else task.encoding.sample(1, rng)
+    stage = _stage(state, task, row, state.archive)
+    stage.adopts_late = True
+    return stage
+
+
+def restart(state: StagedState, task: Task, rng: Rng) -> SearchStage:
+    """Begin anew: in turn anywhere, and at the incumbent with some variables drawn again."""
+    row, n = task.encoding.sample(1, rng), task.genome.length
+    if state.count_stages(LOCAL) % 2 == 0 and state.archive and n > 3:
+        is_drawn = draw_units(rng, n).argsort() < max(2, n // 5)
+        row = np.where(is_drawn, row, state.best.genes)
+    return _stage(state, task, row, task.empty_population())
+
+
+def _stage(state: StagedState, task: Task, row: Genes, known: Population) -> SearchStage:
+    space = Subspace.around(task, row)
+    radius = _CONSTRAINED_RADIUS if is_constrained(state) else _RADIUS
+    return SearchStage(LOCAL, TrustRegion.start(task, space, known, radius), 100 * (len(space) + 1))
