@@ -75,6 +75,11 @@ def test_a_long_budget_breeds_a_population(monkeypatch):
     assert len(done.run.population()) > 3 and done.run.state.search.annealings > 20
 
 
+def test_generations_end_though_building_plans_takes_most_of_their_moves():
+    done = solve(fleet(60, 3, FEATURES), algorithm={"type": "sisr", "moves": 1000})
+    assert done.run.stop_reason() == "generations" and done.run.state.evaluations < 30
+
+
 def test_any_order_of_genes_is_a_plan_that_reads_back():
     task = build_task(spec_of({"fitness": fleet(12, 4, FEATURES)}), {}.get)
     rows = task.encoding.sample(30, new_rng(1))

@@ -68,7 +68,6 @@ class Sisr(Algorithm[SisrState]):
         return SisrState(task.empty_population(), task.empty_population())
 
     def ask(self, state: SisrState, task: Task, rng: Rng, count: int | None) -> Genes:
-        assert self.moves is not None
         if task.initial and not state.has_initial:
             state.has_initial = True
             return np.concatenate(task.initial)
@@ -77,12 +76,11 @@ class Sisr(Algorithm[SisrState]):
         if not len(annealing.memory):
             # A first plan may take longer, so that even the shortest job has a whole one.
             state.moves += solver.build(annealing, 10 * MOVES_A_CALL, rng)
-            if not (state.members or state.latest):
+            if not state.members:
                 return annealing.best[None].copy()
-        elif annealing.moves_left > 0:
-            if state.generation_end <= state.moves:
-                state.generation_end = state.moves + self.moves
-            moves = min(annealing.moves_left, state.generation_end - state.moves, MOVES_A_CALL)
+        else:
+            due = max(state.generation_end - state.moves, 1)
+            moves = min(annealing.moves_left, due, MOVES_A_CALL)
             if task.formulas:
                 made = anneal_within(solver, task, annealing, moves, rng)
             else:
@@ -100,7 +98,11 @@ class Sisr(Algorithm[SisrState]):
         else:
             state.annealing, state.latest = None, task.empty_population()
             self.adopt(state, task, rng, scored)
-        return state.moves >= state.generation_end
+        if state.moves < state.generation_end:
+            return False
+        assert self.moves is not None
+        state.generation_end = state.moves + self.moves
+        return True
 
     def adopt(self, state: SisrState, task: Task, rng: Rng, immigrants: Population) -> None:
         """Keep the best whose costs differ, since equal ones are nearly always one plan."""

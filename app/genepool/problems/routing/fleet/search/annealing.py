@@ -34,8 +34,9 @@ def complete(plan: Plan, stops: Indices, row: Genes, moves: int, rng: Rng) -> in
     terms.moves, terms.fixed_cost_share, terms.prize_factor = 0, 1.0, 1e6
     while done < len(stops) and terms.moves < moves:
         if plan.nodes[stops[done]].route == NONE:
-            # A wide search for each of thousands of stops would take seconds.
-            for scope in range(NEARBY if terms.stops > 1000 else EVERYWHERE, EVERYWHERE + 1):
+            # A wide search for every stop could take seconds.
+            is_slow = terms.stops > 1000 or terms.detailed
+            for scope in range(NEARBY if is_slow else EVERYWHERE, EVERYWHERE + 1):
                 if insert(plan, stops[done], scope, rng):
                     break
             settle(plan, done >= 0)

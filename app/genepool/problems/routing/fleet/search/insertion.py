@@ -31,6 +31,8 @@ from genepool.problems.routing.fleet.search.segments import (
 from genepool.problems.routing.fleet.search.slots import list_slots
 
 _BLINK_CHANCE = 0.01
+_MOST_TRIAL_MOVES = 10_000
+"""For one insertion. Where few slots fit, trying them all in full would take too long."""
 
 Choice = tuple[float, int, int, int]
 """What an insertion adds to the value, its slot, the slot of a shipment's delivery, and a reload:
@@ -46,13 +48,14 @@ def insert(plan: Plan, stop: int, scope: int, rng: Rng) -> bool:
     best = worth, NONE, NONE, 0
     count = list_slots(plan, stop, scope)
     terms.moves += 10 + count
+    terms.deadline = terms.moves + _MOST_TRIAL_MOVES
     for index in range(count):
         slot = plan.slots[index]
         before = nodes[slot]
         route = plan.routes[before.route]
         if route.quoted_for != terms.insertions:
             _quote(plan, route, stop)
-        if route.quote >= best[0]:
+        if route.quote >= best[0] or (terms.detailed and _is_overdue(route, terms)):
             continue
         after = nodes[before.next]
         if terms.symmetric:  # then both legs are in one row of the matrix
@@ -93,6 +96,12 @@ def cost_of_absence(nodes: Records, terms: Record, stop: int) -> float:
     if node.required:
         return terms.missing_cost * (1 if node.mate == NONE else 2)
     return node.prize + (0.0 if node.mate == NONE else nodes[node.mate].prize)
+
+
+@inner_inline_kernel
+def _is_overdue(route: Record, terms: Record) -> bool:
+    """A spare vehicle is always tried, and a long route a few times."""
+    return route.size > 0 and terms.moves > terms.deadline + 10 * route.size
 
 
 @inner_inline_kernel
@@ -160,7 +169,7 @@ def _try_shipment(plan: Plan, pickup: int, slot: int, best: Choice) -> Choice:
     distance = route.distance + nodes[slot].leg + nodes[pickup].leg - old_leg
     reached = join(head(nodes[slot]), nodes[slot].travel * route.pace, visit(nodes[pickup]))
     at, place = pickup, nodes[delivery].place
-    while at != route.end:
+    while at != route.end and not _is_overdue(route, terms):
         node, after = nodes[at], nodes[nodes[at].next]
         there, travel_there = leg(network, terms, node.place, place)
         onward, travel_onward = leg(network, terms, place, after.place)

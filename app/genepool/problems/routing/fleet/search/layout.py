@@ -85,7 +85,7 @@ TERMS = np.dtype(
         *_fields(float, "tolerance weight", 3),
         *_fields(float, "balance_weight balance_factor balance_unit"),
         *_fields(float, "fixed_cost_share prize_factor"),  # the noise in one repair
-        *_fields(np.int64, "moves seed insertions queued touched missing"),
+        *_fields(np.int64, "moves deadline seed insertions queued touched missing"),
         *_fields(np.int64, "broken", 3),  # how many routes have each kind of violation
         *_fields(float, "cost forgone"),  # of the routes, and the prizes of the stops left out
         *_fields(float, "missing_cost"),  # for a required stop, more than any plan costs

@@ -130,7 +130,7 @@ def follow(
     warp = duration = lateness = 0.0
     if terms.timed:
         warp, duration, lateness = follow_times(nodes, route, terms, windows)
-    terms.moves += 2 + size
+    terms.moves += 2 + size * terms.measures // 2
     return (size, distance, duration, warp, overload), lateness
 
 

@@ -48,6 +48,7 @@ def follow_times(nodes: Records, route: Record, terms: Record, windows: Floats) 
     for _ in range(2 * _DEPARTURES):
         tried = departure, eager
         times, next_departure = _follow(nodes, route, terms, windows, tried)
+        terms.moves += route.size + 2
         if _rank(route, times) < _rank(route, best):
             best, best_choice = times, tried
         if route.breaks and not eager and (times[0] or times[2] or terms.duration_counts):
