@@ -18,7 +18,7 @@ from genepool.client.transport import Transport
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 _LARGEST_BATCH = 1000
-_FORMATS = {".tsp": "tsplib", ".atsp": "tsplib"}
+_FORMATS = {".tsp": "tsplib", ".atsp": "tsplib", ".vrp": "vrplib"}
 
 
 class Options(TypedDict, total=False):
@@ -101,10 +101,10 @@ class Client:
     def upload(
         self,
         file: str | os.PathLike[str] | bytes,
-        format: Literal["table", "tsplib"] | None = None,
+        format: Literal["table", "tsplib", "vrplib"] | None = None,
         **options: str | int,
     ) -> Upload:
-        """Upload a file, by its path or content. It is a table unless it ends in .tsp or .atsp."""
+        """Upload a file, by path or content. It is a table unless named .tsp, .atsp or .vrp."""
         content = file if isinstance(file, bytes) else Path(file).read_bytes()
         query = {"format": format or format_of(file)} | options
         return self._transport.call(Upload, "POST", "/v1/datasets", content, query=query)

@@ -44,7 +44,6 @@ def build_task(
         stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
     formulas, project = _compile(job.constraints, encoding, instance, data)
     task = Task(encoding, signs, stop, instance, formulas, project)
-    task.warnings.extend([*(instance.warnings() if instance else []), *notes])
     if isinstance(box := job.fitness, BlackBox):
         batch_size = box.batch_size if isinstance(box, Http) else 1
         concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
@@ -56,6 +55,8 @@ def build_task(
             tolerance=box.tolerance,
         )
     _add_candidates(job, task, known)
+    # Only now, since an instance may pass over part of a given candidate.
+    task.warnings[:0] = [*(instance.warnings() if instance else []), *notes]
     return task
 
 

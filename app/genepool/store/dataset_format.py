@@ -12,6 +12,7 @@ import zstandard
 from genepool.data.compression import compress, decompress
 from genepool.data.dataset import Dataset
 from genepool.data.readers.tsplib import TsplibInstance
+from genepool.data.readers.vrplib import VrplibInstance
 from genepool.data.table import Table
 from genepool.engine.arrays import Genes
 from genepool.engine.core.packing import LazyArray, UnreadableStateError, pack_in_pieces, unpack
@@ -25,6 +26,7 @@ PLAIN_FORMAT = 1
 _KINDS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "Table": (Table, ("names", "values", "written", "row_numbers", "notes")),
     "TsplibInstance": (TsplibInstance, ("name", "weight_type", "table", "display")),
+    "VrplibInstance": (VrplibInstance, ("name", "kind", "nodes", "vehicles", "fields")),
 }
 
 

@@ -1,7 +1,7 @@
 """Uploaded files."""
 
 import asyncio
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
@@ -9,8 +9,8 @@ from pydantic import Field
 from genepool.answers import Upload
 from genepool.api.bodies import json_answer, read_body
 from genepool.api.caller import Caller
-from genepool.data.readers.table import TableOptions, read_table
-from genepool.data.readers.tsplib import read_tsplib
+from genepool.data.readers.formats import Format, read_file
+from genepool.data.readers.table import TableOptions
 from genepool.jobs.service import NotFoundError
 from genepool.store import datasets
 
@@ -20,7 +20,7 @@ _RAW_FILE = {"application/octet-stream": {"schema": {"type": "string", "format":
 
 
 class UploadOptions(TableOptions):
-    format: Literal["table", "tsplib"] = Field(description="A table is a CSV, TSV or xlsx file.")
+    format: Format = Field(description="A table is a CSV, TSV or xlsx file.")
 
 
 @router.post(
@@ -36,9 +36,7 @@ async def upload_dataset(
     content = await read_body(request, caller.service.settings.max_dataset_bytes)
 
     def save() -> Response:
-        dataset = (
-            read_table(content, options) if options.format == "table" else read_tsplib(content)
-        )
+        dataset = read_file(content, options.format, options)
         name = datasets.save_dataset(
             caller.service.database, caller.project, options.format, dataset
         )

@@ -12,9 +12,11 @@ const MOST_COLUMNS = 30;
 const INLINE_DATA = ["columns", "coordinates", "matrix", "times", "labels"];
 const uploads = new Map();
 
+const FORMATS = new Map(Object.entries({ tsp: "tsplib", atsp: "tsplib", vrp: "vrplib" }));
+
 /** Return the dataset's id. `options` say how to read a table. */
 export async function upload(file, options = {}) {
-  const format = /\.a?tsp$/i.test(file.name) ? "tsplib" : "table";
+  const format = FORMATS.get(file.name.split(".").at(-1).toLowerCase()) ?? "table";
   const query = new URLSearchParams({ format, ...options });
   const response = await request(`/v1/datasets?${query}`, { method: "POST", body: file });
   const { id } = await response.json();
@@ -25,7 +27,7 @@ export async function upload(file, options = {}) {
 export function datasetField(form, path) {
   const id = valueAt(form.draft, path);
   const input = h("input", { type: "file" });
-  const hint = "A table (CSV, TSV or xlsx), or for a tour, a TSPLIB file.";
+  const hint = "A table (CSV, TSV or xlsx), or for routes, a TSPLIB or VRPLIB file.";
   const field = labelled(path, input, hint, "Data file");
   const [preview, reading] = [h("div", { class: "stack preview" }), h("div", { class: "stack" })];
   const fail = (error) => fill(preview, notice("error", error.message));
@@ -70,10 +72,10 @@ export function datasetField(form, path) {
   return field;
 }
 
-function describe({ id, cities, rows, columns, preview, notes = [] }, remove) {
+function describe({ id, cities, stops, rows, columns, preview, notes = [] }, remove) {
   const size = columns
     ? `${counted(rows, "row")}, ${counted(columns.length, "column")}`
-    : counted(cities, "place");
+    : counted(cities ?? stops, "place");
   const firstRows = table();
   if (columns) {
     const first = (cells) => cells.slice(0, MOST_COLUMNS);
