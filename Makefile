@@ -17,7 +17,13 @@ $(BIN)/uv:
 serve: install
 	$(BIN)/genepool serve $(ARGS)
 
-test: install
+# The TypeScript generator that a test runs. Without npm that test is skipped, except in CI.
+NODE_MODULES := $(if $(shell command -v npm),tests/generated/node_modules)
+tests/generated/node_modules: tests/generated/package-lock.json
+	npm ci --prefix tests/generated --ignore-scripts --no-audit --no-fund
+	touch $@
+
+test: install $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: test lint

@@ -5,6 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,9 @@ from genepool.engine.core.task import Outcome
 from genepool.engine.runs.black_box import BlackBoxRun
 from genepool.engine.runs.history import as_records
 from genepool.engine.runs.islands import Island, complete_exchange
+from genepool.engine.surrogates.importance.total_effects import Effects
 from genepool.spec.definition import Job
+from genepool.spec.importance import measure_importance
 from genepool.spec.resolution import resolve
 from genepool.spec.results import describe_result
 from genepool.spec.runs import open_island
@@ -91,6 +94,9 @@ class MemoryLedger:
     def results(self) -> Iterator[tuple[int, bytes, Outcome]]:
         return ((number, *self._results[number]) for number in sorted(self._results))
 
+    def page(self, after: int, limit: int) -> Iterator[tuple[int, bytes, Outcome]]:
+        return islice((row for row in self.results() if row[0] > after), limit)
+
 
 class LocalRun:
     """One of a job's runs, with what a worker and the database would keep for it."""
@@ -144,6 +150,10 @@ class LocalRun:
         return (
             [next(iter(self.ledger.waiting))] if self.task.asynchronous else [*self.ledger.waiting]
         )
+
+    def importance(self) -> list[Effects]:
+        run = self.island.run
+        return measure_importance(run, self.ledger.page) if isinstance(run, BlackBoxRun) else []
 
     def finish(self) -> Progress:
         return take_progress(self.island, may_end=True)
@@ -212,7 +222,10 @@ class LocalJob:
         assert end is not None
         if end.error:
             raise GenepoolError(end.error)
-        bests = [RunBest(each.best, each.tally.violation or 0.0) for each in finished]
+        bests = [
+            RunBest(progress.best, progress.tally.violation or 0.0, run.importance())
+            for run, progress in zip(self.runs, finished, strict=True)
+        ]
         described = describe_result(self.spec, self.datasets, tallies, dict(enumerate(bests)))
         result = Optimized(
             **orjson.loads(orjson.dumps(described, option=orjson.OPT_SERIALIZE_NUMPY)),

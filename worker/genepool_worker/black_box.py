@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -18,6 +19,7 @@ from genepool_worker.evaluators.breaker import THRESHOLD
 from genepool_worker.evaluators.evaluator import Evaluator
 from genepool_worker.evaluators.external import ExternalEvaluator
 from genepool_worker.evaluators.http import HttpEvaluator
+from genepool_worker.importance import Importance
 from genepool_worker.runner import Runner
 from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
@@ -39,6 +41,7 @@ class Session:
     def __init__(self, runner: Runner, evaluator: Evaluator) -> None:
         self.runner, self.evaluator = runner, evaluator
         self.worker, self.lease = runner.worker, runner.lease
+        self._importance = Importance(self.worker, self.lease)
         self._saved_at = 0.0
         self._has_unsaved_work = False
         self._is_closing = False
@@ -95,7 +98,9 @@ class Session:
         is_due = self._has_unsaved_work and is_stale and not (self._is_over and self._is_closing)
         if not (run.has_issued() or is_due):
             return {}, set()
-        work = runner.take_slice(may_end=False)
+        work = replace(
+            runner.take_slice(may_end=False), importance=self._importance.now_and_then(run)
+        )
         copies = self.worker.write(self._commit, work)
         self._saved_at, self._has_unsaved_work = time.monotonic(), False
         return work.issued, copies
@@ -106,7 +111,8 @@ class Session:
         if self.lease.is_live:
             self.runner.advance(_STEP_SECONDS)
         work = self.runner.take_slice(may_end=self.run.is_waiting)
-        self.worker.write(self._commit_and_release, work)
+        importance = self._importance.on_leaving(self.run, has_ended=bool(work.tally.stop_reason))
+        self.worker.write(self._commit_and_release, replace(work, importance=importance))
 
     def _stored_outcomes(self) -> dict[int, Outcome]:
         return self.worker.read(ledger.finished, self.lease.run, self.run.awaited())

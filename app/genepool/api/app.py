@@ -2,16 +2,14 @@
 
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.openapi.utils import get_openapi
 
-from genepool.answers import Problem
 from genepool.api import errors
 from genepool.api.access import AccessMiddleware
 from genepool.api.metrics import MetricsMiddleware, new_registry
+from genepool.api.openapi import document
 from genepool.api.pages import add_pages
 from genepool.api.routes import corrections, datasets, events, exchange, jobs, records
 from genepool.api.routes import service as service_routes
@@ -27,7 +25,6 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         separate_input_output_schemas=False,
-        generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.watcher = service, Watcher(service.database)
     app.state.metrics = new_registry(service.database)
@@ -46,31 +43,5 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
             expose_headers=["ETag", "Location", "Retry-After"],
         )
     app.add_middleware(MetricsMiddleware, registry=app.state.metrics)
-    app.openapi = cache(lambda: _document(app))  # type: ignore[method-assign]
+    app.openapi = cache(lambda: document(app))  # type: ignore[method-assign]
     return app
-
-
-def _document(app: FastAPI) -> dict[str, Any]:
-    """Return FastAPI's OpenAPI document, with this service's own errors and keys."""
-    document = get_openapi(
-        title=app.title,
-        summary=app.summary,
-        version=app.version,
-        routes=app.routes,
-        separate_input_output_schemas=False,
-    )
-    schemas = document["components"]["schemas"]
-    del schemas["HTTPValidationError"], schemas["ValidationError"]
-    problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
-    schemas |= problem.pop("$defs") | {"Problem": problem}
-    content = {errors.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for operations in document["paths"].values():
-        for operation in operations.values():
-            operation["responses"].pop("422", None)
-            operation["responses"] |= {
-                "4XX": {"description": "The request was refused", "content": content},
-                "503": {"description": "The database or the broker is down", "content": content},
-            }
-    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"key": []}, {}]
-    return document

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from fastapi import Response
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
 from genepool.api.bodies import to_json
@@ -12,6 +12,11 @@ from genepool.engine.core.instance import Rows
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel reads UTF-8 as the machine's own code page."""
+
+# The document shows only JSON as the answer, or generated clients would type it as perhaps text.
+Format = Annotated[
+    Literal["json", "csv"], Query(description="With `csv`, the answer is a `text/csv` table.")
+]
 
 _SIGNS = r"=+\-@\uff1d\uff0b\uff0d\uff20"
 # A cell can begin after any separator. After a comma or a space, a minus is just a number's.

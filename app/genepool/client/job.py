@@ -2,6 +2,7 @@
 
 import math
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from urllib.parse import quote
 
 from genepool.answers import (
     ACTIVE,
+    Added,
     Asked,
     Evaluation,
     Generation,
@@ -149,6 +151,11 @@ class Job:
     def tell(self, results: Iterable[Mapping[str, Any]]) -> Told:
         """Store results such as `{"id": ..., "fitness": 1.5}`. Look at the answer's `rejected`."""
         return self._transport.call(Told, "POST", f"{self._path}/tell", {"results": list(results)})
+
+    def add(self, results: Iterable[Mapping[str, Any]]) -> Added:
+        """Store results that the search did not ask for, such as `{"x": ..., "fitness": 1.5}`."""
+        body, key = {"results": list(results)}, {"Idempotency-Key": str(uuid.uuid4())}
+        return self._transport.call(Added, "POST", f"{self._path}/evaluations", body, headers=key)
 
     def drive(
         self,

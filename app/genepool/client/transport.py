@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from contextlib import contextmanager
 from numbers import Number
 from typing import Any, TypeVar
@@ -140,6 +140,6 @@ def _plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, range | Iterator | MappingView):
+    if isinstance(value, range | Iterator | KeysView | ValuesView):
         return list(value)
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON")

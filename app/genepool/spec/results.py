@@ -9,6 +9,7 @@ import orjson
 
 from genepool.data.dataset import Datasets
 from genepool.spec.definition import Job
+from genepool.spec.importance import report_importance
 from genepool.spec.solutions import RunBest, Solution, best_of
 from genepool.spec.summary import Tally
 from genepool.spec.tasks import load_problem
@@ -25,6 +26,7 @@ def describe_result(
     leading = {position: best.solutions[0] for position, best in bests.items() if best.solutions}
     winners = best_of(goal, bests.values())
     best = winners[0] if single and winners else None
+    importance = report_importance([each.importance for each in bests.values()])
     return {
         "best": best,
         "front": None if single else winners,
@@ -39,7 +41,7 @@ def describe_result(
             for position, run in enumerate(runs)
         ],
         "agreement": _agreement(spec, best, solutions) if best and len(runs) > 1 else None,
-        "report": best and _report(spec, datasets, best),
+        "report": importance or (best and _report(spec, datasets, best)),
     }
 
 

@@ -9,6 +9,7 @@ from genepool.answers import Score
 from genepool.engine.core.best import best_members
 from genepool.engine.core.instance import Goal
 from genepool.engine.core.population import COST, ID, VIOLATION, Population
+from genepool.engine.surrogates.importance.total_effects import Effects
 
 Solution = dict[str, Any]
 
@@ -18,6 +19,8 @@ class RunBest(NamedTuple):
     """A run's best candidate, or its front."""
     violation: float
     """What the engine found for them."""
+    importance: Sequence[Effects] = ()
+    """A black box's, by objective."""
 
 
 def best_of(goal: Goal, runs: Iterable[RunBest]) -> list[Solution]:

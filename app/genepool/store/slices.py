@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy import Connection, Row, bindparam, select
 
 from genepool.engine.arrays import Floats
+from genepool.engine.surrogates.importance.total_effects import Effects
 from genepool.spec.solutions import RunBest, Solution, best_of
 from genepool.spec.summary import Tally, ending, eta, summarize
 from genepool.store import history, leases, ledger, migrants
@@ -23,7 +24,7 @@ _OF_RUN = checkpoints.c.run == bindparam("of_run")
 _STATE = select(checkpoints.c.state).where(_OF_RUN)
 _OVERWRITE = checkpoints.update().where(_OF_RUN)
 _BESTS = (
-    select(runs.c.position, runs.c.violation, checkpoints.c.best)
+    select(runs.c.position, runs.c.violation, checkpoints.c.best, checkpoints.c.importance)
     .join_from(runs, checkpoints)
     .where(runs.c.job == bindparam("job"))
     .order_by(runs.c.position)
@@ -41,6 +42,8 @@ class Slice:
     emigrants: bytes | None = None
     warnings: Sequence[str] = ()
     revision: int = 0
+    importance: list[Effects] | None = None
+    """None keeps what is stored."""
 
 
 def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> None:
@@ -48,6 +51,8 @@ def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> No
     history.append(connection, lease.run, work.columns, work.blocks)
     ledger.issue(connection, lease.run, work.issued)
     checkpoint = {"state": work.state, "best": orjson.dumps(work.best).decode()}
+    if work.importance is not None:
+        checkpoint["importance"] = orjson.dumps(work.importance).decode()
     if not connection.execute(_OVERWRITE, checkpoint | {"of_run": lease.run}).rowcount:
         connection.execute(checkpoints.insert(), checkpoint | {"run": lease.run})
     columns = vars(work.tally) | {"revision": work.revision}
@@ -78,7 +83,14 @@ def load_checkpoint(connection: Connection, run: int) -> bytes | None:
 def load_bests(connection: Connection, job: int) -> dict[int, RunBest]:
     """Return each run's best candidates, by the run's position."""
     rows = connection.execute(_BESTS, {"job": job})
-    return {row.position: RunBest(orjson.loads(row.best), row.violation or 0.0) for row in rows}
+    return {
+        row.position: RunBest(
+            orjson.loads(row.best),
+            row.violation or 0.0,
+            [Effects(**each) for each in orjson.loads(row.importance or "[]")],
+        )
+        for row in rows
+    }
 
 
 def _update_status(connection: Connection, job: JobRow, warnings: Sequence[str]) -> None:

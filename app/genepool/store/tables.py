@@ -143,6 +143,7 @@ checkpoints = Table(
     metadata,
     _owner("run", "runs.id", primary_key=True),
     _required("best", Text),
+    Column("importance", Text),
     _required("state", LargeBinary),
 )
 

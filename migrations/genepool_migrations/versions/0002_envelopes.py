@@ -34,6 +34,7 @@ def upgrade() -> None:
     for table, name in ("jobs", "revision"), ("jobs", "space_revision"), ("runs", "revision"):
         zero = sa.text("0")
         op.add_column(table, sa.Column(name, sa.BigInteger(), server_default=zero, nullable=False))
+    op.add_column("checkpoints", sa.Column("importance", sa.Text()))
     op.add_column("runs", sa.Column("budget", sa.BigInteger()))
     if op.get_bind().dialect.name == "sqlite":
         op.create_index("jobs_by_change", "jobs", ["updated_at"])

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Query, Response
@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Response
 from genepool.answers import Evaluation, EvaluationStatus, Generation, Member, Page, Result
 from genepool.api.bodies import json_answer, to_json
 from genepool.api.caller import Caller
-from genepool.api.spreadsheet import BYTE_ORDER_MARK, csv_file, csv_lines, table_file
+from genepool.api.spreadsheet import BYTE_ORDER_MARK, Format, csv_file, csv_lines, table_file
 from genepool.engine.encodings.mixed import Mixed
 from genepool.jobs import records
 from genepool.spec.columns import Path, fitness_paths, heading, list_paths, pick, variable_paths
@@ -28,14 +28,9 @@ After = Annotated[int, Query(ge=-1, le=2**53, description="The `next` of the pag
 Limit = Annotated[
     int | None, Query(ge=1, le=MAX_PAGE, description="By default 1,000, and for CSV everything.")
 ]
-Format = Literal["json", "csv"]
-
-_ALSO_CSV: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"text/csv": {"schema": {"type": "string"}}}}
-}
 
 
-@router.get("/result", response_model=Result, responses=_ALSO_CSV)
+@router.get("/result", response_model=Result)
 async def get_result(caller: Caller, id: str, format: Format = "json") -> Response:
     """Return the best so far, while the job runs and after it has ended in any way.
 
@@ -49,7 +44,7 @@ async def get_result(caller: Caller, id: str, format: Format = "json") -> Respon
     return await asyncio.to_thread(lambda: json_answer(records.result(caller.service, job)))
 
 
-@router.get("/history", response_model=Page[Generation], responses=_ALSO_CSV)
+@router.get("/history", response_model=Page[Generation])
 def get_history(
     caller: Caller,
     id: str,
@@ -80,7 +75,7 @@ def get_history(
     return csv_file(f"{job.id}-history", _lines(first, rest, [(field,) for field in fields]))
 
 
-@router.get("/evaluations", response_model=Page[Evaluation], responses=_ALSO_CSV)
+@router.get("/evaluations", response_model=Page[Evaluation])
 def get_evaluations(
     caller: Caller,
     id: str,
