@@ -49,7 +49,7 @@ class Search(ABC, Generic[SearchState]):
     streams: ClassVar[bool] = False
     """Whether it can also be asked for `count` candidates at any time, and told any of those
     outstanding, in any order. Ids count the rows asked for, from 0. It may give fewer than
-    `count` only while some are outstanding."""
+    `count`, but if it gives none while some are outstanding, the run waits for a result."""
 
     models_constraints: ClassVar[bool] = False
     """Whether the members given to `tell` and `adopt` come with their `constraints`."""

@@ -73,3 +73,19 @@ def test_the_effort_falls_as_the_budget_grows():
     small, large = (Effort.of(task_of(budget), 1, 100) for budget in (100, 10_000))
     assert small.generations >= 8 and large.generations == 0
     assert small.rows > large.rows and small.fit_steps > large.fit_steps
+
+
+def test_earlier_failures_keep_the_first_candidates_from_failing():
+    variables = {"size": {"type": "real", "low": 0, "high": 1}, "kind": TUNED["kind"]}
+
+    def loss(x):
+        return None if x["size"] > 0.6 else -x["size"] - len(x["kind"]) / 100
+
+    earlier = [
+        {"size": step / 10, "kind": kind} for step in range(11) for kind in TUNED["kind"]["choices"]
+    ]
+    job = job_of({"type": "mixed", "variables": variables}, 3)
+    calls = optimize(
+        job | {"evaluated": [{"x": x, "fitness": loss(x)} for x in earlier]}, loss
+    ).calls
+    assert 0.5 < calls[0]["size"] < 0.7

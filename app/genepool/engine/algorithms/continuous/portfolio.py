@@ -112,7 +112,7 @@ class Portfolio(CmaRestarts):
             return descent(state, task, rng)
         # CMA-ES is slow on integers.
         if has_integers and self.surrogate and n <= 15:
-            solver = SurrogateSolver.start(task, state.archive)
+            solver = SurrogateSolver.start(task, state.take_training_set())
             return SearchStage("genetic", solver, limit=20 + 10 * n, adopts_late=True)
         return descent(state, task, rng) if can_descend else None
 
@@ -170,7 +170,8 @@ class Portfolio(CmaRestarts):
     def _begin(self, method: str, state: StagedState, task: Task, rng: Rng) -> SearchStage:
         n, spent = task.genome.length, sum(state.spent)
         if method == "genetic":
-            known = task.empty_population() if state.count_stages(method) else state.archive
+            is_restart = state.count_stages(method)
+            known = task.empty_population() if is_restart else state.take_training_set()
             if self._is_modelling(state):
                 return SearchStage(method, SurrogateSolver.start(task, known), 100 + 10 * n)
             return SearchStage(method, GeneticSolver.start(task, known), max(spent // 4, 200 * n))

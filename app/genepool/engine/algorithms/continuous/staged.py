@@ -10,9 +10,12 @@ from pydantic import Field
 
 from genepool.engine.algorithms.continuous.sampling import RandomSampling
 from genepool.engine.algorithms.continuous.solver import Solver
+from genepool.engine.algorithms.surrogate_assisted.pareto import can_model
+from genepool.engine.algorithms.surrogate_assisted.training_set import best_first, most_informative
 from genepool.engine.arrays import Genes, Rng
 from genepool.engine.core.algorithm import MAX_POPULATION, Algorithm
 from genepool.engine.core.best import challenge, no_incumbent
+from genepool.engine.core.duplicates import novel_rows
 from genepool.engine.core.population import ID, Population
 from genepool.engine.core.state import State
 from genepool.engine.core.task import Task
@@ -23,6 +26,7 @@ GIVEN = "given"
 
 UNLIMITED = 2**62
 _MAX_ARCHIVED = 100
+_MAX_GIVEN = 200
 _MAX_KEPT_GENES = 10_000
 
 
@@ -61,6 +65,14 @@ class StagedState(State):
     """The method that a schedule is rewarding for that."""
     last_centre: Genes | None = None
     """Under noise, where the latest stage that has ended put the optimum."""
+    given: Population | None = None
+    """A black box's known results, bad and failed ones too, until a global model takes them."""
+
+    def take_training_set(self) -> Population:
+        given, self.given = self.given, None
+        if given is None:
+            return self.archive
+        return given.join(self.archive.take(novel_rows(given.genes, self.archive.genes)))
 
     def count_stages(self, method: str) -> int:
         return self.stages[self.methods.index(method)] if method in self.methods else 0
@@ -118,6 +130,8 @@ class Staged(Algorithm[StagedState]):
         return True
 
     def adopt(self, state: StagedState, task: Task, rng: Rng, immigrants: Population) -> None:
+        if not state.asked and can_model(task):
+            state.given = most_informative(best_first(immigrants), _MAX_GIVEN)
         immigrants = immigrants.fittest(_MAX_ARCHIVED)
         if challenge(immigrants.genes, immigrants.scores, state.best.genes, state.best.scores):
             state.incumbent_method = GIVEN

@@ -65,7 +65,7 @@ class ParetoAlgorithm(Breeding[ParetoState]):
     or else one beyond the first population's worst, which the history then shows."""
     surrogate: bool = False
     """Whether models of a black box choose its first 400 candidates. It needs up to 100 `real`,
-    `integer` or `mixed` variables. `auto` sets it for budgets of up to 2,000."""
+    `integer` or `mixed` variables. `auto` sets it unless the budget is above 2,000."""
 
     @abstractmethod
     def bind_survivors(self, objectives: int) -> Survivors: ...
