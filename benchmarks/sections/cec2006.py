@@ -1,0 +1,61 @@
+"""The constrained problems of CEC 2006 as black boxes, beside restarted SLSQP."""
+
+from functools import partial
+
+import numpy as np
+import pygmo
+
+from benchmarks.bench import Bench, Section, Table
+from benchmarks.constrained import Design, Reply, Solver, gaps, run_genepool, run_scipy
+
+ENOUGH = 1e-4
+SEED = 101
+SMALL, LARGE = 500, 10_000
+
+METHOD = """
+The 24 problems of Liang and others' CEC 2006 suite, from `pygmo`, with 2 to 24 variables and up to
+38 constraints and equalities that only the black box knows. One is solved when a feasible point is
+within 1e-4 of the best known cost. None is known for g20. There is one run of each, so other seeds
+move a count by one or two. The search was developed on these problems, with other seeds. Its first
+candidate is the middle of the box, which happens to solve g12.
+
+Genepool runs `external` jobs with default settings. SLSQP restarts from random points in the unit
+box, and its differences count as evaluations. Budgets of 10,000 are run {large}.
+"""
+
+OURS, PEER = "Genepool `auto`", "SLSQP"
+SOLVERS: dict[str, Solver] = {
+    OURS: partial(run_genepool, 1),
+    "Genepool `auto`, concurrency 4": partial(run_genepool, 4),
+    "Genepool `auto`, concurrency 8": partial(run_genepool, 8),
+    PEER: partial(run_scipy, "SLSQP", {"maxiter": 200, "ftol": 1e-9}),
+}
+
+
+def design_of(number: int) -> Design:
+    definition = pygmo.cec2006(number)
+    problem = pygmo.problem(definition)
+    end = 1 + problem.get_nec()
+
+    def function(x: np.ndarray) -> Reply:
+        values = problem.fitness(x).tolist()
+        return values[0], values[end:], values[1:end]
+
+    low, high = (bound.tolist() for bound in problem.get_bounds())
+    return Design(function, low, high, problem.fitness(definition.best_known())[0])
+
+
+def unsolved(solver: Solver, budget: int, numbers: range) -> list[str]:
+    ends = {each: gaps(solver, design_of(each), budget, SEED, ENOUGH)[-1] for each in numbers}
+    return [f"g{number:02}" for number, gap in ends.items() if gap > ENOUGH]
+
+
+def measure(bench: Bench) -> Section:
+    cases = [(name, SMALL) for name in SOLVERS]
+    cases += [(OURS, LARGE), (PEER, LARGE)] if bench.thorough else []
+    table = Table(["Solver", "Evaluations", "Solved", "Not solved"], [])
+    for name, budget in cases:
+        left = unsolved(SOLVERS[name], budget, range(1, 25))
+        table.rows.append([name, budget, 24 - len(left), " ".join(left)])
+    method = METHOD.format(large="too" if bench.thorough else "only with `--thorough`")
+    return Section("Constrained black boxes", method, [table])
