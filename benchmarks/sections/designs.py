@@ -33,8 +33,9 @@ Optuna of {few}. The search was developed on other designs.
 
 Genepool runs `external` jobs with default settings. At concurrency 4 or 8 each result comes back
 three or seven candidates late. SciPy's solvers restart from random points in the unit box, with
-stepped variables rounded for them, and SLSQP's differences have a step of 1e-3. Optuna's GP sampler
-is run only where `torch` is installed. The second table has each design at 50 evaluations.
+stepped variables rounded for them, and SLSQP's differences have a step of 1e-3. A point that is
+outside a constraint by any amount does not count, which costs them most. Optuna's GP sampler is run
+only where `torch` is installed. The second table has each design at 50 evaluations.
 """
 
 SOLVERS: dict[str, Solver] = {

@@ -12,7 +12,7 @@ from genepool.engine.jit.rng import draw_units
 
 LOCAL = "local"
 
-_MOST_VARIABLES = 30
+_MOST_VARIABLES, _MOST_CONSTRAINTS = 30, 300
 _MOST_SLOTS, _MOST_RESULTS = 16, 2500
 """Past these, CMA-ES does as well with less thought, unless the black box has constraints."""
 _RADIUS, _CONSTRAINED_RADIUS = 0.2, 0.5
@@ -28,6 +28,7 @@ def suits_trust_region(state: StagedState, task: Task) -> bool:
     variables = np.count_nonzero(~choice_loci(task))
     is_small = task.concurrency <= _MOST_SLOTS and state.count_spent(LOCAL) < _MOST_RESULTS
     fits = task.is_black_box and not task.noisy and 0 < variables <= _MOST_VARIABLES
+    fits &= state.archive.reported().excess(0.0).shape[1] <= _MOST_CONSTRAINTS
     return bool(fits and (is_small or is_constrained(state)))
 
 

@@ -18,6 +18,10 @@ Functions = Callable[[Floats], tuple[Floats, Floats]]
 _PRICE = 1e3
 _ELASTIC_UNIT = _PRICE**-0.5
 """Splits the price between the objective and the constraints, which keeps both well scaled."""
+_MOST_ELASTIC = 16
+"""More broken constraints share these variables, since each one slows the solver."""
+_MOST_BRANCHINGS = 4
+"""Further whole variables are rounded together."""
 
 
 class Solution(NamedTuple):
@@ -41,19 +45,27 @@ class Subproblem:
         """Relax the whole variables, and then fix one after another on its better side."""
         span, whole = self.region.span, self.region.space.whole
         solution = self.solve(np.zeros(len(low)), low, high)
-        for _ in range(np.count_nonzero(whole)):
+        for branchings in range(_MOST_BRANCHINGS + 1):
             moves = solution.step * span
             fractions = abs(moves - np.rint(moves)) * whole
             if fractions.max() < 1e-6:
                 break
+            if branchings == _MOST_BRANCHINGS:
+                return self.solve(solution.step, *self._fixed(solution.step, low, high))
             axis, branches = fractions.argmax(), []
             for move in np.floor(moves[axis]), np.ceil(moves[axis]):
                 low, high = solution.low.copy(), solution.high.copy()
                 low[axis] = high[axis] = move / span[axis]
                 branches.append(self.solve(solution.step, low, high))
             solution = min(branches, key=lambda branch: branch.merit)
-        fixed = np.rint(solution.step * span) / span
-        return solution._replace(low=np.where(whole, fixed, low), high=np.where(whole, fixed, high))
+        low, high = self._fixed(solution.step, low, high)
+        return solution._replace(low=low, high=high)
+
+    def _fixed(self, step: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Return bounds that hold each whole variable at its nearest value."""
+        span, whole = self.region.span, self.region.space.whole
+        nearest = np.rint(step * span) / span
+        return np.where(whole, nearest, low), np.where(whole, nearest, high)
 
     def solve(
         self, start: Floats, low: Floats, high: Floats, margins: Floats | float = 0.0
@@ -94,13 +106,15 @@ class _Program:
         self._problem, self._margins, self._latest = problem, margins, b""
         axes, self._is_real = problem.region.axes, ~problem.region.space.whole
         excess = (problem.functions(start)[0][1:] + margins) / problem.scales[1:]
-        self._broken = broken = np.flatnonzero(excess > 0)
-        self.start = np.append(np.linalg.solve(axes, start), excess[broken] / _ELASTIC_UNIT)
+        broken = np.flatnonzero(excess > 0)
+        groups = np.arange(len(broken)) % _MOST_ELASTIC
+        totals = np.bincount(groups, excess[broken])
+        self.start = np.append(np.linalg.solve(axes, start), totals / _ELASTIC_UNIT)
         is_upright, reach = np.count_nonzero(axes, axis=1) == 1, np.linalg.norm(axes, axis=1)
         limit = np.where(self._is_real, 1.0, np.inf)
         lowest = np.where(is_upright, np.maximum(low / reach, -limit), -1.0)
         highest = np.where(is_upright, np.minimum(high / reach, limit), 1.0)
-        self.bounds = [*zip(lowest, highest, strict=True), *[(0, np.inf)] * len(broken)]
+        self.bounds = [*zip(lowest, highest, strict=True), *[(0, np.inf)] * len(totals)]
         room = np.append(high / reach, -low / reach)
         is_near = np.tile(~is_upright, 2) & (room < 1)
         normals = axes / reach[:, None]
@@ -109,7 +123,7 @@ class _Program:
         self.cost, self.gradient = 0.0, np.full(len(self.start), _PRICE * _ELASTIC_UNIT)
         self.slack = np.empty(m + 1 + len(self._room))
         self.jacobian = np.zeros((len(self.slack), len(self.start)))
-        self.jacobian[broken, n + np.arange(len(broken))] = _ELASTIC_UNIT
+        self.jacobian[broken, n + groups] = _ELASTIC_UNIT * excess[broken] / totals[groups]
         self.jacobian[m + 1 :, :n] = self._walls
 
     def at(self, point: Floats) -> "_Program":
@@ -126,7 +140,7 @@ class _Program:
             -(values[1:] + self._margins) / scales[1:],
             -slopes[1:],
         )
-        self.slack[self._broken] += excess
+        self.slack[:m] += self.jacobian[:m, n:] @ point[n:]
         self.slack[m], self.jacobian[m, :n] = 1 - real @ real, -2 * real
         self.slack[m + 1 :] = self._room + self._walls @ ball
         return self
