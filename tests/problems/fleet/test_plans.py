@@ -118,6 +118,10 @@ def test_a_stop_that_is_left_out_has_its_reason(stop, vehicle, reason):
     assert [(each["stop"], each["reason"]) for each in done.report["left_out"]] == [("B", reason)]
 
 
+def test_skills_match_in_any_case():
+    assert solve(on_a_line({"skills": ["COLD"]}, skills=["Cold"])).best["feasible"]
+
+
 def test_an_overbooked_fleet_serves_as_many_stops_as_it_can():
     problem = fleet(40, 5)
     problem["vehicles"] = [{"start": [50, 50], "capacity": 30, "count": 2}]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from genepool.data.table import plain_name
 from genepool.engine.arrays import Flags
 from genepool.engine.core.parts import FieldError, within
 from genepool.problems.routing.fleet.clock import minutes
@@ -50,13 +51,17 @@ def vehicle_records(
 def allowed_stops(source: Source) -> Flags:
     """Return whether each entry of `vehicles` has the skills for each stop."""
     allowed = np.ones((len(source.vehicles), len(source.stops)), bool)
-    skills, by_need = [set(each.skills) for each in source.vehicles], dict[Any, list[bool]]()
+    skills, by_need = [_folded(each.skills) for each in source.vehicles], dict[Any, list[bool]]()
     for index, stop in enumerate(source.stops):
-        if need := frozenset(stop.skills):
+        if need := _folded(stop.skills):
             if need not in by_need:
                 by_need[need] = [need <= each for each in skills]
             allowed[:, index] = by_need[need]
     return allowed
+
+
+def _folded(skills: list[str]) -> frozenset[str]:
+    return frozenset(plain_name(skill).casefold() for skill in skills)
 
 
 def vehicle_names(vehicles: list[Vehicle]) -> list[str | int]:
