@@ -44,6 +44,7 @@ async def serve_endpoint(port: int) -> None:
     """Score a sphere after the path's latency. `/busy` gives the seconds worked meanwhile."""
     latencies = {
         "/instant": itertools.repeat(0.0),
+        "/quick": itertools.repeat(0.01),
         "/even": itertools.repeat(0.2),
         "/uneven": itertools.cycle([0.05] * 9 + [1.0]),
         "/slow": itertools.repeat(1.0),

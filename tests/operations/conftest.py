@@ -1,8 +1,10 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.support.clock import FakeClock
 from tests.support.deployment import Deployment
+from tests.support.local import LocalService
 from tests.support.servers import Redis
 
 
@@ -15,6 +17,7 @@ def breakable(request, tmp_path_factory):
         def service(mode):
             if mode not in started:
                 settings, servers = {"lease_seconds": 1, "slice_seconds": 0.1}, {}
+                settings["max_stored_bytes"] = "1TB"
                 if mode == "celery":
                     postgres, broker = request.getfixturevalue("postgres"), Redis()
                     servers = {"postgres": postgres, "broker": stack.enter_context(broker)}
@@ -22,8 +25,23 @@ def breakable(request, tmp_path_factory):
                     url = postgres.new_database().replace("@", ":database-password@")
                     settings |= {"database_url": url, "broker_url": broker.url}
                 deployment = Deployment(tmp_path_factory.mktemp(mode), **settings)
+                deployment.clock = FakeClock(deployment)
                 vars(deployment).update(servers)
                 started[mode] = stack.enter_context(deployment)
             return started[mode]
 
         yield service
+
+
+@pytest.fixture
+def local(request, tmp_path):
+    """Makes a service within this process, on SQLite or PostgreSQL."""
+    with ExitStack() as stack:
+
+        def make(dialect="sqlite", **settings):
+            url = f"sqlite:///{tmp_path / 'local.db'}"
+            if dialect == "postgresql":
+                url = request.getfixturevalue("postgres").new_database()
+            return stack.enter_context(closing(LocalService(url, **settings)))
+
+        yield make

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from genepool.store.tables import checkpoints, runs
 from tests.support.api import eventually
-from tests.support.deployment import kill_group
+from tests.support.deployment import full_disk, kill_group
 from tests.support.endpoint import reply
 from tests.support.jobs import BOX, GA, external_job, http_job, sphere
 
@@ -35,20 +35,6 @@ class Gate:
             while not self.opened.is_set():
                 await asyncio.sleep(0.01)
         return sphere(call.x)
-
-
-@contextmanager
-def full_disk(service):
-    """Make every write to a file fail, in each of the service's processes."""
-    processes = [psutil.Process(service.server.pid), *service.worker_processes()]
-    limits = processes[0].rlimit(psutil.RLIMIT_FSIZE)
-    for process in processes:
-        process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
-    try:
-        yield
-    finally:
-        for process in processes:
-            process.rlimit(psutil.RLIMIT_FSIZE, limits)
 
 
 @contextmanager
@@ -103,6 +89,38 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_resumed(breakable,
     endpoint.handler = lambda call: 1
     job.post("resume")
     assert job.wait()["status"] == "succeeded"
+
+
+def test_crashes_fail_the_job_that_causes_them_and_not_a_slow_one_beside_it(breakable, serve):
+    service, released = breakable("embedded"), threading.Event()
+
+    async def slow(call):
+        while not released.is_set():
+            await asyncio.sleep(0.02)
+        return 1
+
+    def kill_the_workers(call):
+        for process in service.worker_processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return 1
+
+    innocent = service.api.submit(http_job(endpoint := serve(slow), concurrency=1))
+    eventually(lambda: endpoint.calls)
+    guilty = service.api.run(http_job(serve(kill_the_workers), concurrency=1))
+    assert "died 5 times" in guilty.last["error"]
+    released.set()
+    assert innocent.wait()["status"] == "succeeded"
+
+
+def test_a_frozen_worker_is_replaced(breakable):
+    service = breakable("embedded")
+    service.api.run(TINY)
+    frozen = service.worker_processes()
+    for process in frozen:
+        process.suspend()
+    eventually(lambda: len(service.events("killing a frozen worker")) == len(frozen))
+    assert service.api.run(TINY).last["status"] == "succeeded"
 
 
 def test_sigterm_checkpoints_finishes_the_calls_in_flight_and_exits(breakable, mode, serve):

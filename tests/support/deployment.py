@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -127,3 +127,21 @@ def kill_group(process):
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+
+
+@contextmanager
+def full_disk(service):
+    """Make every write to a file fail, in each of the service's processes."""
+    processes = [psutil.Process(service.server.pid), *service.worker_processes()]
+    usual, hard = processes[0].rlimit(psutil.RLIMIT_FSIZE)
+
+    def limit_files(size):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, (size, hard))
+
+    limit_files(0)
+    try:
+        yield
+    finally:
+        limit_files(usual)

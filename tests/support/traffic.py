@@ -13,8 +13,12 @@ from tests.support.jobs import GA, external_job, http_job, sphere
 CONCURRENCY = 4
 
 
+def has_settled(status):
+    return status["status"] in SETTLED and "once there is space" not in (status["error"] or "")
+
+
 class PatientApi(Api):
-    """Repeats a request after a broken connection or a 503, as a client should."""
+    """Repeats a request after a broken connection, a 503 or a 507, as a client should."""
 
     def request(self, *arguments, **options):
         def attempt():
@@ -22,7 +26,7 @@ class PatientApi(Api):
                 answer = Api.request(self, *arguments, **options)
             except urllib3.exceptions.HTTPError:
                 return None
-            return None if answer.status == 503 else [answer]
+            return None if answer.status in (503, 507) else [answer]
 
         return eventually(attempt, 120, 0.1)[0]
 
@@ -56,7 +60,7 @@ class Traffic:
         once = {"Idempotency-Key": next(self.keys)}
         job = JobHandle(self.api, self.api.request("POST", "/v1/jobs", definition, once).json())
         self.jobs.append(job)
-        eventually(lambda: self.attend(job) or job.last["status"] in SETTLED, 280, 0)
+        eventually(lambda: self.attend(job) or has_settled(job.last), 280, 0.005)
         assert job.last["status"] == "succeeded", job.last
         histories = [job.timeless_history(run) for run in range(definition.get("runs", 1))]
         return histories, job.result()

@@ -3,8 +3,10 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -21,24 +23,43 @@ from genepool_worker.evaluators.external import ExternalEvaluator
 from genepool_worker.evaluators.http import HttpEvaluator
 from genepool_worker.importance import Importance
 from genepool_worker.runner import Runner
+from genepool_worker.scheduler import Scheduler
+from genepool_worker.sockets import Sockets
 from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
-_STEP_SECONDS = 0.1
+_STEP_SECONDS, _LAST_STEP_SECONDS = 0.03, 0.1
 _STALEST_STATUS_SECONDS = 0.2
 
 
-async def drive(worker: Worker, lease: Lease, rules: AddressRules) -> None:
-    runner = await asyncio.to_thread(Runner, worker, lease)
-    if isinstance(runner.spec.fitness, Http):
-        await Session(runner, await asyncio.to_thread(HttpEvaluator, runner, rules)).drive()
+@dataclass(frozen=True)
+class Commons:
+    """What the runs in one process share."""
+
+    rules: AddressRules
+    scheduler: Scheduler
+    sockets: Sockets
+
+
+async def drive(worker: Worker, lease: Lease, commons: Commons) -> None:
+    account = commons.scheduler.account(lease.job.number)
+    account.runs = lease.job.run_count
+    in_turn = partial(commons.scheduler.run, account, can_wait=lambda: not worker.is_stopping)
+    runner = await in_turn(partial(Runner, worker, lease))
+    if isinstance(http := runner.spec.fitness, Http):
+        with commons.sockets.reserved(runner.run.task.concurrency // http.batch_size):
+            evaluator = await asyncio.to_thread(HttpEvaluator, runner, commons.rules)
+            await Session(runner, evaluator, in_turn).drive()
     else:
-        await Session(runner, ExternalEvaluator(runner)).drive()
+        await Session(runner, ExternalEvaluator(runner), in_turn).drive()
 
 
 class Session:
     """Engine steps and commits run on threads, so that calls go on meanwhile."""
 
-    def __init__(self, runner: Runner, evaluator: Evaluator) -> None:
+    def __init__(
+        self, runner: Runner, evaluator: Evaluator, in_turn: Callable[..., Awaitable[Any]]
+    ) -> None:
+        self._in_turn = in_turn
         self.runner, self.evaluator = runner, evaluator
         self.worker, self.lease = runner.worker, runner.lease
         self._importance = Importance(self.worker, self.lease)
@@ -59,7 +80,9 @@ class Session:
             serving = None
             while not (serving and serving.done()):
                 stalled = self.evaluator.take_stalled()
-                self.evaluator.offer(*await asyncio.to_thread(self._step, outcomes, stalled))
+                if outcomes or stalled or serving is None or self._needs_a_step():
+                    step = partial(self._step, outcomes, stalled)
+                    self.evaluator.offer(*await self._in_turn(step, results=len(outcomes)))
                 if self._is_closing:
                     self.evaluator.close()
                 elif self._is_over:
@@ -67,7 +90,20 @@ class Session:
                 serving = serving or tasks.create_task(self.evaluator.serve())
                 is_waiting = self.run.is_waiting or self._is_closing
                 outcomes = await self.evaluator.collect(HEARTBEAT_SECONDS if is_waiting else 0)
-        await asyncio.to_thread(self._leave)
+        await self._in_turn(self._leave)
+
+    def _needs_a_step(self) -> bool:
+        """An idle step would wait for a turn, and make a heavy job look light."""
+        runner, lease = self.runner, self.lease
+        runner.stopwatch.set_running(lease.is_live and not lease.probing)
+        return (
+            not (self.run.is_waiting and lease.is_live)
+            or self._has_unsaved_work
+            or self.worker.is_stopping
+            or runner.is_behind
+            or self.run.slots != self.evaluator.capacity()
+            or runner.stopwatch.read() >= (self.run.task.stop.seconds or math.inf)
+        )
 
     def _step(
         self, outcomes: Mapping[int, Outcome], stalled: list[int]
@@ -101,7 +137,7 @@ class Session:
         work = replace(
             runner.take_slice(may_end=False), importance=self._importance.now_and_then(run)
         )
-        copies = self.worker.write(self._commit, work)
+        copies = runner.commit(self._commit, work)
         self._saved_at, self._has_unsaved_work = time.monotonic(), False
         return work.issued, copies
 
@@ -109,10 +145,10 @@ class Session:
         """Take in the last results, which may end the run, and give it up."""
         self.run.accept(self._stored_outcomes())
         if self.lease.is_live:
-            self.runner.advance(_STEP_SECONDS)
-        work = self.runner.take_slice(may_end=self.run.is_waiting)
+            self.runner.advance(_LAST_STEP_SECONDS)
+        work = self.runner.take_slice(may_end=self.run.is_waiting, is_last=True)
         importance = self._importance.on_leaving(self.run, has_ended=bool(work.tally.stop_reason))
-        self.worker.write(self._commit_and_release, replace(work, importance=importance))
+        self.runner.commit(self._commit_and_release, replace(work, importance=importance))
 
     def _stored_outcomes(self) -> dict[int, Outcome]:
         return self.worker.read(ledger.finished, self.lease.run, self.run.awaited())

@@ -1,5 +1,6 @@
 """Runs jobs with built-in fitness, one run at a time, since each needs a whole core."""
 
+from functools import partial
 from time import perf_counter
 
 from sqlalchemy import Connection
@@ -43,7 +44,7 @@ class ComputeHost:
             self._work(runner, max(usual, worthwhile))
             work = runner.take_slice(may_end=True)
             started = perf_counter()
-            keeps_lease, others_wait = self.worker.write(self._commit, runner, work)
+            keeps_lease, others_wait = runner.commit(partial(self._commit, runner), work)
             overhead = perf_counter() - started
             if others_wait and runner.spec.migration:
                 self.worker.notifier.notify("compute", runner.spec.runs - 1)
@@ -64,7 +65,7 @@ class ComputeHost:
             if not runner.lease.is_live or self.worker.is_stopping:
                 return
 
-    def _commit(self, connection: Connection, runner: Runner, work: Slice) -> tuple[bool, bool]:
+    def _commit(self, runner: Runner, connection: Connection, work: Slice) -> tuple[bool, bool]:
         """Return whether the lease is kept, and whether other runs wait for a worker."""
         lease = runner.lease
         job = leases.hold(connection, lease)

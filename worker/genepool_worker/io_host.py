@@ -12,8 +12,11 @@ import uvloop
 from genepool.store import outbox
 from genepool.store.database import OUTAGES
 from genepool.store.leases import Lease
-from genepool_worker import black_box, webhooks
+from genepool_worker import quarantine, webhooks
 from genepool_worker.addresses import AddressRules
+from genepool_worker.black_box import Commons, drive
+from genepool_worker.scheduler import Scheduler
+from genepool_worker.sockets import Sockets, raise_open_files_limit
 from genepool_worker.worker import HEARTBEAT_SECONDS, Worker
 
 MAX_RUNS = 1000
@@ -24,6 +27,9 @@ class IoHost:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._rules = AddressRules.allowing(worker.settings.allowed_targets or ())
+        self._commons = Commons(self._rules, Scheduler(), Sockets(raise_open_files_limit()))
+        self._suspect: int | None = None
+        self._observing: set[asyncio.Task[None]] = set()
         self._runs: set[asyncio.Task[None]] = set()
         self._deliveries: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
@@ -46,13 +52,26 @@ class IoHost:
         worker = self._worker
         while not worker.is_stopping:
             self._woken.clear()
-            while len(self._runs) < MAX_RUNS and (lease := await asyncio.to_thread(worker.claim)):
-                self._start(self._runs, self._drive(lease))
+            await self._start_runs()
             with suppress(*OUTAGES):
                 await self._start_deliveries()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), HEARTBEAT_SECONDS)
         await asyncio.gather(*self._runs)
+
+    async def _start_runs(self) -> None:
+        while len(self._runs) < MAX_RUNS and self._commons.sockets.free > 0:
+            if not (lease := await asyncio.to_thread(self._worker.claim, self._suspect)):
+                return
+            self._start(self._runs, self._drive(lease))
+            if lease.is_suspect and self._suspect is None:
+                self._suspect = lease.job.number
+                self._start(self._observing, self._observe(lease.job.number))
+
+    async def _observe(self, job: int) -> None:
+        await quarantine.observe(self._worker, job, self._commons.scheduler.account(job))
+        self._suspect = None
+        self._woken.set()
 
     async def _start_deliveries(self) -> None:
         room, seconds = MAX_DELIVERIES - len(self._deliveries), webhooks.TIMEOUT_SECONDS + 5
@@ -62,7 +81,7 @@ class IoHost:
 
     async def _drive(self, lease: Lease) -> None:
         with self._worker.holding(lease):
-            await black_box.drive(self._worker, lease, self._rules)
+            await drive(self._worker, lease, self._commons)
         self._woken.set()  # it may have left work for itself or for its islands
 
     @staticmethod

@@ -17,6 +17,7 @@ from genepool.logs import configure_logs
 from genepool.settings import ServiceSettings
 from genepool.store.jobs import Queue
 from genepool_worker.compute import ComputeHost
+from genepool_worker.housekeeping import start_housekeeping
 from genepool_worker.io_host import IoHost
 from genepool_worker.sockets import raise_open_files_limit
 from genepool_worker.sweeper import Sweeper
@@ -48,6 +49,7 @@ def work(
     threading.Thread(target=_answer_supervisor, args=(pulse,), name="pulse", daemon=True).start()
     threading.excepthook = lambda failure: _crash(failure.exc_value)
     host = ComputeHost(worker) if queue == "compute" else IoHost(worker)
+    start_housekeeping(worker)
     sweeper = Sweeper(worker, lambda: driver.ring_again(queue))
     try:
         driver.listen(worker, host.wake)

@@ -1,8 +1,13 @@
 """Loads a leased run, advances it and gathers its slices, for both kinds of fitness."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from weakref import WeakValueDictionary
 
+import orjson
 from sqlalchemy import Connection
 
 from genepool.engine.core.task import Outcome, Task
@@ -15,15 +20,31 @@ from genepool.spec.known import Known
 from genepool.spec.runs import open_island
 from genepool.spec.stored import require_plugins
 from genepool.spec.summary import take_progress
-from genepool.spec.tasks import build_task
+from genepool.spec.tasks import build_task, for_run
 from genepool.stopwatch import Stopwatch
-from genepool.store import budgets, given, jobs, leases, ledger, migrants, revisions, slices
+from genepool.store import budgets, fronts, given, jobs, leases, ledger, migrants, revisions, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.leases import Lease, LeaseLostError
 from genepool.store.slices import Slice
 from genepool_worker.worker import Worker
 
+Value = TypeVar("Value")
+
 _RESULTS_AT_ONCE = 1000
+_QUICKLY_MERGED = 2000
+"""Runs' fronts with more candidates than this in all are merged only when the job ends."""
+_MERGE_EVERY_SECONDS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedJob:
+    spec: Job
+    task: Task
+    revision: tuple[int, int]
+
+
+_loaded = WeakValueDictionary[tuple[int, int, int], LoadedJob]()
+"""The runs of a black box share one, since its given results can be large."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +67,19 @@ class Runner:
         self.worker = worker
         self.lease = lease
         self.stopwatch = Stopwatch(lease.seconds)
+        self._merged_at = 0.0
         self.load()
 
     def load(self, *, may_have_calls: bool = False) -> None:
         """Open the run from its checkpoint, with all the corrections and changes so far."""
         worker, lease = self.worker, self.lease
-        spec, known, (number, space_changed_in) = worker.read(self._read_job)
-        require_plugins(spec)
-        datasets = datasets_of(worker.database, lease.job.project)
-        task = worker.outlast_outage(lambda: build_task(spec, datasets, lease.position, known))
+        self._job = self._load_job()
+        spec, (number, space_changed_in) = self._job.spec, self._job.revision
+        task = (
+            self._job.task
+            if lease.job.queue != "io"
+            else for_run(spec, self._job.task, lease.position)
+        )
         revision = None
         if number:
             new_space = task if space_changed_in else None
@@ -76,6 +101,20 @@ class Runner:
     @property
     def is_behind(self) -> bool:
         return self.run.state.revision < self.lease.revision
+
+    def _load_job(self) -> LoadedJob:
+        worker, lease = self.worker, self.lease
+        key = (lease.job.number, lease.job.spec_version, lease.revision)
+        if loaded := _loaded.get(key):
+            return loaded
+        spec, known, revision = worker.read(self._read_job)
+        require_plugins(spec)
+        datasets = datasets_of(worker.database, lease.job.project)
+        task = worker.outlast_outage(lambda: build_task(spec, datasets, lease.position, known))
+        loaded = LoadedJob(spec, task, revision)
+        if task.is_black_box:
+            _loaded[key] = loaded
+        return loaded
 
     def _read_job(self, connection: Connection) -> tuple[Job, list[Known], tuple[int, int]]:
         """Return the spec and the given results, with the revision that both belong to."""
@@ -115,16 +154,16 @@ class Runner:
     def exchange(self, connection: Connection) -> Exchange | None:
         return migrants.exchange(connection, self.lease.job.number, self.island.epoch)
 
-    def take_slice(self, *, may_end: bool) -> Slice:
+    def take_slice(self, *, may_end: bool, is_last: bool = False) -> Slice:
         """Gather all that is new since the last slice. It must be committed before any other."""
         run = self.run
         progress = take_progress(
-            self.island, may_end=may_end, is_interrupted=not self.lease.is_live
+            self.island, may_end=may_end, is_interrupted=not self.lease.is_live, is_last=is_last
         )
         return Slice(
             progress.tally,
             dump_run(run),
-            progress.best,
+            orjson.dumps(progress.best).decode(),
             run.history.columns,
             progress.history,
             run.take_issued() if isinstance(run, BlackBoxRun) else {},
@@ -132,3 +171,28 @@ class Runner:
             self._warnings,
             run.state.revision,
         )
+
+    def commit(self, write: Callable[[Connection, Slice], Value], work: Slice) -> Value:
+        """Write a slice, with the job's front if that is quick to merge or the job is ending."""
+        is_due = time.monotonic() - self._merged_at > _MERGE_EVERY_SECONDS
+        is_last = work.tally.stop_reason or not self.lease.is_live
+        if work.tally.front_size and self.spec.runs > 1 and (is_due or is_last):
+            work = self._with_front(work, _QUICKLY_MERGED)
+        while True:
+            try:
+                return self.worker.write(write, work)
+            except fronts.UnmergedFrontError:
+                work = self._with_front(work, math.inf)
+
+    def _with_front(self, work: Slice, most_candidates: float) -> Slice:
+        lease, goal = self.lease, self.spec.goal
+        assert goal is not None
+        rows = self.worker.read(slices.list_runs, lease.job.number)
+        others = sum(row.front_size or 0 for row in rows if row.id != lease.run)
+        if not others or others + (work.tally.front_size or 0) > most_candidates:
+            return work
+        own = {lease.position: fronts.StoredBest(work.best, work.tally.violation)}
+        stored = {**self.worker.read(fronts.load, lease.job.number), **own}
+        merged = fronts.merge(goal, stored, fronts.basis(rows, lease.run))
+        self._merged_at = time.monotonic()
+        return replace(work, front=merged)

@@ -37,7 +37,7 @@ class Child:
 
     def kill_if_frozen(self) -> None:
         """Checks are counted, and not seconds, since the whole machine may have been asleep."""
-        is_silent = self.pulse.value == self._last_pulse > 0
+        is_silent = self.pulse.value == self._last_pulse
         self._last_pulse = self.pulse.value
         self._silent_checks = self._silent_checks + 1 if is_silent else 0
         if self._silent_checks * _CHECK_SECONDS > self.patience and self.process.is_alive():

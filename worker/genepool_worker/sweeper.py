@@ -7,18 +7,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import structlog
-
-from genepool.store import jobs, leases, presence
+from genepool.store import clock_changes, leases, presence
 from genepool.store.database import OUTAGES
 from genepool_worker.worker import Worker
 
 _SWEEP_SECONDS = 0.5
 _SWEEPS_PER_ANNOUNCEMENT = 6
 _PRESENCE_SECONDS = 10
-_DELETIONS_AT_ONCE = 20
-
-log = structlog.get_logger()
 
 
 class Sweeper:
@@ -49,16 +44,4 @@ class Sweeper:
         if announces:
             with worker.database.write() as connection:
                 presence.announce(connection, self._id, worker.queue, _PRESENCE_SECONDS)
-            self._apply_retention()
-
-    def _apply_retention(self) -> None:
-        days = self._worker.settings.retention_days
-        deadline = time.monotonic() + 1
-        while days and time.monotonic() < deadline:
-            with self._worker.database.write() as connection:
-                deleted = jobs.delete_ended_before(
-                    connection, time.time() - days * 86_400, _DELETIONS_AT_ONCE
-                )
-            if not deleted:
-                return
-            log.info("deleted old jobs", count=deleted)
+            clock_changes.reschedule(worker.database, worker.queue, worker.settings.lease_seconds)

@@ -43,12 +43,12 @@ class Worker:
         """Ask all work to checkpoint and end. A signal handler may call this."""
         self.is_stopping = True
 
-    def claim(self) -> Lease | None:
+    def claim(self, suspect: int | None = None) -> Lease | None:
         if self.is_stopping:
             return None
         try:
             lease = leases.claim(
-                self.database, self.queue, self.settings.lease_seconds, list(self._held)
+                self.database, self.queue, self.settings.lease_seconds, list(self._held), suspect
             )
         except OUTAGES as error:
             log_outage(error)
@@ -56,6 +56,12 @@ class Worker:
         if lease:
             self._held[lease.run] = lease
         return lease
+
+    def jobs_held(self) -> set[int]:
+        return {lease.job.number for lease in list(self._held.values())}
+
+    def others_wait(self) -> bool:
+        return self.read(leases.next_due, self.queue, list(self._held)) is not None
 
     @contextmanager
     def holding(self, lease: Lease) -> Iterator[None]:
@@ -117,6 +123,10 @@ class Worker:
     def _fail(self, lease: Lease, error: BaseException) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return  # as when saving a kernel; the run is tried again when its lease ends
+        if isinstance(error, MemoryError):
+            if self.queue == "io" and not lease.is_suspect:
+                return  # another job may have taken it, so this counts only as a crash
+            error = FieldError("Its worker ran out of memory. Use a smaller population")
         known = isinstance(error, UnreadableStateError | FieldError | PermanentDatabaseError)
         # Any other error's text could quote a secret, so only the log gets it.
         reason = (
@@ -134,7 +144,11 @@ class Worker:
         while True:
             time.sleep(min(HEARTBEAT_SECONDS, seconds / 6))
             if held := list(self._held.values()):
-                ageing = [each for each in held if each.valid_until < time.time() + seconds * 2 / 3]
+                # A lease looks longer than it can be once the clock has been set back.
+                now = time.time()
+                ageing = [
+                    each for each in held if not 2 / 3 < (each.valid_until - now) / seconds <= 1
+                ]
                 try:
                     with self.database.read() as connection:
                         leases.refresh(connection, held)

@@ -8,6 +8,7 @@ from fastapi.middleware.cors import CORSMiddleware
 
 from genepool.api import errors
 from genepool.api.access import AccessMiddleware
+from genepool.api.admission import AdmissionMiddleware
 from genepool.api.metrics import MetricsMiddleware, new_registry
 from genepool.api.openapi import document
 from genepool.api.pages import add_pages
@@ -32,6 +33,8 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
         app.router.routes += module.router.routes  # `include_router` would match each path twice
     add_pages(app)
     errors.add_error_handlers(app)
+    service.reserve.fill()
+    app.add_middleware(AdmissionMiddleware, settings=service.settings)
     app.add_middleware(errors.ShutdownMiddleware)
     app.add_middleware(AccessMiddleware, service=service, on_loopback=on_loopback)
     if origins := service.settings.cors_origins:

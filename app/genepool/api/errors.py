@@ -17,6 +17,7 @@ from genepool.data.dataset import UnreadableFileError
 from genepool.engine.core.packing import UnreadableStateError
 from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import ConflictError, NotFoundError, QuotaError
+from genepool.jobs.storage import StorageError
 from genepool.spec.errors import MissingPluginError
 from genepool.spec.shapes import Shapes
 from genepool.store.database import OUTAGES, log_outage
@@ -32,6 +33,7 @@ _STATUSES = {
     UnreadableStateError: 409,
     UnreadableFileError: 422,
     QuotaError: 429,
+    StorageError: 507,
 }
 
 

@@ -38,6 +38,7 @@ def document(app: FastAPI) -> Schema:
             operation["responses"] |= {
                 "4XX": {"description": "The request was refused", "content": content},
                 "503": {"description": "The database or the broker is down", "content": content},
+                "507": {"description": "The disk or a quota is full", "content": content},
             }
     report = [_add(schemas, ResultReport), {"type": "null"}]
     schemas["Result"]["properties"]["report"]["anyOf"] = report

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from sqlalchemy import Connection
@@ -11,6 +12,7 @@ from genepool.settings import ServiceSettings
 from genepool.spec.definition import Job
 from genepool.store import jobs
 from genepool.store.database import Database
+from genepool.store.disk import Reserve
 from genepool.store.jobs import Queue
 from genepool.store.status import JobRow
 
@@ -40,6 +42,10 @@ class Service:
     settings: ServiceSettings
     database: Database
     notifier: Notifier
+
+    @cached_property
+    def reserve(self) -> Reserve:
+        return Reserve(self.database)
 
     def job(self, project: str, identifier: str) -> JobRow:
         with self.database.read() as connection:

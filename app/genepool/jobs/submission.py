@@ -10,6 +10,7 @@ from genepool.black_box.replies import Reply
 from genepool.black_box.secrets import REVEAL
 from genepool.engine.core.parts import FieldError
 from genepool.jobs.service import QuotaError, Service
+from genepool.jobs.storage import require_space
 from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import MAX_EVALUATED, Job
 from genepool.spec.known import Known, as_text
@@ -29,6 +30,7 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
     digest = _digest(definition) if key else None
     if earlier := _submitted_before(service, project, key, digest):
         return earlier
+    require_space(service, project)
     resolution, results = _resolve(service, project, definition)
     try:
         with service.database.write() as connection:

@@ -40,6 +40,9 @@ def give(task: Task, results: Sequence[Known]) -> None:
     """Add the results to the task, but for those that have no place in or near its space."""
     placed = (place(task, each.x, each.reply.outcome) for each in results)
     task.evaluated.extend(filter(None, placed))
+    for genes, outcome in task.evaluated if task.is_black_box else ():
+        if not outcome.is_estimate:
+            task.evaluated_by_text[orjson.dumps(task.decode(genes)[0])] = outcome
 
 
 def as_text(task: Task, x: Any) -> bytes:

@@ -47,7 +47,7 @@ def resolve(job: Job, datasets: Datasets, found: Found | None = None) -> Resolut
     with within("algorithm"):
         chosen = choose_algorithm(task) if isinstance(job.algorithm, Auto) else job.algorithm
         algorithm = chosen.resolve(task)
-    _check_population(algorithm.population_size or len(task.initial) or 1, task)
+    _check_population(algorithm.population_size or len(task.initial) or 1, task, job.runs)
     # Below 2^53, so that JavaScript keeps the seed exactly.
     spec = job.with_defaults(seed=secrets.randbits(53)).replace(
         goal=goal,
@@ -80,10 +80,15 @@ def check_settings(job: Job) -> None:
             )
 
 
-def _check_population(size: int, task: Task) -> None:
+def _check_population(size: int, task: Task, runs: int) -> None:
     if len(task.initial) > size:
         raise FieldError(f"There are more candidates than the population's {size}", "initial")
     most = MAX_POPULATION_BYTES // task.row_bytes
+    if task.is_black_box and size > (each := most // runs) and size <= most:
+        limit = f"A black box's runs share {MAX_POPULATION_BYTES // 10**6} MB of genes"
+        raise FieldError(
+            f"{limit}, which allows {each} members each", "algorithm", "population_size"
+        )
     if size > most:
         limit = f"The limit of {MAX_POPULATION_BYTES // 10**6} MB of genes allows {most} members"
         raise FieldError(limit, "algorithm", "population_size")

@@ -16,15 +16,19 @@ from genepool.spec.tasks import load_problem
 
 
 def describe_result(
-    spec: Job, datasets: Datasets, runs: Sequence[Tally], bests: Mapping[int, RunBest]
+    spec: Job,
+    datasets: Datasets,
+    runs: Sequence[Tally],
+    bests: Mapping[int, RunBest],
+    winners: list[Solution] | None = None,
 ) -> dict[str, Any]:
-    """Return the fields of `Result`. `bests` is by the runs' positions."""
+    """Return the fields of `Result`. `bests` is by the runs' positions, and `winners` its best."""
     goal = spec.goal
     assert goal is not None
     single = isinstance(goal, str)
     solutions = [solution for best in bests.values() for solution in best.solutions]
     leading = {position: best.solutions[0] for position, best in bests.items() if best.solutions}
-    winners = best_of(goal, bests.values())
+    winners = best_of(goal, bests.values()) if winners is None else winners
     best = winners[0] if single and winners else None
     importance = report_importance([each.importance for each in bests.values()])
     return {

@@ -49,13 +49,17 @@ class Ending:
     """Why the job has failed, if it has."""
 
 
-def take_progress(island: Island, *, may_end: bool, is_interrupted: bool = False) -> Progress:
+def take_progress(
+    island: Island, *, may_end: bool, is_interrupted: bool = False, is_last: bool = False
+) -> Progress:
+    """`is_last` says that the run is about to be unloaded."""
     run, state = island.run, island.run.state
     reason = island.stop_reason()
     blocks, generation = run.history.take(), max(state.generations - 1, 0)
     if (reason or is_interrupted) and (closing := run.closing_row()) is not None:
         blocks, generation = [*blocks, closing], state.generations
-    members, seconds, several = run.best(), run.clock(), run.task.objectives > 1
+    seconds, several = run.clock(), run.task.objectives > 1
+    members = run.final_best() if reason or (is_interrupted and is_last) else run.best()
     best = run.describe(members)
     tally = Tally(
         generation=generation,

@@ -40,24 +40,28 @@ def build_task(
         raise FieldError(f"Required with {job.fitness.type} fitness", "encoding")
     signs = np.array([1.0 if each == "minimize" else -1.0 for each in _goals(job, instance)])
     stop = whole_stop(job, encoding, instance)
-    if stop.evaluations:
-        stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
     formulas, project = _compile(job.constraints, encoding, instance, data)
     task = Task(encoding, signs, stop, instance, formulas, project)
     if isinstance(box := job.fitness, BlackBox):
-        batch_size = box.batch_size if isinstance(box, Http) else 1
-        concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
         task = replace(
-            task,
-            concurrency=concurrency,
-            noisy=box.noisy,
-            asynchronous=box.asynchronous,
-            tolerance=box.tolerance,
+            task, noisy=box.noisy, asynchronous=box.asynchronous, tolerance=box.tolerance
         )
+    task = for_run(job, task, run)
     _add_candidates(job, task, known)
     # Only now, since an instance may pass over part of a given candidate.
     task.warnings[:0] = [*(instance.warnings() if instance else []), *notes]
     return task
+
+
+def for_run(job: Job, task: Task, run: int) -> Task:
+    """Return the task with one run's part of the budget and the slots. The rest is shared."""
+    stop, concurrency = whole_stop(job, task.encoding, task.instance), 1
+    if stop.evaluations:
+        stop = stop.replace(evaluations=share(stop.evaluations, job.runs, run))
+    if isinstance(box := job.fitness, BlackBox):
+        batch_size = box.batch_size if isinstance(box, Http) else 1
+        concurrency = max(share(box.concurrency, job.runs, run), 1) * batch_size
+    return replace(task, stop=stop, concurrency=concurrency)
 
 
 def whole_stop(job: Job, encoding: Encoding, instance: ProblemInstance | None) -> Stop:

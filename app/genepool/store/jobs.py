@@ -9,7 +9,7 @@ from typing import Literal
 import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
-from genepool.answers import ACTIVE, ENDED
+from genepool.answers import ACTIVE
 from genepool.black_box.secrets import REVEAL
 from genepool.black_box.settings import Http
 from genepool.engine.core.packing import UnreadableStateError
@@ -17,8 +17,10 @@ from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import Job
 from genepool.spec.resolution import Resolution
 from genepool.spec.stored import read_spec
+from genepool.store import deletion
 from genepool.store.bulk import among
 from genepool.store.clock import stamped, timestamp
+from genepool.store.datasets import link_datasets
 from genepool.store.status import JobRow, with_warnings
 from genepool.store.tables import jobs, runs, specs, tags
 
@@ -81,7 +83,8 @@ def insert_job(
         columns |= {"pool": pool, "concurrency": http.concurrency}
     job = connection.execute(_INSERT[connection.dialect.name], columns).one()
     owner = {"job": job.number}
-    connection.execute(specs.insert(), owner | _stored(spec))
+    connection.execute(specs.insert(), owner | (stored := _stored(spec)))
+    link_datasets(connection, project, job.number, str(stored["spec"]))
     due = owner | {"queue": queue, "due_at": now}
     connection.execute(runs.insert(), [due | {"position": run} for run in range(spec.runs)])
     if spec.tags:
@@ -158,10 +161,4 @@ def _stored(spec: Job) -> dict[str, str | int]:
 
 
 def delete_job(connection: Connection, job: int) -> None:
-    connection.execute(jobs.delete().where(jobs.c.number == job))
-
-
-def delete_ended_before(connection: Connection, moment: float, limit: int) -> int:
-    old = (jobs.c.status.in_(ENDED), jobs.c.finished_at < moment)
-    some = select(jobs.c.number).where(*old).limit(limit)
-    return connection.execute(jobs.delete().where(jobs.c.number.in_(some), *old)).rowcount
+    deletion.delete_job(connection, job)

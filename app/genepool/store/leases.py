@@ -13,12 +13,11 @@ from typing import Any
 from sqlalchemy import Boolean, Connection, Double, Row, bindparam, case, func, or_, select
 
 from genepool.answers import JobState
+from genepool.store.crashes import AT_CLAIM, MAX_CRASHES, SUSPECT_CRASHES
 from genepool.store.database import Database
 from genepool.store.jobs import Queue
 from genepool.store.status import JobRow, change_status, is_live, lock_job
 from genepool.store.tables import jobs, runs
-
-MAX_CRASHES = 5
 
 
 class LeaseLostError(Exception):
@@ -46,6 +45,8 @@ class Lease:
     probing: bool
     is_live: bool
     """Whether the owner should work: the job is to run, and its spec is the one it loaded."""
+    is_suspect: bool
+    """Whether its worker has died so often that the run may be the cause."""
     is_outdated: bool = False
     """Whether the job has been resumed since the claim, perhaps with another spec."""
     is_lost: bool = False
@@ -78,10 +79,11 @@ _CLAIM = (
     runs.update()
     .where(_THIS_RUN, _IS_DUE)
     .values(
-        crashes=runs.c.crashes + case((runs.c.leased, 1), else_=0),
+        crashes=AT_CLAIM,
         token=runs.c.token + 1,
         leased=True,
-        seconds=runs.c.seconds + func.coalesce(_NOW - runs.c.ticking_since, 0),
+        seconds=runs.c.seconds
+        + case((runs.c.ticking_since < _NOW, _NOW - runs.c.ticking_since), else_=0),
         ticking_since=None,
         slots=0,
         slot_wanted_at=None,
@@ -124,10 +126,18 @@ _STANDING = (
 
 
 def next_due(
-    connection: Connection, queue: Queue, held: Collection[int] = (), overdue: float = 0
+    connection: Connection,
+    queue: Queue,
+    held: Collection[int] = (),
+    overdue: float = 0,
+    suspect: int | None = None,
 ) -> Row[Any, Any] | None:
+    """While a `suspect` job is observed, no other suspect's run is due."""
+    query = _NEXT_DUE
+    if suspect is not None:
+        query = query.where(or_(AT_CLAIM < SUSPECT_CRASHES, runs.c.job == suspect))
     parameters = {"queue": queue, "now": time.time() - overdue, "held": list(held)}
-    return connection.execute(_NEXT_DUE, parameters).first()
+    return connection.execute(query, parameters).first()
 
 
 def count_due(connection: Connection) -> dict[str, int]:
@@ -136,11 +146,13 @@ def count_due(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(due, {"now": time.time()}).all())
 
 
-def claim(database: Database, queue: Queue, seconds: float, held: Collection[int]) -> Lease | None:
+def claim(
+    database: Database, queue: Queue, seconds: float, held: Collection[int], suspect: int | None
+) -> Lease | None:
     """Lease the run that has waited longest."""
     while True:
         with database.read() as connection:
-            due = next_due(connection, queue, held)
+            due = next_due(connection, queue, held, suspect=suspect)
         if due is None:
             return None
         with database.write() as connection:
@@ -171,6 +183,7 @@ def _take(connection: Connection, number: int, run_id: int, seconds: float) -> L
         valid_until=run.due_at,
         probing=job.probing,
         is_live=is_live(job),
+        is_suspect=run.crashes >= SUSPECT_CRASHES,
     )
     if run.crashes < MAX_CRASHES:
         return lease

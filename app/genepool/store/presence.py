@@ -6,6 +6,8 @@ from sqlalchemy import Connection, func, or_, select
 
 from genepool.store.tables import workers
 
+_LONGEST_PRESENCE = 60
+
 
 def announce(connection: Connection, worker: str, queue: str, seconds: float) -> None:
     withdraw(connection, worker)
@@ -20,5 +22,7 @@ def withdraw(connection: Connection, worker: str) -> None:
 
 def count_alive(connection: Connection) -> dict[str, int]:
     """Return the number of processes by queue."""
-    alive = select(workers.c.queue, func.count()).where(workers.c.alive_until > time.time())
+    # A promise that reaches too far was made before the clock was set back.
+    is_alive = workers.c.alive_until.between(now := time.time(), now + _LONGEST_PRESENCE)
+    alive = select(workers.c.queue, func.count()).where(is_alive)
     return dict(connection.execute(alive.group_by(workers.c.queue)).all())

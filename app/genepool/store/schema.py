@@ -1,13 +1,16 @@
 """Brings a database up to the current schema."""
 
+import structlog
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import func, select
 
-from genepool.store.database import Database
+from genepool.store.database import OUTAGES, Database
 
 _MIGRATION_LOCK = 0x67656E65
+
+log = structlog.get_logger()
 
 
 class NewerSchemaError(Exception):
@@ -30,3 +33,20 @@ def migrate(database: Database) -> None:
             command.upgrade(config, "head")
         except CommandError as error:
             raise NewerSchemaError(f"It was written by a newer version ({error})") from error
+    if database.is_sqlite:
+        _make_shrinkable(database)
+
+
+def _make_shrinkable(database: Database) -> None:
+    """Rewrite a file that cannot give space back. Without room for that, the next start tries."""
+    try:
+        with database.sole_writer() as connection:
+            if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
+                connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
+                try:
+                    connection.exec_driver_sql("VACUUM")
+                finally:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    except OUTAGES as error:
+        reason = str(getattr(error, "orig", error))
+        log.warning("the database cannot shrink until it has been rewritten", error=reason)

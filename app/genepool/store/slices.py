@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import orjson
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select, text
 
 from genepool.engine.arrays import Floats
 from genepool.engine.surrogates.importance.total_effects import Effects
-from genepool.spec.solutions import RunBest, Solution, best_of
+from genepool.spec.solutions import RunBest
 from genepool.spec.summary import Tally, ending, eta, summarize
-from genepool.store import history, leases, ledger, migrants
+from genepool.store import fronts, history, leases, ledger, migrants
 from genepool.store.leases import Lease
 from genepool.store.status import JobRow, change_status, is_live, update_job, with_warnings
 from genepool.store.tables import checkpoints, runs
@@ -22,20 +22,22 @@ _RUNS = select(runs).where(runs.c.job == bindparam("job")).order_by(runs.c.posit
 _RUN_IDS = _RUNS.with_only_columns(runs.c.id)
 _OF_RUN = checkpoints.c.run == bindparam("of_run")
 _STATE = select(checkpoints.c.state).where(_OF_RUN)
-_OVERWRITE = checkpoints.update().where(_OF_RUN)
-_BESTS = (
-    select(runs.c.position, runs.c.violation, checkpoints.c.best, checkpoints.c.importance)
-    .join_from(runs, checkpoints)
-    .where(runs.c.job == bindparam("job"))
-    .order_by(runs.c.position)
+PIECE_BYTES = 200_000_000
+"""PostgreSQL sends bytes as twice as much text, and no row of over 1 GB."""
+_PIECES = text(
+    "SELECT substr(state, start, :size)"
+    " FROM checkpoints, generate_series(1, octet_length(state), CAST(:size AS integer)) AS start"
+    " WHERE run = :of_run"
 )
+_OVERWRITE = checkpoints.update().where(_OF_RUN)
 
 
 @dataclass(frozen=True)
 class Slice:
     tally: Tally
     state: bytes
-    best: list[Solution]
+    best: str
+    """The run's best candidates as JSON."""
     columns: list[str]
     blocks: list[Floats]
     issued: dict[int, bytes] = field(default_factory=dict)
@@ -44,13 +46,14 @@ class Slice:
     revision: int = 0
     importance: list[Effects] | None = None
     """None keeps what is stored."""
+    front: fronts.Merged | None = None
 
 
 def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> None:
     """Write a slice for a job that `leases.hold` has returned."""
     history.append(connection, lease.run, work.columns, work.blocks)
     ledger.issue(connection, lease.run, work.issued)
-    checkpoint = {"state": work.state, "best": orjson.dumps(work.best).decode()}
+    checkpoint = {"state": work.state, "best": work.best}
     if work.importance is not None:
         checkpoint["importance"] = orjson.dumps(work.importance).decode()
     if not connection.execute(_OVERWRITE, checkpoint | {"of_run": lease.run}).rowcount:
@@ -65,7 +68,7 @@ def commit(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> No
         migrants.post(connection, lease, work.tally.migrations + 1, work.emigrants)
     elif work.tally.stop_reason and job.run_count > 1:
         migrants.wake_waiting(connection, job.number)
-    _update_status(connection, job, work.warnings)
+    _update_status(connection, job, lease, work)
 
 
 def list_runs(connection: Connection, job: int) -> Sequence[RunRow]:
@@ -77,30 +80,29 @@ def run_ids(connection: Connection, job: int) -> Sequence[int]:
 
 
 def load_checkpoint(connection: Connection, run: int) -> bytes | None:
+    if connection.dialect.name == "postgresql":
+        pieces = connection.execute(_PIECES, {"of_run": run, "size": PIECE_BYTES}).scalars()
+        return b"".join(pieces) or None
     return connection.execute(_STATE, {"of_run": run}).scalar()
 
 
 def load_bests(connection: Connection, job: int) -> dict[int, RunBest]:
-    """Return each run's best candidates, by the run's position."""
-    rows = connection.execute(_BESTS, {"job": job})
-    return {
-        row.position: RunBest(
-            orjson.loads(row.best),
-            row.violation or 0.0,
-            [Effects(**each) for each in orjson.loads(row.importance or "[]")],
-        )
-        for row in rows
-    }
+    return fronts._parse(fronts.load(connection, job))
 
 
-def _update_status(connection: Connection, job: JobRow, warnings: Sequence[str]) -> None:
+def _update_status(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> None:
     rows, goal = list_runs(connection, job.number), orjson.loads(job.goal)
     tallies = [Tally.read(row) for row in rows]
     columns = summarize(goal, tallies)
-    if warnings:
-        columns["warnings"] = with_warnings(job.warnings, warnings)
+    if work.warnings:
+        columns["warnings"] = with_warnings(job.warnings, work.warnings)
     if sum(bool(tally.front_size) for tally in tallies) > 1:
-        columns["front_size"] = len(best_of(goal, load_bests(connection, job.number).values()))
+        is_current = work.front is not None and work.front.basis == fronts.basis(rows, lease.run)
+        if is_live(job) and all(tally.stop_reason for tally in tallies) and not is_current:
+            raise fronts.UnmergedFrontError
+        if work.front:
+            fronts.save(connection, job.number, work.front)
+        columns["front_size"] = work.front.size if work.front else job.front_size
     if not is_live(job):
         update_job(connection, job, **columns)
     elif end := ending(goal, tallies, lambda: ledger.commonest_error(connection, job.number)):

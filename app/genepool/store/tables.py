@@ -8,6 +8,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -205,6 +206,47 @@ datasets = Table(
     _required("created_at", Double),
     _required("content", LargeBinary),
 )
+
+# It is apart from the content, which SQLite would rewrite along with it.
+dataset_uses = Table(
+    "dataset_uses",
+    metadata,
+    Column("project", Text, primary_key=True),
+    Column("dataset", Text, primary_key=True),
+    _required("used_at", Double),  # when it was last uploaded, or a job named it
+    ForeignKeyConstraint(
+        ["project", "dataset"], ["datasets.project", "datasets.id"], ondelete="CASCADE"
+    ),
+)
+
+job_datasets = Table(
+    "job_datasets",
+    metadata,
+    _owner("job", "jobs.number", primary_key=True),
+    Column("dataset", Text, primary_key=True),
+    _required("project", Text),
+    Index("job_datasets_by_dataset", "project", "dataset"),
+)
+
+job_sizes = Table(
+    "job_sizes",
+    metadata,
+    _owner("job", "jobs.number", primary_key=True),
+    _required("version", BigInteger),  # the job's, when it was measured
+    _required("bytes", BigInteger),
+    _zero("measurements"),
+)
+
+fronts = Table(
+    "fronts",
+    metadata,
+    _owner("job", "jobs.number", primary_key=True),
+    _required("digest", BigInteger),  # of the runs' fronts that were merged
+    _required("kept", LargeBinary),
+)
+
+# On SQLite its one row outlasts the deleted job that had the latest `updated_at`.
+latest_stamp = Table("latest_stamp", metadata, _required("stamp", Double))
 
 api_keys = Table(
     "api_keys",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 from alembic import op
 
-from genepool_migrations import format_1
+from genepool_migrations import format_1, storage
 
 revision = "0002"
 down_revision = "0001"
@@ -41,6 +41,7 @@ def upgrade() -> None:
     op.add_column("specs", sa.Column("format", sa.Integer(), server_default="1", nullable=False))
     # These covered every default of their release. A repeated key now gives its job unchecked.
     op.execute("UPDATE jobs SET request_digest = NULL")
+    storage.add_tables()
     _rewrite("checkpoints", ["run"], "state", format_1.checkpoint_in_envelope)
     _rewrite("migrants", ["job", "epoch", "position"], "members", format_1.migrants_in_envelope)
 

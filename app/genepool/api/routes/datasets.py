@@ -11,8 +11,11 @@ from genepool.api.bodies import json_answer, read_body
 from genepool.api.caller import Caller
 from genepool.data.readers.formats import Format, read_file
 from genepool.data.readers.table import TableOptions
+from genepool.jobs import datasets as uploads
 from genepool.jobs.service import NotFoundError
 from genepool.store import datasets
+from genepool.store.dataset_format import dump_dataset, identify
+from genepool.store.datasets import Packed
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 
@@ -33,14 +36,16 @@ async def upload_dataset(
     caller: Caller, request: Request, options: Annotated[UploadOptions, Query()]
 ) -> Response:
     """Read the file in the body, and show what was read. The same content gets the same id."""
-    content = await read_body(request, caller.service.settings.max_dataset_bytes)
+    # Each stage lets go of the one before, so that the file is in memory in two forms at most.
+    body = [await read_body(request, caller.service.settings.max_dataset_bytes)]
 
     def save() -> Response:
-        dataset = read_file(content, options.format, options)
-        name = datasets.save_dataset(
-            caller.service.database, caller.project, options.format, dataset
-        )
+        dataset = read_file(body.pop(), options.format, options)
+        name = identify(dataset)
         summary = {"id": name, "format": options.format} | dataset.summary()
+        packed = Packed(name, options.format, dump_dataset(dataset))
+        del dataset
+        uploads.save(caller.service, caller.project, packed)
         return json_answer(summary, 201, {"Location": f"/v1/datasets/{name}"})
 
     return await asyncio.to_thread(save)
@@ -54,3 +59,9 @@ def get_dataset(caller: Caller, id: str) -> Response:
     if found is None:
         raise NotFoundError("No such dataset")
     return json_answer({"id": id, "format": found[0]} | found[1].summary())
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(caller: Caller, id: str) -> None:
+    """Remove a dataset. While a stored job uses it, the answer is 409."""
+    uploads.delete(caller.service, caller.project, id)

@@ -7,6 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from genepool.answers import Answer
+from genepool.jobs.storage import Space
 from genepool.spec.catalog import Entry, catalog
 from genepool.store import presence
 
@@ -36,12 +37,15 @@ async def check_liveness() -> Health:
 
 @router.get("/readyz")
 def check_readiness(request: Request) -> Readiness:
-    """Answer 503 unless the database and the broker can be reached."""
+    """Answer 503 unless the database and the broker can be reached, and there is space."""
     service = request.app.state.service
     with service.database.read() as connection:
         workers = presence.count_alive(connection)
     if not service.notifier.is_reachable():
         raise HTTPException(503, "The broker is unreachable")
+    if shortage := Space.read(service).shortage(None):
+        raise HTTPException(503, f"{shortage} Jobs are paused until some is freed")
+    service.reserve.fill()
     return Readiness(status="ok", workers=workers)
 
 

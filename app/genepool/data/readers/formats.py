@@ -12,5 +12,7 @@ Format = Literal["table", "tsplib", "vrplib"]
 
 def read_file(content: bytes, file_format: str, options: TableOptions) -> Dataset:
     if file_format == "table":
-        return read_table(content, options)
+        handed_over = [content]
+        del content  # unless the caller keeps it, the reader can free it
+        return read_table(handed_over.pop(), options)
     return read_tsplib(content) if file_format == "tsplib" else read_vrplib(content)

@@ -71,3 +71,10 @@ def widen(front: Population, scored: Population) -> Population:
         if not (covering & (~covered | (front.scores[ID] <= newcomer.scores[ID]))).any():
             front = front.take(np.flatnonzero(~covered)).join(newcomer)
     return front
+
+
+def thinned(front: Population, size: int) -> Population:
+    """Return the best member in each objective, and as many of the newest as make up the size."""
+    priority = front.scores[ID].copy()
+    priority[front.costs.argmin(axis=0)] = np.inf
+    return front.take(np.argsort(priority, kind="stable")[-size:])

@@ -61,6 +61,8 @@ class Task:
     """Rows that take the place of the first candidates asked for."""
     evaluated: list[tuple[Genes, Outcome]] = field(default_factory=list)
     """Rows whose results the user already has."""
+    evaluated_by_text: dict[bytes, Outcome] = field(default_factory=dict)
+    """A black box's measured ones among them, by the candidate's JSON."""
     warnings: list[str] = field(default_factory=list)
     """Sentences for the user, about what was assumed or passed over in making the task."""
 

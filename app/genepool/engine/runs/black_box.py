@@ -7,7 +7,7 @@ import numpy as np
 
 from genepool.engine.arrays import Indices
 from genepool.engine.core.algorithm import Algorithm
-from genepool.engine.core.best import best_members
+from genepool.engine.core.best import best_members, thinned
 from genepool.engine.core.population import FOREIGN, ID, Population
 from genepool.engine.core.scoring import eligible, score_outcomes
 from genepool.engine.core.stop import StopReason
@@ -25,6 +25,9 @@ from genepool.engine.runs.pending import SCORED, Pending
 from genepool.engine.runs.rebuild import given_members, judged_anew, ledger_members, with_novel
 from genepool.engine.runs.run import Clock, Run
 from genepool.engine.runs.state import RunState
+
+MOST_ARCHIVED = 1000
+"""Every step pays for the archive's size, and with many objectives most results would be in it."""
 
 
 class BlackBoxRun(Run):
@@ -136,6 +139,14 @@ class BlackBoxRun(Run):
         confirmation = self.box.confirmation
         return (confirmation and confirmation.winner(self.task)) or super().best()
 
+    def final_best(self) -> Population:
+        """The ledger has whatever the archive may have dropped."""
+        state = self.state
+        if self._single or state.evaluations + len(self.task.evaluated) <= MOST_ARCHIVED:
+            return self.best()
+        scored = eligible(self._scored_before(self.task.empty_population()))
+        return best_members(scored.join(state.best))
+
     def describe(self, best: Population) -> list[dict[str, Any]]:
         described, reported = super().describe(best), best.reported()
         excesses = reported.excess(self.task.tolerance)
@@ -156,6 +167,8 @@ class BlackBoxRun(Run):
         best = best_members(state.best.join(scored)) if has_constraints else None
         super().note(scored)
         state.best = best or state.best
+        if len(state.best) > MOST_ARCHIVED:
+            state.best = thinned(state.best, MOST_ARCHIVED * 9 // 10)
 
     def _take_back(self, skipped: Pending, outcomes: Mapping[int, Outcome]) -> None:
         """Make the skipped candidates that have an outcome now ordinary awaited ones again."""

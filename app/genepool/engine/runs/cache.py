@@ -28,11 +28,7 @@ class Cache:
 
     def __init__(self, task: Task, ledger: Ledger) -> None:
         self._task, self._ledger = task, ledger
-        self.given = {
-            as_texts(task, genes)[0]: outcome
-            for genes, outcome in task.evaluated
-            if not outcome.is_estimate
-        }
+        self.given = task.evaluated_by_text
         self.in_flight: dict[bytes, int] = {}
         self._text_of: dict[int, bytes] = {}
 

@@ -94,6 +94,10 @@ class Run(ABC):
         members = self._members(self.state.search).join(self.state.pending.scored())
         return best_members(members.join(record))
 
+    def final_best(self) -> Population:
+        """Return `best` at any cost, for a run that is stopping."""
+        return self.best()
+
     def describe(self, best: Population) -> list[dict[str, Any]]:
         """Return the best candidates as the user sees them."""
         task = self.task
