@@ -36,7 +36,8 @@ _NUMBERS: Shares = {
     "differential": (2, 600),
     "genetic": (0.5, 100),
 }
-_SMOOTH: Shares = _NUMBERS | {"genetic": (0.5, 0), LOCAL: (2, 0), "large": (6, 60)}
+_LARGE_BUDGET: Shares = _NUMBERS | {LOCAL: (0.5, 50)}
+_SMALL_BUDGET: Shares = _NUMBERS | {"genetic": (0.5, 0), LOCAL: (2, 0), "large": (6, 60)}
 _CONSTRAINED: Shares = {
     "genetic": (1, 0),
     LOCAL: (6, 0),
@@ -88,7 +89,9 @@ class Portfolio(CmaRestarts):
         is_separable = state.count_stages("lines") and not task.formulas
         if is_separable or not self._can_descend(state, task):
             return _NUMBERS
-        return _CONSTRAINED if is_constrained(state) else _SMOOTH
+        if is_constrained(state):
+            return _CONSTRAINED
+        return _SMALL_BUDGET if _is_short(task) else _LARGE_BUDGET
 
     def _opening(self, state: StagedState, task: Task, rng: Rng) -> SearchStage | None:
         """Test for interaction, unless earlier results can be put to use first."""
@@ -122,7 +125,7 @@ class Portfolio(CmaRestarts):
         if choice_loci(task).all() or (task.noisy and not has_choices):
             return None
         ended = state.stage.solver
-        is_own = method == LOCAL and not (has_choices or is_constrained(state))
+        is_own = method == LOCAL and _is_short(task) and not (has_choices or is_constrained(state))
         if self._can_descend(state, task) and self._needs_descent(state, task):
             stage = descent(state, task, rng)
         elif is_own and isinstance(ended, TrustRegion) and ended.is_on_plateaus():
@@ -202,6 +205,11 @@ def _neighbour(state: StagedState, task: Task, rng: Rng) -> Genes:
         return row
     is_drawn = draw_units(rng, row.size) * choice_loci(task).sum() < 1.5
     return np.where(is_drawn & (not task.noisy), row, state.best.genes)
+
+
+def _is_short(task: Task) -> bool:
+    """Whether the budget is too small for CMA-ES to search the whole box to the end."""
+    return (task.stop.evaluations or UNLIMITED) < 100 * task.genome.length
 
 
 def _middle(task: Task) -> Genes:

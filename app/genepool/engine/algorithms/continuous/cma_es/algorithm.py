@@ -7,6 +7,7 @@ from pydantic import Field
 from genepool.engine.algorithms.continuous.cma_es.distribution import SearchDistribution
 from genepool.engine.algorithms.continuous.cma_es.solver import CmaSolver, usual_size
 from genepool.engine.algorithms.continuous.staged import GIVEN, Batched, SearchStage, StagedState
+from genepool.engine.algorithms.continuous.trust_region.stages import LOCAL
 from genepool.engine.arrays import Floats, Rng
 from genepool.engine.core.algorithm import MAX_POPULATION, MAX_POPULATION_BYTES
 from genepool.engine.core.parts import FieldError
@@ -67,7 +68,8 @@ class CmaRestarts(Batched):
         most = (20_000 if task.is_black_box else 200_000) // max(len(space), 40)
         size = max(min(self.samples << min(earlier, 10), most), self.samples)
         solver = self._solver(space, mean, self.sigma, size)
-        if not earlier:
+        # A descent fills the archive with one basin, into which the model would draw this run.
+        if not earlier and not state.count_stages(LOCAL):
             solver.adopt(task, state.archive)
         return SearchStage("large", solver)
 
