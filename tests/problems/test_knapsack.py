@@ -137,3 +137,12 @@ def test_repair_packs_from_the_best_item_down(heaviest):
         for item in sorted(items, key=lambda item: -values[item] / weights[item]):
             kept += [item] * int(weights[[*kept, item]].sum() <= 1500)
         assert packed == sorted(kept) and score == values[kept].sum()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_invoices_are_matched_to_the_cent(seed):
+    cents = np.random.default_rng(seed).integers(1000, 5_000_000, 30)
+    amounts, total = (cents / 100).tolist(), int(cents[::3].sum()) / 100
+    fitness = {"type": "knapsack", "values": amounts, "weights": amounts, "capacity": total}
+    stop = {"target": total - 1e-4, "evaluations": 2000}
+    assert optimize({"fitness": fitness, "stop": stop}).run.stop_reason() == "target"

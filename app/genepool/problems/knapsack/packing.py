@@ -85,48 +85,77 @@ def repack(mask: Genes, problem: Items, moves: int, rng: Rng) -> tuple[int, bool
 
     A change is a set of items to flip. A round lists the changes that no other beats in both
     weight and value (Nemhauser and Ullmann, 1969), which are far fewer than all. Where the
-    number of items is limited, a change competes only with those that alter it equally.
+    number of items is limited, a change competes only with those that alter it equally. Where
+    values equal weights, none beats another and the list soon fills. So the last round gives the
+    other items a second list, and takes the best pair (Horowitz and Sahni, 1974).
     """
     values, weights, capacity, fewest, most, relaxed, by_reduced_cost = problem
     # The greedy packing is a far shorter way to the optimum than a worse one.
     is_behind = totals(values, mask)[0] < totals(values, relaxed)[0]
     if is_behind and fewest <= count_items(relaxed, 0) <= most:
         copy_into(mask[0], relaxed[0])
-    gains = np.empty((2, 2 * _MOST_CHANGES, 3))
-    flips = np.empty((2, 2 * _MOST_CHANGES), np.uint64)
+    gains = np.empty((2, 2, 2 * _MOST_CHANGES, 3))
+    flips = np.empty((2, 2, 2 * _MOST_CHANGES), np.uint64)
     slack, size = capacity - totals(weights, mask)[0], count_items(mask, 0)
-    is_sized = fewest > 0 or most < len(values)
     tried = failures = 0
     while tried < moves and failures < _PATIENCE:
         items = _draw_core_items(mask, relaxed, by_reduced_cost, len(values), rng)
-        gains[0, 0, _WEIGHT] = gains[0, 0, _VALUE] = gains[0, 0, _SIZE] = flips[0, 0] = 0
-        count, side, rounding = 1, 0, 0.0
-        for place, item in enumerate(items):
-            sign = -1.0 if get_gene(mask, 0, item) else 1.0
-            gain = sign * weights[item], sign * values[item], sign * is_sized
-            count = _extend(gains, flips, side, count, gain, ONE << np.uint64(place))
-            side, tried, rounding = 1 - side, tried + count, rounding + 1e-14 * values[item]
-            if count > _MOST_CHANGES:
-                break
-        least = rounding if slack >= 0 else -np.inf
-        best = _best_change(gains[side, :count], least, slack, fewest - size, most - size)
-        failures = failures + 1 if best < 0 else 0
-        if best >= 0:
-            slack, size = slack - gains[side, best, _WEIGHT], size + int(gains[side, best, _SIZE])
+        first, first_flips, used, work = _list_changes(mask, problem, items, 0, gains[0], flips[0])
+        used = used if failures == _PATIENCE - 1 else len(items)  # few rounds need both lists
+        second, second_flips, _, more = _list_changes(
+            mask, problem, items, used, gains[1], flips[1]
+        )
+        least = 1e-14 * values[items].sum() if slack >= 0 else -np.inf
+        one, other = _best_pair(first, second, least, slack, (fewest - size, most - size))
+        tried, failures = tried + work + more, failures + 1 if one < 0 else 0
+        if one >= 0:
+            slack -= first[one, _WEIGHT] + second[other, _WEIGHT]
+            size += int(first[one, _SIZE] + second[other, _SIZE])
             for place, item in enumerate(items):
-                if flips[side, best] >> np.uint64(place) & ONE:
+                if (first_flips[one] | second_flips[other]) >> np.uint64(place) & ONE:
                     flip_bit(mask, 0, item)
     return max(tried, 1), failures >= _PATIENCE
 
 
+@kernel
+def _list_changes(
+    mask: Genes, problem: Items, items: Indices, place: int, gains: Floats, flips: Genes
+) -> tuple[Floats, Genes, int, int]:
+    """List the changes to the items from a place on, until the list is full.
+
+    Return their gains and their flips, the place reached, and the changes that it took.
+    """
+    is_sized = problem.fewest > 0 or problem.most < len(problem.values)
+    gains[0, 0, _WEIGHT] = gains[0, 0, _VALUE] = gains[0, 0, _SIZE] = flips[0, 0] = 0
+    count, side, work = 1, 0, 0
+    while place < len(items) and count <= _MOST_CHANGES:
+        item = items[place]
+        sign = -1.0 if get_gene(mask, 0, item) else 1.0
+        gain = sign * problem.weights[item], sign * problem.values[item], sign * is_sized
+        count = _extend(gains, flips, side, count, gain, ONE << np.uint64(place))
+        side, work, place = 1 - side, work + count, place + 1
+    return gains[side, :count], flips[side, :count], place, work
+
+
 @inline_kernel
-def _best_change(gains: Floats, least: float, slack: float, fewest: int, most: int) -> int:
-    """Return the allowed change that gains most, or -1 if none gains more than `least`."""
-    best = -1
-    for change in range(len(gains)):
-        is_allowed = gains[change, _WEIGHT] <= slack and fewest <= gains[change, _SIZE] <= most
-        if is_allowed and gains[change, _VALUE] > least:
-            best, least = change, gains[change, _VALUE]
+def _best_pair(
+    first: Floats, second: Floats, least: float, slack: float, sizes: tuple[int, int]
+) -> tuple[int, int]:
+    """Return the allowed pair of changes that gains most, or -1 if none gains more than `least`."""
+    best, end = (-1, -1), 0
+    while end < len(second):
+        # Among changes of one size, the heaviest that fits is the best.
+        start, size = end, second[end, _SIZE]
+        while end < len(second) and second[end, _SIZE] == size:
+            end += 1
+        other = end - 1
+        for one in range(len(first)):
+            other = other if one and first[one, _SIZE] == first[one - 1, _SIZE] else end - 1
+            while other >= start and first[one, _WEIGHT] + second[other, _WEIGHT] > slack:
+                other -= 1
+            is_allowed = other >= start and sizes[0] <= first[one, _SIZE] + size <= sizes[1]
+            if is_allowed and first[one, _VALUE] + second[other, _VALUE] > least:
+                best, least = (one, other), first[one, _VALUE] + second[other, _VALUE]
     return best
 
 
