@@ -9,7 +9,9 @@ JobState = Literal["queued", "running", "paused", "succeeded", "failed", "cancel
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 ENDED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
 
-StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+StopReason = Literal[
+    "generations", "evaluations", "seconds", "target", "stall", "exhausted", "optimal"
+]
 RejectionCode = Literal["unknown_candidate", "already_told", "unknown_field", "unreadable"]
 EvaluationStatus = Literal["pending", "scored", "failed", "pruned", "withdrawn"]
 Score = float | list[float] | None

@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +110,7 @@ class LocalRun:
         self.stop_reason: StopReason | None = None
 
     def open(self, checkpoint: bytes | None) -> Island:
-        island, _ = open_island(
+        island, self.warnings = open_island(
             self.job.spec,
             self.task,
             position=self.position,
@@ -232,7 +232,7 @@ class LocalJob:
             spec=self.spec.model_dump(mode="json"),
             stop_reason=end.stop_reason,
             evaluations=sum(tally.evaluations for tally in tallies),
-            warnings=self.warnings,
+            warnings=list(dict.fromkeys(chain(self.warnings, *(r.warnings for r in self.runs)))),
         )
         history = self.runs[0].island.run.history
         result._columns = history.columns

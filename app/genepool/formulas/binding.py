@@ -15,7 +15,7 @@ from genepool.formulas.functions import (
     REDUCTIONS,
     ROUNDING,
 )
-from genepool.formulas.operands import Operand, constant
+from genepool.formulas.operands import Operand, constant, remembering
 from genepool.formulas.syntax import FormulaError, Node, parse, pointing_into
 from genepool.spelling import suggest
 
@@ -30,6 +30,9 @@ class Scope:
         self._names, self._find = {plain_name(name): name for name in names}, find
         self.used: dict[str, Operand] = {}
         self.work = 0
+        self.shares_repeats = False
+        """Whether a repeated group is computed once, which needs rows that nobody writes to."""
+        self._groups: dict[str, tuple[Operand, dict[str, Operand]]] = {}
 
     @classmethod
     def of(cls, operands: Mapping[str, Operand]) -> "Scope":
@@ -50,7 +53,9 @@ class Scope:
     def bind(self, node: Node) -> Operand:
         with np.errstate(all="ignore"):
             operand: Operand = getattr(self, f"_{node.kind}")(node)
-        self.work += (operand.length or 1) * max(len(node.operators), node.kind != "name")
+        self.work += (operand.length or 1) * max(
+            len(node.operators), node.kind not in ("name", "group")
+        )
         if self.work > MAX_WORK:
             raise FormulaError(f"A candidate may take at most {MAX_WORK:,} operations", node)
         return operand
@@ -73,6 +78,17 @@ class Scope:
         operand = self.number(node)
         if not operand.truth:
             raise FormulaError("Expected a condition. Compare this, as in ... <= 0", node)
+        return operand
+
+    def _group(self, node: Node) -> Operand:
+        if node.text in self._groups:
+            operand, used = self._groups[node.text]
+        else:
+            earlier, self.used = self.used, {}
+            operand, used, self.used = self.bind(node.parts[0]), self.used, earlier
+            if self.shares_repeats:
+                self._groups[node.text] = remembering(operand), used
+        self.used |= used
         return operand
 
     def _number(self, node: Node) -> Operand:

@@ -30,10 +30,10 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 class ConstraintFormulas:
     """Called with `encoding.values(genes)`, it gives each formula's excess as a column."""
 
-    texts: list[str]
     variables: Variables
     conditions: list[Operand]
     """Each formula as a condition, for code that studies its terms."""
+    work: int
     program: Callable[[Genes], Floats]
 
     def __call__(self, values: Genes) -> Floats:
@@ -63,7 +63,8 @@ def compile_constraints(
             if spans:
                 step = partial(_unless_inactive, step, [span.start for span in spans])
         steps.append(step)
-    return ConstraintFormulas(formulas, variables, conditions, variables.program(steps, scope.work))
+    program = variables.program(steps, scope.work)
+    return ConstraintFormulas(variables, conditions, scope.work, program)
 
 
 def excess_of(condition: Operand, variables: Variables, negated: bool = False) -> Operand:

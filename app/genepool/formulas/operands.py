@@ -106,6 +106,19 @@ def looked_up(positions: Operand, table: Floats) -> Operand:
     )
 
 
+def remembering(operand: Operand) -> Operand:
+    """Return the same, but computed only once for each array of rows."""
+    latest: tuple[Floats | None, Floats] = None, _NO_ROWS
+
+    def run(rows: Floats) -> Floats:
+        nonlocal latest
+        if (known := latest)[0] is not rows:
+            known = latest = rows, operand.run(rows)
+        return known[1]
+
+    return replace(operand, run=run)
+
+
 def elementwise(function: Callable[..., Floats], operands: Sequence[Operand]) -> Step:
     steps = [operand.run for operand in operands]
     if len(steps) == 1:

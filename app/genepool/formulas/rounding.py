@@ -144,10 +144,16 @@ def _by_digits(careful: "Step", plain: "Step", operands: Sequence["Operand"]) ->
     return run
 
 
-def _is_short(numbers: Floats) -> Flags:
-    decimals = _SHORT_DIGITS - np.ceil(np.log10(abs(numbers)))
+def shortened(numbers: Floats) -> Floats:
+    """Round to the digits that count as a short decimal."""
+    with np.errstate(all="ignore"):
+        decimals = _SHORT_DIGITS - np.ceil(np.log10(abs(numbers)))
     scale = 10.0 ** np.minimum(np.maximum(decimals, 0), 22)  # exact, up to there
-    return ~(abs(np.rint(numbers * scale) / scale - numbers) > 0)
+    return np.rint(numbers * scale) / scale
+
+
+def _is_short(numbers: Floats) -> Flags:
+    return ~(abs(shortened(numbers) - numbers) > 0)
 
 
 def _snap(values: Floats, marks: Floats | float, error: Any) -> Floats:

@@ -10,6 +10,8 @@ from genepool.engine.core.parts import FieldError
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 32
+_LONG_GROUP = 24
+"""Brackets around so many characters keep their text, by which a repeat is known."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "in")
 
 _TOKEN = re.compile(
@@ -135,10 +137,12 @@ class _Parser:
         return self.expression()
 
     def _atom(self) -> Node:
-        if self._accept("("):
+        if bracket := self._accept("("):
             inner = self.expression()
+            text = self._formula[bracket.at : self.next.at]
             self._expect(")")
-            return inner
+            is_long = inner.kind == "arithmetic" and len(text) >= _LONG_GROUP
+            return Node("group", text, inner.at, (inner,)) if is_long else inner
         if bracket := self._accept("["):
             return Node("list", "[", bracket.at, self._arguments("]"))
         if self.next.kind not in ("number", "name", "text"):

@@ -6,7 +6,7 @@ its derivatives, or its linear form.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from genepool.engine.arrays import Floats, Indices
 
@@ -105,3 +105,20 @@ def conjuncts(condition: "Operand") -> list["Operand"]:
         case Chain(names=("and", *_)) | Reduce(name="all") as term:
             return [each for part in term.parts for each in conjuncts(part)]
     return [condition]
+
+
+class Comparison(NamedTuple):
+    lesser: "Operand"
+    symbol: str
+    """One of <, <= and ==."""
+    greater: "Operand"
+
+
+def comparison(condition: "Operand") -> Comparison | None:
+    """Return the condition as one comparison, if it is one and not `!=`."""
+    match condition.term:
+        case Call(name="<" | "<=" | "==" as symbol, parts=(a, b)):
+            return Comparison(a, symbol, b)
+        case Call(name=">" | ">=" as symbol, parts=(a, b)):
+            return Comparison(b, symbol.replace(">", "<"), a)
+    return None

@@ -54,7 +54,9 @@ class Variables:
 
     def scope(self, data: Constants) -> Scope:
         """Return the names that a formula over these variables and the job's data may use."""
-        return Scope.of({name: named_constant(each) for name, each in data.items()} | self.operands)
+        scope = Scope.of({name: named_constant(data[name]) for name in data} | self.operands)
+        scope.shares_repeats = True
+        return scope
 
     def program(self, steps: Sequence[Step], work: int) -> Callable[[Genes], Floats]:
         """Return the function that gives a column for each step. A candidate takes `work`."""

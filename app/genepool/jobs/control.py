@@ -146,6 +146,8 @@ def _is_raised(rule: str, before: Stop, spec: Job) -> bool:
 def _check_extension(before: Stop, spec: Job, runs: Sequence[RunRow]) -> None:
     """Refuse an extension that would end at once, since what ended each run still holds."""
     rules = {{"stall": "stall_generations"}.get(run.stop_reason, run.stop_reason) for run in runs}
+    if "optimal" in rules:
+        raise ConflictError("The job's answer is proven best, so there is nothing left to search")
     if "exhausted" in rules and before != spec.stop:
         return
     if not any(_is_raised(rule, before, spec) for rule in rules):

@@ -1,41 +1,32 @@
 """A fitness written as a formula."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from genepool.data.dataset import Datasets
-from genepool.engine.arrays import Floats, Genes
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.parts import FieldError, within
+from genepool.engine.core.task import Task
 from genepool.formulas.binding import Scope
 from genepool.formulas.data import Constants
 from genepool.formulas.matrices import described
-from genepool.formulas.operands import Step
+from genepool.formulas.objectives import Objectives
+from genepool.formulas.operands import Operand
+from genepool.formulas.search.matheuristic import Matheuristic
+from genepool.formulas.search.methods import Methods
 from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import Problem
 
-_WORK_PER_CALL = 20_000_000
 
-
-@dataclass(eq=False)
-class Formulas(ProblemInstance):
-    program: Callable[[Genes], Floats]
-    count: int
-    work: int
-
-    @property
-    def objectives(self) -> int:
-        return self.count
-
-    def evaluate(self, values: Genes) -> Floats:
-        return self.program(values)
-
-    def rows_at_once(self) -> int:
-        return max(1, _WORK_PER_CALL // (self.work + self.encoding.dimensions))
+class Formulas(Objectives):
+    def suggest_algorithm(self, task: Task) -> Matheuristic | None:
+        """Without constraints, it pays only where a linear solver has variables to reconcile."""
+        methods = Methods.of(task) if task.objectives == 1 else None
+        if methods and (task.formulas or (methods.program and len(methods.program.rows))):
+            return Matheuristic()
+        return None
 
 
 class Expression(Problem):
@@ -61,15 +52,13 @@ class Expression(Problem):
         scope = variables.scope(data)
         with within("formula"):
             if isinstance(self.formula, str):
-                steps = [_objective(scope, self.formula)]
+                operands = [_objective(scope, self.formula)]
             else:
-                steps = [_objective(scope, each, at) for at, each in enumerate(self.formula)]
-        return Formulas(
-            encoding, None, variables.program(steps, scope.work), len(steps), scope.work
-        )
+                operands = [_objective(scope, each, at) for at, each in enumerate(self.formula)]
+        return Formulas(encoding, None, variables, operands, scope.work)
 
 
-def _objective(scope: Scope, formula: str, *loc: int) -> Step:
+def _objective(scope: Scope, formula: str, *loc: int) -> Operand:
     with within(*loc):
         operand = scope.formula(formula)
         if (operand.length or 1) > 1:
@@ -77,4 +66,4 @@ def _objective(scope: Scope, formula: str, *loc: int) -> Step:
                 f"This gives {described(operand)} numbers, where one is needed. "
                 "Take an entry, as in x[0], or a sum, as in sum(x^2)"
             )
-        return operand.run
+        return operand

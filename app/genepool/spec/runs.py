@@ -32,7 +32,7 @@ def open_island(
     ledger: Ledger,
     revision: Revision | None = None,
 ) -> tuple[Island, list[str]]:
-    """Return the run, and the warnings that its job should get.
+    """Return the run, and the list of warnings for its job, to which the run may add.
 
     `revision` is given if the ledger or the space has ever been changed.
     """
@@ -53,4 +53,6 @@ def open_island(
         run = BuiltInRun(algorithm, task, state, clock)
     if revision and not np.array_equal(former_best, state.best.scores[VIOLATION:]):
         state.improved_in = state.generations  # a stall was counted from a best that is gone
-    return Island(run, spec.migration, position), [_RESTARTED] if is_stale else []
+    warnings = run.warnings if isinstance(run, BuiltInRun) else []
+    warnings += [_RESTARTED] if is_stale else []
+    return Island(run, spec.migration, position), warnings

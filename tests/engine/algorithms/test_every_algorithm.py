@@ -22,6 +22,7 @@ from genepool.spec.resolution import resolve
 from genepool.spec.tasks import build_task
 from tests.support.catalogue import assert_valid, encoding_of, encodings
 from tests.support.fleets import fleet
+from tests.support.formulas import formula_job
 from tests.support.offline import optimize
 
 ALGORITHMS = members(Algorithm)
@@ -55,6 +56,7 @@ BUILT_IN = [
         "parameters": {"a": {"low": 0, "high": 9}, "k": {"low": 0, "high": 2}},
     },
 ]
+FORMULA = formula_job("minimize", "sum(sin(x))", encodings(3)["real"], "sum(x) >= 0")
 
 
 def black_box(variant, encoding, budget=70, **fitness):
@@ -108,8 +110,8 @@ ONE_EACH = list(dict(reversed(CASES)).items())
 BUILT_IN_JOBS = [
     job
     for settings in VARIANTS.values()
-    for fitness in BUILT_IN
-    if suits(job := {"fitness": fitness, "algorithm": settings, "stop": {"evaluations": 60}})
+    for problem in [*({"fitness": fitness} for fitness in BUILT_IN), FORMULA]
+    if suits(job := problem | {"algorithm": settings, "stop": {"evaluations": 60}})
 ]
 
 

@@ -48,6 +48,7 @@ export function controlsPanel(id, trouble) {
       view = { ...view, ...changes };
       toggle.textContent = isActive(view.status) ? "Pause" : "Resume";
       toggle.hidden = view.status.status === "succeeded";
+      extend.hidden = view.status.stop_reason === "optimal";
       cancel.hidden = !isOpen(view.status);
       evaluations.hidden = !isBlackBox(view.spec);
     },

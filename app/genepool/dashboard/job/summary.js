@@ -12,6 +12,7 @@ const REASONS = {
   target: (stop) => `It reached its target of ${number(stop.target)}.`,
   stall: (stop) => `It found nothing better in ${counted(stop.stall_generations, "generation")}.`,
   exhausted: () => "It found no more candidates that it had not tried.",
+  optimal: () => "Its answer is proven to be the best.",
 };
 
 export function heading(status, spec) {

@@ -26,7 +26,12 @@ const FILTERS = {
   failed: "Failed",
   cancelled: "Cancelled",
 };
-const STOPS = { target: "Target reached", stall: "No further gain", exhausted: "All tried" };
+const STOPS = {
+  target: "Target reached",
+  stall: "No further gain",
+  exhausted: "All tried",
+  optimal: "Proven best",
+};
 const COLUMNS = {
   name: ["Job", (job) => [linkTo(job), tagsOf(job)]],
   state: ["Status", badge],

@@ -9,7 +9,9 @@ from genepool.engine.core.parts import Settings
 MAX_GENERATIONS = 50_000_000
 """A run ends here whatever its rules, with some 4 GB of history."""
 
-StopReason = Literal["generations", "evaluations", "seconds", "target", "stall", "exhausted"]
+StopReason = Literal[
+    "generations", "evaluations", "seconds", "target", "stall", "exhausted", "optimal"
+]
 Count = Annotated[int, Field(le=2**53)]
 
 

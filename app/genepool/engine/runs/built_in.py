@@ -1,20 +1,48 @@
 """A run on a built-in fitness: ask, evaluate and tell in one loop."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from genepool.engine.arrays import Genes
+from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.instance import ProblemInstance
 from genepool.engine.core.population import Population
+from genepool.engine.core.prover import Prover
 from genepool.engine.core.scoring import score
+from genepool.engine.core.stop import StopReason
+from genepool.engine.core.task import Task
 from genepool.engine.runs.bursts import Bursts
-from genepool.engine.runs.run import Run
+from genepool.engine.runs.run import Clock, Run
+from genepool.engine.runs.state import RunState
 
 STEPS_BEFORE_BURSTS = 64
 """A run shorter than this would not repay the setting up, or the first time, the compiling."""
 
+_INFEASIBLE = (
+    "It is proven that no candidate meets all the constraints. The best is the one found to break "
+    "them least, and its `constraints` above 0 show which."
+)
+
 
 class BuiltInRun(Run):
     _steps = 0
+
+    def __init__(
+        self, algorithm: Algorithm[Any], task: Task, state: RunState, clock: Clock
+    ) -> None:
+        super().__init__(algorithm, task, state, clock)
+        self.warnings: list[str] = []
+        """Sentences for the user. More are added as the search finds things out."""
+        self._prover = self.search if isinstance(self.search, Prover) else None
+        if self._prover is not None:
+            self.search_task = replace(self.search_task, project=None)
+
+    def stop_reason(self) -> StopReason | None:
+        reason = super().stop_reason()
+        if self._prover is not None and reason != "target":
+            return "optimal" if self._prover.is_optimal(self.state.search) else reason
+        return reason
 
     def advance(self, until: float) -> None:
         state, instance = self.state, self.task.instance
@@ -28,7 +56,10 @@ class BuiltInRun(Run):
             elif not self._take_burst():
                 self._take_step(instance, affordable)
             if self.clock() >= until:
-                return
+                break
+        is_infeasible = self._prover is not None and self._prover.is_infeasible(state.search)
+        if is_infeasible and _INFEASIBLE not in self.warnings:
+            self.warnings.append(_INFEASIBLE)
 
     @cached_property
     def _bursts(self) -> Bursts | None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Indices
 
-MAX_WEIGHTS = 500_000
+MAX_WEIGHTS = 4_000_000
 _MOST_DECIMALS = 9
-_LARGEST_UNITS = 1e10
+_LARGEST_UNITS = 1e9
 _ROUNDING = 1e-14
 
 
@@ -66,9 +66,9 @@ class Affine:
             np.concatenate((a.entries, b.entries)),
             np.concatenate((a.columns, b.columns)),
             np.concatenate((a.weights, b.weights)),
-            a.offset + b.offset,
-            a.low + b.low,
-            a.high + b.high,
+            _total(a.offset, b.offset),
+            _total(a.low, b.low),
+            _total(a.high, b.high),
         )
 
     def __mul__(self, factors: Floats | float) -> "Affine":
@@ -76,7 +76,8 @@ class Affine:
         factors = np.broadcast_to(factors, len(a))
         ends = np.sort((a.low * factors, a.high * factors), axis=0)
         weights = a.weights * factors[a.entries]
-        return Affine(a.entries, a.columns, weights, a.offset * factors, *ends)
+        kept = weights != 0
+        return Affine(a.entries[kept], a.columns[kept], weights[kept], a.offset * factors, *ends)
 
     def __neg__(self) -> "Affine":
         return self * -1.0
@@ -86,7 +87,7 @@ class Affine:
 
     def spread(self, length: int) -> "Affine":
         """Repeat a single entry, so that it goes with every entry of a list."""
-        return self.take(np.zeros(length, np.int64)) if len(self) < length else self
+        return self.take(np.zeros(length, np.int64)) if len(self) == 1 < length else self
 
     def take(self, indices: Indices) -> "Affine":
         counts = np.bincount(self.entries, minlength=len(self))
@@ -128,6 +129,11 @@ class Affine:
             found = is_open & ~self.any_weight(is_off)
             scales[found], is_open = 10.0**decimals, is_open & ~found
         return scales
+
+
+def _total(a: Floats, b: Floats) -> Floats:
+    """Leave no rounding error where numbers cancel, since it could become a weight."""
+    return np.where(abs(a + b) < _ROUNDING * abs(a), 0.0, a + b)
 
 
 def check_size(count: float) -> None:

@@ -13,7 +13,10 @@ import numpy as np
 
 from genepool.engine.arrays import Flags, Floats, Indices
 from genepool.formulas.domain import Domain
-from genepool.formulas.linear.affine import Affine, NotLinearError, check_size
+from genepool.formulas.linear.affine import Affine, NotLinearError
+
+_MOST_COLUMNS = 100_000
+_MOST_WEIGHTS = 500_000
 
 Hold = Callable[[Indices], None]
 """Adds the rows that hold some entries of a helper from one side."""
@@ -30,6 +33,8 @@ class Model:
 
     def __init__(self, domain: Domain) -> None:
         self.low, self.high, self.whole = domain.low, domain.high, domain.whole
+        self.integral = domain.whole
+        """Those of the whole columns that a solver must keep so. The others follow from them."""
         self.rows: list[Affine] = []
         """What must be at most 0."""
         self.equalities: list[Affine] = []
@@ -40,9 +45,11 @@ class Model:
 
     def add_columns(self, low: Floats, high: Floats, whole: Flags | bool) -> Affine:
         columns = len(self.low) + np.arange(len(low))
-        check_size(len(self.low) + len(low))
+        if len(self.low) + len(low) > _MOST_COLUMNS:
+            raise NotLinearError
         self.low, self.high = np.append(self.low, low), np.append(self.high, high)
         self.whole = np.append(self.whole, np.broadcast_to(whole, len(low)))
+        self.integral = np.append(self.integral, self.whole[columns])
         self._pushed = np.hstack((self._pushed, np.zeros((2, len(low)), bool)))
         return Affine.of_columns(columns, low, high)
 
@@ -60,7 +67,8 @@ class Model:
         """Note that a row or the objective would like this to be low."""
         lowered = lowered.tidy()
         self._weights += len(lowered.weights)
-        check_size(self._weights)
+        if self._weights > _MOST_WEIGHTS:
+            raise NotLinearError
         self._pushed[(lowered.weights < 0).astype(int), lowered.columns] = True
         return lowered
 
@@ -115,7 +123,7 @@ class Model:
             raise NotLinearError
         flag, value = flag.spread(len(value)), value.spread(len(flag))
         low, high = value.low, value.high
-        result = self.add_columns(np.minimum(low, 0), np.maximum(high, 0), self.is_whole(value))
+        result = self._add_like(value, np.minimum(low, 0), np.maximum(high, 0))
         return self._helper(
             result,
             below=[flag * low - result, value + (flag - 1.0) * high - result],
@@ -136,7 +144,7 @@ class Model:
         members = np.arange(len(values)).reshape(groups, -1)
         size, is_binary = members.shape[1], self.is_binary(values)
         low, high = values.low[members].max(axis=1), values.high[members].max(axis=1)
-        result = self.add_columns(low, high, self.is_whole(values)[members].min(axis=1))
+        result = self._add_like(values, low, high)
 
         def from_below(chosen: Indices) -> None:
             self.at_most_zero(
@@ -155,6 +163,18 @@ class Model:
 
         self._helpers.append(_Helper(result.columns, from_below, from_above))
         return result
+
+    def _add_like(self, values: Affine, low: Floats, high: Floats) -> Affine:
+        """Add helpers that take some of these values, and so move in the same decimal steps."""
+        offsets = Affine.of_columns(np.zeros(len(values), np.int64), values.low, values.high)
+        of_offsets = (offsets * values.offset).decimal_scales(np.ones(1, bool))
+        scales = np.append(values.decimal_scales(self.whole), of_offsets)
+        if not scales.all():
+            return self.add_columns(low, high, False)
+        scale = scales.max()
+        helpers = self.add_columns(np.rint(low * scale), np.rint(high * scale), True)
+        self.integral[helpers.columns] = scale == 1
+        return helpers * (1 / scale)
 
     def _helper(self, result: Affine, below: list[Affine], above: list[Affine]) -> Affine:
         def holding(rows: list[Affine]) -> Hold:

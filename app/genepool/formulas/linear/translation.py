@@ -29,11 +29,10 @@ class Translation:
     @np.errstate(all="ignore")
     def require(self, condition: Operand) -> None:
         for part in terms.conjuncts(condition):
-            match part.term:
-                case terms.Call(name="<" | "<=" | ">" | ">=" | "==" as symbol, parts=(a, b)):
-                    self._require(symbol, self.affine(a) - self.affine(b))
-                case _:
-                    self._require(">=", self.affine(part) - 1.0)
+            if (found := terms.comparison(part)) is None:
+                self._require("<=", -self.affine(part) + 1.0)
+            else:
+                self._require(found.symbol, self.affine(found.lesser) - self.affine(found.greater))
 
     @np.errstate(all="ignore")
     def affine(self, operand: Operand) -> Affine:
@@ -51,8 +50,8 @@ class Translation:
         return result
 
     def _require(self, symbol: str, gap: Affine) -> None:
-        model, gap = self.model, -gap if symbol[0] == ">" else gap
-        excess, _ = model.in_units(gap, strict=symbol in ("<", ">"))
+        model = self.model
+        excess, _ = model.in_units(gap, strict=symbol == "<")
         if symbol != "==":
             model.at_most_zero(excess)
             return

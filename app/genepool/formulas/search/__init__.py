@@ -1,0 +1,1 @@
+"""The search that uses what formulas give away: linearity, smoothness and cheap changes."""

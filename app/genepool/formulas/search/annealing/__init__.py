@@ -1,0 +1,1 @@
+"""Local search on a formula, which recomputes only what a move changes."""

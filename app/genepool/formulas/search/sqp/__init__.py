@@ -1,0 +1,1 @@
+"""Sequential quadratic programming, for the continuous variables of formulas."""

@@ -1,0 +1,152 @@
+"""Generated linear problems, each written twice: as a job's formulas, and as a matrix for HiGHS."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import LinearConstraint
+
+
+class Model(NamedTuple):
+    job: dict[str, Any]
+    costs: np.ndarray
+    rows: list[LinearConstraint]
+    high: Any = 1
+    """The upper bounds of the matrix's columns, which are all whole and start at 0."""
+
+
+def _job(encoding: dict[str, Any], formula: str, *constraints: str, **data: Any) -> dict[str, Any]:
+    return {
+        "goal": "minimize",
+        "encoding": encoding,
+        "data": {name: np.asarray(each).tolist() for name, each in data.items()},
+        "fitness": {"type": "expression", "formula": formula},
+        "constraints": list(constraints),
+    }
+
+
+def _bits(*shape: int) -> dict[str, Any]:
+    return {"type": "binary"} | ({"shape": list(shape)} if shape[1:] else {"length": shape[0]})
+
+
+def _totals(shape: tuple[int, ...], *axes: int, weights: Any = 1) -> sparse.csr_array:
+    """Return the rows that add up a weighted array of columns along some axes."""
+    kept = [1 if axis in axes else size for axis, size in enumerate(shape)]
+    rows = np.broadcast_to(np.arange(np.prod(kept)).reshape(kept), shape).ravel()
+    return sparse.csr_array((np.broadcast_to(weights, shape).ravel(), (rows, np.arange(rows.size))))
+
+
+def knapsack(rng: np.random.Generator, items: int = 80, limits: int = 5) -> Model:
+    weights = rng.integers(1, 1000, (limits, items))
+    values, room = (weights.mean(axis=0) + 500 * rng.random(items)).round(2), weights.sum(1) // 4
+    job = _job(_bits(items), "-sum(v * x)", "sum(w * x, 1) <= room", v=values, w=weights, room=room)
+    return Model(job, -values, [LinearConstraint(weights, ub=room)])
+
+
+def assignment(rng: np.random.Generator, agents: int = 20, tasks: int = 100) -> Model:
+    shape = agents, tasks
+    costs, loads = rng.integers(10, 51, shape), rng.integers(5, 26, shape)
+    room = (0.8 * loads.sum(axis=1) / agents).astype(int)
+    limits = "sum(x, 0) == 1", "sum(load * x, 1) <= room"
+    job = _job(_bits(*shape), "sum(cost * x)", *limits, cost=costs, load=loads, room=room)
+    fits = LinearConstraint(_totals(shape, 1, weights=loads), ub=room)
+    return Model(job, costs.ravel(), [LinearConstraint(_totals(shape, 0), 1, 1), fits])
+
+
+def cover(rng: np.random.Generator, needs: int = 200, sets: int = 2000) -> Model:
+    covers, costs = (rng.random((needs, sets)) < 0.02) * 1, rng.integers(1, 101, sets)
+    job = _job(_bits(sets), "sum(cost * x)", "sum(covers * x, 1) >= 1", cost=costs, covers=covers)
+    return Model(job, costs, [LinearConstraint(covers, lb=1)])
+
+
+def warehouses(rng: np.random.Generator, sites: int = 20, shops: int = 60) -> Model:
+    shape, demand, rent = (sites, shops), rng.integers(5, 36, shops), rng.integers(300, 700, sites)
+    distances = np.linalg.norm(rng.random((sites, 1, 2)) - rng.random((shops, 2)), axis=2)
+    costs, room = (10 * distances * demand).round(2), 3 * demand.sum() // sites
+    limits = "sum(x, 0) == 1", "sum(demand * x, 1) <= room"
+    total = "sum(cost * x) + sum(rent * any(x, 1))"
+    job = _job(_bits(*shape), total, *limits, cost=costs, demand=demand, rent=rent, room=room)
+    is_open = sparse.eye(sites)
+    served = sparse.hstack((_totals(shape, 0), sparse.csr_array((shops, sites))))
+    loads = sparse.hstack((_totals(shape, 1, weights=demand), -room * is_open))
+    links = sparse.hstack((sparse.eye(sites * shops), -_totals(shape, 1).T))
+    rows = [LinearConstraint(served, 1, 1), LinearConstraint(sparse.vstack((loads, links)), ub=0)]
+    return Model(job, np.append(costs, rent), rows)
+
+
+def roster(rng: np.random.Generator, staff: int = 70, days: int = 28) -> Model:
+    """The job has a number for each person and day, and the matrix a column for each shift."""
+    shape = staff, days, 3
+    costs, need = rng.integers(0, 10, shape), rng.integers(staff // 6, staff // 4, (3, days))
+    job = _job(
+        {"type": "integer", "shape": [staff, days], "low": 0, "high": 3},
+        "sum(early * (x == 1) + late * (x == 2) + night * (x == 3))",
+        *(f"sum(x == {shift + 1}, 0) >= need[{shift}]" for shift in range(3)),
+        "sum(x > 0, 1) <= most",
+        "not (x[:, :-1] == 3 and x[:, 1:] == 1)",
+        **dict(zip(("early", "late", "night"), np.moveaxis(costs, 2, 0), strict=True)),
+        need=need,
+        most=days * 9 // 14,
+    )
+    column, one = np.arange(costs.size).reshape(shape), sparse.eye(costs.size, format="csr")
+    rest = one[column[:, :-1, 2].ravel()] + one[column[:, 1:, 0].ravel()]
+    rows = [
+        LinearConstraint(sparse.vstack((_totals(shape, 2), rest)), ub=1),
+        LinearConstraint(_totals(shape, 0), lb=need.T.ravel()),
+        LinearConstraint(_totals(shape, 1, 2), ub=days * 9 // 14),
+    ]
+    return Model(job, costs.ravel(), rows)
+
+
+def makespan(rng: np.random.Generator, machines: int = 8, jobs: int = 80) -> Model:
+    shape = machines, jobs
+    times = rng.integers(10, 100, shape)
+    job = _job(_bits(*shape), "max(sum(time * x, 1))", "sum(x, 0) == 1", time=times)
+    once = sparse.hstack((_totals(shape, 0), sparse.csr_array((jobs, 1))))
+    loads = sparse.hstack((_totals(shape, 1, weights=times), -np.ones((machines, 1))))
+    rows = [LinearConstraint(once, 1, 1), LinearConstraint(loads, ub=0)]
+    high = np.append(np.ones(times.size), times.sum())
+    return Model(job, np.append(np.zeros(times.size), 1), rows, high)
+
+
+def lot_sizes(rng: np.random.Generator, products: int = 5, weeks: int = 12) -> Model:
+    shape, size, most = (products, weeks), products * weeks, 200
+    due, setup = rng.integers(0, 60, shape).cumsum(axis=1), rng.integers(100, 400, (products, 1))
+    job = _job(
+        {"type": "integer", "shape": list(shape), "low": 0, "high": most},
+        "sum(setup * (x > 0)) + sum(cumsum(x, 1))",
+        "cumsum(x, 1) >= due",
+        "sum(x, 0) <= room",
+        due=due,
+        setup=setup,
+        room=60 * products,
+    )
+    made, nothing = sparse.kron(sparse.eye(products), np.tri(weeks)), sparse.csr_array((size, size))
+    rows = [
+        LinearConstraint(sparse.hstack((made, nothing)), lb=due.ravel()),
+        LinearConstraint(sparse.hstack((_totals(shape, 0), nothing[:weeks])), ub=60 * products),
+        LinearConstraint(sparse.hstack((sparse.eye(size), -most * sparse.eye(size))), ub=0),
+    ]
+    costs = np.append(np.tile(np.arange(weeks, 0, -1), products), setup.repeat(weeks))
+    return Model(job, costs, rows, np.repeat([most, 1], size))
+
+
+def independent_set(rng: np.random.Generator, nodes: int = 300, edges: int = 900) -> Model:
+    first = rng.integers(0, nodes, edges)
+    second, values = (first + rng.integers(1, nodes, edges)) % nodes, rng.integers(1, 100, nodes)
+    job = _job(_bits(nodes), "-sum(v * x)", "x[a] + x[b] <= 1", v=values, a=first, b=second)
+    one = sparse.eye(nodes, format="csr")
+    return Model(job, -values, [LinearConstraint(one[first] + one[second], ub=1)])
+
+
+MODELS: dict[str, Callable[[np.random.Generator], Model]] = {
+    "Knapsack with 5 limits": knapsack,
+    "Generalized assignment": assignment,
+    "Set cover": cover,
+    "Warehouses": warehouses,
+    "Roster": roster,
+    "Unrelated machines": makespan,
+    "Lot sizes": lot_sizes,
+    "Independent set": independent_set,
+}
