@@ -47,6 +47,10 @@ class _JsonRequest(Request):
 class JsonRoute(APIRoute):
     """Reads any body as JSON, whatever its Content-Type, which `curl -d` gets wrong."""
 
+    def is_file(self, content: bytes) -> bool:
+        """Whether to leave the body unread, in `request.state.file`."""
+        return False
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
@@ -57,6 +61,8 @@ class JsonRoute(APIRoute):
             headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             prepared = _JsonRequest(request.scope, request.receive)
+            if self.is_file(content):
+                request.state.file, content = content, b""
             prepared.content = content
             if len(content) > _QUICKLY_PARSED_BYTES:
                 prepared.parsed = await asyncio.to_thread(_parse, content)
@@ -65,6 +71,11 @@ class JsonRoute(APIRoute):
             return await handle(prepared)
 
         return handle_json
+
+
+class JsonOrTableRoute(JsonRoute):
+    def is_file(self, content: bytes) -> bool:
+        return content[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in (b"{", b"[", b"")
 
 
 def _parse(content: bytes) -> Any:

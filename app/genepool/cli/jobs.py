@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from genepool.cli.command import options
 from genepool.cli.run import JobFile, Read
-from genepool.cli.terminal import Exit, explaining_errors, harmless, print_json, refuse, say
+from genepool.cli.terminal import (
+    Exit,
+    explaining_errors,
+    harmless,
+    print_csv,
+    print_json,
+    refuse,
+    say,
+)
 
 if TYPE_CHECKING:
     from genepool.answers import Answer, Status
@@ -178,6 +187,34 @@ def tell(
 
 
 @app.command()
+def sheet(
+    job_id: Id,
+    count: Annotated[
+        int | None, typer.Option(help="Take so many new ones, for 30 days. By default, those out.")
+    ] = None,
+) -> None:
+    """Print candidates of an external job as a CSV sheet to fill in."""
+    with _client() as client:
+        print_csv([client.job(job_id).sheet(count)])
+
+
+@app.command()
+def upload(
+    job_id: Id,
+    file: Annotated[Path, typer.Argument(metavar="SHEET", exists=True, dir_okay=False)],
+    read: Read = None,
+) -> None:
+    """Store a filled-in sheet, CSV or xlsx: all of it, or nothing."""
+    from genepool.cli.job_file import upload_options
+    from genepool.cli.progress import best_of, warn
+
+    with _client() as client:
+        added = (job := client.job(job_id)).upload(file, **upload_options(read))
+        warn(job, added)
+        say(f"The sheet's {len(added.ids)} results are stored. Best: {best_of(added)}")
+
+
+@app.command()
 def export(
     job_id: Id,
     part: Annotated[
@@ -195,11 +232,8 @@ def export(
             print_json(job.spec())
         elif part == "result" and not as_csv:
             print_json(job.result().model_dump(mode="json", exclude_unset=True))
-        elif sys.stdout.isatty():
-            for line in b"".join(job.csv(part, run=run)).splitlines():
-                typer.echo(harmless(line.decode("utf-8-sig")))
         else:
-            sys.stdout.buffer.writelines(job.csv(part, run=run))
+            print_csv(job.csv(part, run=run))
 
 
 @contextmanager

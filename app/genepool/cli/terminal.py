@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NoReturn
@@ -33,6 +34,14 @@ def say(*lines: str) -> None:
 def print_json(value: Any) -> None:
     lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
     typer.echo("\n".join(map(harmless, lines)).encode())
+
+
+def print_csv(pieces: Iterable[bytes]) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(pieces)
+        return
+    for line in b"".join(pieces).splitlines():
+        typer.echo(harmless(line.decode("utf-8-sig")))
 
 
 def refuse(code: Exit, message: str, *details: str) -> NoReturn:

@@ -1,10 +1,12 @@
 """One job on the service."""
 
 import math
+import os
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -156,6 +158,22 @@ class Job:
         """Store results that the search did not ask for, such as `{"x": ..., "fitness": 1.5}`."""
         body, key = {"results": list(results)}, {"Idempotency-Key": str(uuid.uuid4())}
         return self._transport.call(Added, "POST", f"{self._path}/evaluations", body, headers=key)
+
+    def sheet(self, count: int | None = None) -> bytes:
+        """Take candidates for 30 days, as CSV to fill in. Without a count, give those now out."""
+        if count is None:
+            query = {"status": "pending", "format": "csv"}
+            return self._transport.send("GET", f"{self._path}/evaluations", query=query).data
+        wanted = {"count": count, "wait": 60}
+        return self._transport.send(
+            "POST", f"{self._path}/ask", wanted, query={"format": "csv"}
+        ).data
+
+    def upload(self, sheet: str | os.PathLike[str] | bytes, **options: str | int) -> Added:
+        """Store a filled-in sheet, CSV or xlsx, by its path or content: all of it, or nothing."""
+        content = sheet if isinstance(sheet, bytes) else Path(sheet).read_bytes()
+        path = f"{self._path}/evaluations"
+        return self._transport.call(Added, "POST", path, content, query=options)
 
     def drive(
         self,

@@ -82,6 +82,13 @@ class Table(Dataset):
         """Return a copy, to whose `notes` a problem adds what it assumes."""
         return replace(self, notes=list(self.notes))
 
+    def take(self, rows: Indices) -> Self:
+        """Return a table of these rows, which shares its `notes` with this one."""
+        columns = map(self._cells, self.names)
+        written = (compress(orjson.dumps([cells[row] for row in rows])) for cells in columns)
+        taken = self.of(self.names, self.values[:, rows], written, self.row_numbers[rows].tolist())
+        return replace(taken, notes=self.notes)
+
     def numbers(self, name: str) -> Floats:
         """Return a column whose every cell is a finite number."""
         column = self.values[self.index(name)].astype(float)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,7 @@ from genepool.spec.definition import MAX_EVALUATED
 from genepool.spec.known import as_text
 from genepool.store import given, leases, ledger, listing, revisions, slices
 from genepool.store.ledger import Entry
-from genepool.store.status import JobRow, change_status
+from genepool.store.status import JobRow, change_status, update_job, with_warnings
 
 MAX_CORRECTIONS = 100
 
@@ -47,7 +47,7 @@ def replace(
         raise FieldError("This is not the evaluation in the path", "id")
     if not correction.model_fields_set - {"id"}:
         raise FieldError("Give the result, such as its `fitness`")
-    with _editing(service, project, identifier) as edit:
+    with editing(service, project, identifier) as edit:
         entry = edit.finished(evaluation)
         if len(orjson.loads(entry.replaced or "[]")) >= MAX_CORRECTIONS:
             raise ConflictError(f"It is at the limit of {MAX_CORRECTIONS} corrections")
@@ -62,7 +62,7 @@ def replace(
 def withdraw(
     service: Service, project: str, identifier: str, evaluation: str
 ) -> tuple[JobRow, dict[str, Any]]:
-    with _editing(service, project, identifier) as edit:
+    with editing(service, project, identifier) as edit:
         for each in revisions.with_copies(edit.connection, edit.finished(evaluation), edit.runs):
             edit.is_changed |= revisions.withdraw(edit.connection, each)
         described = edit.describe(evaluation)
@@ -73,7 +73,7 @@ def add(
     service: Service, project: str, identifier: str, results: Sequence[Unplanned], key: str | None
 ) -> tuple[JobRow, list[str]]:
     """Store all the results or none, and return the job and their ids."""
-    with _editing(service, project, identifier) as edit:
+    with editing(service, project, identifier) as edit:
         rows = []
         for index, result in enumerate(results):
             with within("results", index):
@@ -90,10 +90,19 @@ class Edit:
     job: JobRow
     reader: Reader
     is_changed: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     @cached_property
     def runs(self) -> Sequence[int]:
         return slices.run_ids(self.connection, self.job.number)
+
+    def changes(self) -> dict[str, str]:
+        """Return the job's columns that change."""
+        changes = self.reader.changes()
+        if self.warnings:
+            earlier = changes.get("warnings", self.job.warnings)
+            changes["warnings"] = with_warnings(earlier, self.warnings)
+        return changes
 
     def read(self, fields: dict[str, Any]) -> Reply:
         try:
@@ -101,12 +110,15 @@ class Edit:
         except MissingFitnessError as error:
             raise FieldError(f"Unreadable: {error}") from None
 
-    def finished(self, evaluation: str) -> Entry:
+    def find(self, evaluation: str) -> Entry | None:
         position, number = ledger.split_id(evaluation) if _ID.fullmatch(evaluation) else (None, 0)
         entry = None
         if position is not None and position < len(self.runs):
             entry = ledger.find(self.connection, self.runs[position], number)
-        if entry is None or entry.mark == ledger.Mark.DROPPED:
+        return None if entry is None or entry.mark == ledger.Mark.DROPPED else entry
+
+    def finished(self, evaluation: str) -> Entry:
+        if (entry := self.find(evaluation)) is None:
             raise NotFoundError("No such evaluation")
         if entry.finished_at is None:
             raise ConflictError("It has no result yet")
@@ -136,7 +148,7 @@ class Edit:
 
 
 @contextmanager
-def _editing(service: Service, project: str, identifier: str) -> Iterator[Edit]:
+def editing(service: Service, project: str, identifier: str) -> Iterator[Edit]:
     with service.changing(project, identifier) as (connection, job):
         if job.queue != "io":
             raise ConflictError("Only a black box's results can be changed")
@@ -147,8 +159,10 @@ def _editing(service: Service, project: str, identifier: str) -> Iterator[Edit]:
             given.add(connection, edit.runs[0], rows)
         yield edit
         if edit.is_changed:
-            job, idle = revisions.announce(connection, job, **edit.reader.changes())
+            job, idle = revisions.announce(connection, job, **edit.changes())
             edit.job = _reconsider_ending(connection, job)
+        elif changes := edit.changes():
+            edit.job = update_job(connection, job, **changes)
     service.notifier.notify("io", idle)
 
 

@@ -1,17 +1,19 @@
 """Reads earlier results from a table, such as a lab's own or an export of `/evaluations`."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 import orjson
 
 from genepool.black_box.replies import Reply, no_score
-from genepool.data.table import Table, listed
+from genepool.data.table import Table, listed, plain_name
 from genepool.engine.core.encoding import Encoding
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.task import Outcome
 from genepool.engine.encodings.mixed import Mixed
+from genepool.engine.encodings.permutation import Permutation
 from genepool.engine.encodings.shaped import Shaped
 from genepool.engine.encodings.variables.choices import BooleanVariable, CategoricalVariable
 from genepool.engine.encodings.variables.numbers import NumberVariable
@@ -31,11 +33,11 @@ def read_results(table: Table, encoding: Encoding, objectives: int) -> list[Know
         raise FieldError(f"Among the columns, {slip}")
     scores = [heading(path) for path in list_paths("fitness", objectives)]
     scores = scores if objectives > 1 else ["fitness"]
-    groups = [scores, _family(table, "constraints"), _family(table, "equalities")]
-    candidates = _candidates(table, encoding, {name for group in groups for name in group})
-    columns = [[_numbers(table, name) for name in group] for group in groups]
+    groups = [scores, family_of(table, "constraints"), family_of(table, "equalities")]
+    candidates = read_candidates(table, encoding, {name for group in groups for name in group})
+    columns = [[read_numbers(table, name) for name in group] for group in groups]
     statuses = _statuses(table)
-    estimates = _numbers(table, "estimate") if "pruned" in statuses else []
+    estimates = read_numbers(table, "estimate") if "pruned" in statuses else []
     results = []
     for row, x in enumerate(candidates):
         fitness, constraints, equalities = ([each[row] for each in group] for group in columns)
@@ -59,7 +61,7 @@ def _statuses(table: Table) -> list[str]:
     return table.texts("status", allow_empty=True) if is_export else [""] * len(table)
 
 
-def _family(table: Table, field: str) -> list[str]:
+def family_of(table: Table, field: str) -> list[str]:
     """Return the columns `field.0`, `field.1` and so on, or else `field` if it holds anything."""
     names: list[str] = []
     while table.alike(name := heading((field, len(names)))):
@@ -68,7 +70,7 @@ def _family(table: Table, field: str) -> list[str]:
     return names or ([field] if has_own else [])
 
 
-def _numbers(table: Table, name: str) -> list[Any]:
+def read_numbers(table: Table, name: str) -> list[Any]:
     """Return a column's numbers, with None for an empty cell."""
     values = table.values[table.index(name)].tolist()
     for row, text in enumerate(table.texts(name, allow_empty=True)):
@@ -79,7 +81,7 @@ def _numbers(table: Table, name: str) -> list[Any]:
     return list(values)
 
 
-def _candidates(table: Table, encoding: Encoding, taken: set[str]) -> list[Any]:
+def read_candidates(table: Table, encoding: Encoding, taken: set[str]) -> list[Any]:
     if isinstance(encoding, Mixed):
         columns = {name: _cells(table, name, each) for name, each in encoding.variables.items()}
         return [
@@ -87,9 +89,12 @@ def _candidates(table: Table, encoding: Encoding, taken: set[str]) -> list[Any]:
             for row in range(len(table))
         ]
     names = [heading(path) for path in variable_paths(encoding)]
+    if isinstance(encoding, Permutation) and not table.has("x") and table.alike(names[0]):
+        places = [_labels(table, name, encoding.labels) for name in names]
+        return list(map(list, zip(*places, strict=True)))
     if not isinstance(encoding, Shaped) or (table.has("x") and table.has("finished_at")):
         return [_json(table, "x", row, text) for row, text in enumerate(table.texts("x"))]
-    if not table.has(names[0]):
+    if not table.alike(names[0]):
         names = [name for name in table.names if name.casefold() not in taken]
         if len(names) != encoding.dimensions:
             counts = f"{encoding.dimensions} variables, and the table has {len(names)} such columns"
@@ -102,7 +107,7 @@ def _candidates(table: Table, encoding: Encoding, taken: set[str]) -> list[Any]:
 
 def _cells(table: Table, name: str, variable: Variable) -> dict[int, Any]:
     """Return a variable's values by row, where it has one."""
-    column = f"x.{name}" if table.has(f"x.{name}") else name
+    column = f"x.{name}" if table.alike(f"x.{name}") else name
     texts = table.texts(column, allow_empty=True)
     numbers = table.values[table.index(column)].tolist()
     cells: dict[int, Any] = {}
@@ -111,7 +116,7 @@ def _cells(table: Table, name: str, variable: Variable) -> dict[int, Any]:
             if None in getattr(variable, "choices", ()) and not variable.when:
                 cells[row] = None
         elif isinstance(variable, CategoricalVariable):
-            cells[row] = _choice(variable, text, number)
+            cells[row] = _choice(variable.choices, text, number)
         elif isinstance(variable, BooleanVariable):
             if text.casefold() not in _TRUTHS:
                 raise _refusal(table, column, row, "true or false")
@@ -125,17 +130,27 @@ def _cells(table: Table, name: str, variable: Variable) -> dict[int, Any]:
     return cells
 
 
-def _choice(variable: CategoricalVariable, text: str, number: float) -> Any:
+def _labels(table: Table, name: str, labels: list[Any]) -> list[Any]:
+    numbers = table.values[table.index(name)].tolist()
+    return [_choice(labels, *cell) for cell in zip(table.texts(name), numbers, strict=True)]
+
+
+def _choice(choices: list[Any], text: str, number: float) -> Any:
     """Return the choice that a cell means, or else the cell, which then lies outside the space."""
-    if text in variable.choices:
+    if text in choices:
         return text
     alike = [
         choice
-        for choice in variable.choices
-        if str(choice).casefold() == text.casefold()
+        for choice in choices
+        if _as_shown(str(choice)) == _as_shown(text)
         or (type(choice) in (int, float) and choice == number)
     ]
     return alike[0] if len(alike) == 1 else text if math.isnan(number) else number
+
+
+def _as_shown(text: str) -> str:
+    """Drop what an export adds to keep text from being a formula, and what a spreadsheet loses."""
+    return re.sub(r"^0+(?=\d+$)", "", plain_name(text.replace("'", "")).casefold())
 
 
 def _json(table: Table, name: str, row: int, text: str) -> Any:

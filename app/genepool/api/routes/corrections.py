@@ -1,16 +1,18 @@
 """Corrections to a black box's results."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import Field
 
 from genepool.answers import Added, Evaluation
-from genepool.api.bodies import JsonRoute, json_answer
+from genepool.api.bodies import JsonOrTableRoute, JsonRoute, json_answer
 from genepool.api.caller import Caller
-from genepool.engine.core.parts import Settings
-from genepool.jobs import corrections
+from genepool.data.readers.table import TableOptions
+from genepool.engine.core.parts import FieldError, Settings
+from genepool.jobs import corrections, sheets
 from genepool.jobs.corrections import Correction, Unplanned
 from genepool.jobs.exchange import MAX_BATCH
 from genepool.store.status import describe
@@ -44,18 +46,42 @@ async def withdraw_evaluation(caller: Caller, id: str, evaluation: str) -> Respo
     return json_answer(withdrawn)
 
 
-@router.post("", response_model=Added)
 async def add_evaluations(
     caller: Caller,
+    request: Request,
     id: str,
-    additions: Additions,
+    options: Annotated[TableOptions, Query()],
+    additions: Additions | None = None,
     idempotency_key: Annotated[
         str | None,
         Header(max_length=255, description="Repeating a request with its key adds nothing."),
     ] = None,
 ) -> Response:
-    """Add results that the search did not ask for: all of them, or none. They spend no budget."""
-    job, ids = await asyncio.to_thread(
-        corrections.add, caller.service, caller.project, id, additions.results, idempotency_key
-    )
-    return json_answer(describe(await caller.until_revised(job)) | {"ids": ids})
+    """Add results that the search did not ask for, or store a filled-in sheet: all, or nothing.
+
+    A sheet is a CSV or xlsx file, and the query says how to read it where that is in doubt.
+    """
+    if sheet := getattr(request.state, "file", None):
+        job = await caller.fetch(id)
+        store = partial(sheets.store_sheet, caller.service, job, sheet, options)
+    elif additions:
+        results = additions.results
+        store = partial(
+            corrections.add, caller.service, caller.project, id, results, idempotency_key
+        )
+    else:
+        raise FieldError("Give `results` as JSON, or a filled-in sheet")
+    job, ids = await asyncio.to_thread(store)
+    job = await caller.until_tells_count(await caller.until_revised(job))
+    return json_answer(describe(job) | {"ids": ids})
+
+
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+router.add_api_route(
+    "",
+    add_evaluations,
+    methods=["POST"],
+    response_model=Added,
+    route_class_override=JsonOrTableRoute,
+    openapi_extra={"requestBody": {"content": _FILE}},
+)

@@ -9,8 +9,9 @@ from pydantic import Field
 from genepool.answers import ACTIVE, Asked, Told
 from genepool.api.bodies import JsonRoute, json_answer
 from genepool.api.caller import Caller
+from genepool.api.spreadsheet import Format, table_file
 from genepool.engine.core.parts import Settings
-from genepool.jobs import exchange, telling
+from genepool.jobs import exchange, sheets, telling
 from genepool.jobs.exchange import MAX_BATCH, LeaseSeconds
 from genepool.jobs.telling import Report
 from genepool.store.status import describe
@@ -19,6 +20,7 @@ router = APIRouter(prefix="/v1/jobs/{id}", tags=["Ask and tell"], route_class=Js
 
 _TOP_UP_SECONDS = 0.5
 _EXPIRY_CHECK_SECONDS = 0.5
+_SHEET_SECONDS = 30 * 86_400
 
 
 class Ask(Settings):
@@ -35,9 +37,16 @@ class Tell(Settings):
 
 
 @router.post("/ask", response_model=Asked)
-async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = None) -> Response:
-    """Lease candidates to score. There may be fewer than asked, and none once the job stops."""
+async def ask(
+    caller: Caller, request: Request, id: str, wanted: Ask | None = None, format: Format = "json"
+) -> Response:
+    """Lease candidates to score. There may be fewer than asked, and none once the job stops.
+
+    In CSV they are a sheet to fill in, and by default are leased for 30 days.
+    """
     wanted = wanted or Ask()
+    if format == "csv" and "lease_seconds" not in wanted.model_fields_set:
+        wanted = wanted.replace(lease_seconds=_SHEET_SECONDS)
     deadline = time.monotonic() + wanted.wait
 
     def lease(count: int) -> exchange.Handout:
@@ -57,6 +66,9 @@ async def ask(caller: Caller, request: Request, id: str, wanted: Ask | None = No
             break  # a candidate leased to nobody would be idle for a whole lease
         handout = await asyncio.to_thread(lease, wanted.count - len(candidates))
         candidates += handout.candidates
+    if format == "csv":
+        sheet = await asyncio.to_thread(sheets.sheet_of, caller.service, handout.job, candidates)
+        return table_file(f"{handout.job.id}-sheet", *sheet)
     status = "running" if handout.job.status in ACTIVE else handout.job.status
     return json_answer({"status": status, "candidates": candidates})
 

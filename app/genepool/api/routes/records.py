@@ -14,7 +14,7 @@ from genepool.api.bodies import json_answer, to_json
 from genepool.api.caller import Caller
 from genepool.api.spreadsheet import BYTE_ORDER_MARK, Format, csv_file, csv_lines, table_file
 from genepool.engine.encodings.mixed import Mixed
-from genepool.jobs import records
+from genepool.jobs import records, sheets
 from genepool.spec.columns import Path, fitness_paths, heading, list_paths, pick, variable_paths
 from genepool.spec.definition import Job
 from genepool.store.ledger import ID_PATTERN
@@ -89,7 +89,8 @@ def get_evaluations(
 ) -> Response:
     """List a black box's evaluations: those it was given, then run by run as they were proposed.
 
-    In CSV, each variable, objective and constraint has a column.
+    In CSV, each variable, objective and constraint has a column. The pending ones are a sheet
+    to fill in.
     """
     job = caller.job(id)
 
@@ -98,6 +99,9 @@ def get_evaluations(
 
     if format == "json":
         return json_answer(page(after, limit or 1000))
+    if status == "pending":
+        out = page(after, limit or MAX_PAGE)["items"]
+        return table_file(f"{job.id}-sheet", *sheets.sheet_of(caller.service, job, out))
     first = _plain(page(after, limit or MAX_PAGE))  # an error here can still become a proper answer
     columns = _evaluation_columns(caller.service.spec(job), first)
     rest = None if limit else partial(page, limit=MAX_PAGE)

@@ -57,14 +57,14 @@ def _value(cell: str | float) -> float:
 
 def find_decimal(rows: Iterable[NumberedRow], delimiter: str | None, notes: list[str]) -> Decimal:
     """Go by the cells that only one mark can explain, and refuse to guess at a lone 1,234."""
-    doubtful: list[tuple[int, str]] = []
+    doubtful: list[tuple[str, str]] = []
     if votes := Counter(islice(_evidence(rows, doubtful), _VOTES)):
         return votes.most_common(1)[0][0]
-    for row_number, cell in doubtful:
+    for place, cell in doubtful:
         # Semicolons are the sign of a locale in which 1.234 is a thousand and more.
         if "," in cell or delimiter == ";":
             raise UnreadableFileError(
-                f"Row {row_number}: {cell!r} may have decimals or a thousands separator. "
+                f"{place} may have decimals or a thousands separator. "
                 "Name the file's decimal mark with decimal=point or decimal=comma"
             )
     if doubtful and delimiter != ",":
@@ -72,12 +72,12 @@ def find_decimal(rows: Iterable[NumberedRow], delimiter: str | None, notes: list
     return "point"
 
 
-def _evidence(rows: Iterable[NumberedRow], doubtful: list[tuple[int, str]]) -> Iterator[Decimal]:
+def _evidence(rows: Iterable[NumberedRow], doubtful: list[tuple[str, str]]) -> Iterator[Decimal]:
     for row_number, row in rows:
-        for cell in row:
+        for column, cell in enumerate(row, 1):
             if isinstance(cell, str) and ("." in cell or "," in cell):
                 fitting = [name for name, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
                 if len(fitting) == 1:
                     yield fitting[0]
                 elif fitting and (not doubtful or ("," in cell and len(doubtful) == 1)):
-                    doubtful.append((row_number, cell))
+                    doubtful.append((f"Row {row_number}: {cell!r} in column {column}", cell))
