@@ -108,6 +108,8 @@ def test_an_ambiguous_sheet_is_refused_whole(embedded, start):
     for columns in ({"id": good["id"], "x.heat": 30}, good | {"constraint": 1}):
         with pytest.raises(ApiError, match=r"x\.solvent|constraint"):
             job.upload(as_csv([columns | {"fitness": 1}]))
+    with pytest.raises(ApiError, match="no column 'id'"):
+        job.upload(as_csv([good | {"fitness": 1}]).replace(b"id", b"no", 1))
     assert stored(job) == before
 
 

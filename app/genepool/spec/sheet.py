@@ -55,6 +55,8 @@ def read_sheet(table: Table, job_id: str, spec: Job, *, knows_decimal: bool) -> 
             "This is the list of evaluations. Upload a sheet of candidates, or one with only the "
             "columns id, fitness and perhaps the variables"
         )
+    if table.alike("job") and table.alike("error"):
+        table.index("id")  # a handed-out sheet that has lost it would pass for unplanned results
     scores = [table.names[table.index(heading(path))] for path in fitness_paths(spec.goal)]
     table = table.take(np.flatnonzero([any(row) for row in _texts(table, [*scores, "error"])]))
     if not len(table):
