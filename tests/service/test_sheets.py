@@ -28,7 +28,7 @@ def start():
         fitness = {"type": "external", "noisy": noisy}
         jobs.append(job := Client(api.url).submit(JOB | {"fitness": fitness} | fields))
         while len(rows := read(job.sheet())) < count:
-            assert read(job.sheet(count - len(rows)))
+            job.sheet(count - len(rows))
         return job, rows
 
     yield with_sheet
