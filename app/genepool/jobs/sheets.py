@@ -89,7 +89,9 @@ class _Upload:
         if _says(row, present):
             return
         if any(_says(row, version) for version in earlier):
-            edit.warnings.append(f"A sheet had an earlier result of {row.id}, whose correction stays")
+            edit.warnings.append(
+                f"A sheet had an earlier result of {row.id}, whose correction stays"
+            )
             return
         if len(earlier) >= MAX_CORRECTIONS:
             raise refusal(row.number, "id", f"It is at the limit of {MAX_CORRECTIONS} corrections")
