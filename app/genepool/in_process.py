@@ -20,8 +20,8 @@ from genepool.client.client import format_of
 from genepool.client.errors import GenepoolError
 from genepool.client.transport import to_json
 from genepool.data.dataset import Dataset, Datasets
-from genepool.data.readers.table import TableOptions, read_table
-from genepool.data.readers.tsplib import read_tsplib
+from genepool.data.readers.formats import read_file
+from genepool.data.readers.table import TableOptions
 from genepool.engine.arrays import Floats
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.task import Outcome
@@ -249,7 +249,4 @@ def _read_file(identifier: str) -> Dataset:
     if not identifier.startswith("@"):
         raise FieldError('Without a service, name a file, such as "@data.csv"', "dataset")
     file = Path(identifier.removeprefix("@"))
-    content = file.read_bytes()
-    return (
-        read_tsplib(content) if format_of(file) == "tsplib" else read_table(content, TableOptions())
-    )
+    return read_file(file.read_bytes(), format_of(file), TableOptions())

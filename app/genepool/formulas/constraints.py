@@ -46,8 +46,9 @@ def compile_constraints(
     names: Sequence[str] = (),
     forced: Sequence[str] = (),
     data: Constants | None = None,
+    variables: Variables | None = None,
 ) -> ConstraintFormulas:
-    variables = variables_of(encoding, names, forced)
+    variables = variables or variables_of(encoding, names, forced)
     scope, conditions, steps = variables.scope(data or {}), [], []
     for index, formula in enumerate(formulas):
         scope.used.clear()

@@ -18,6 +18,7 @@ from genepool.formulas.data import Constants, load_data
 from genepool.formulas.equalities import compile_equalities
 from genepool.formulas.variables import variables_of
 from genepool.problems.fitness import BlackBox, Problem
+from genepool.problems.own_variables import OwnVariables
 from genepool.spec.definition import Job
 from genepool.spec.known import Known, check_listed, give, listed_results
 
@@ -105,14 +106,15 @@ def _compile(
 ) -> tuple[Callable[[Genes], Floats] | None, Callable[[Genes], None] | None]:
     """Return what measures the constraints, and what moves candidates onto the equalities."""
     names = instance.variable_names if instance else []
+    own = instance.variables() if constraints and isinstance(instance, OwnVariables) else None
     if data:
         with within("data"):
-            variables_of(encoding, names).check_names(data)
+            (own or variables_of(encoding, names)).check_names(data)
     if not constraints:
         return None, None
     forced = instance.forced_names if instance else []
     with within("constraints"):
-        formulas = compile_constraints(constraints, encoding, names, forced, data)
+        formulas = compile_constraints(constraints, encoding, names, forced, data, own)
     if instance and not instance.allows_projection:
         return formulas, None
     return formulas, compile_equalities(formulas)

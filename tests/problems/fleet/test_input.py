@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from pydantic import ValidationError
 
+import genepool
 from genepool.data.dataset import UnreadableFileError
 from genepool.data.readers.table import TableOptions, read_table
 from genepool.data.readers.vrplib import read_vrplib
@@ -199,6 +200,12 @@ def test_a_vrplib_file_numbers_its_stops_as_its_solutions_do():
     done = solve_file(VRPLIB.encode(), stop={"generations": 2})
     assert (done.best["x"], done.best["fitness"]) == ([[2], [1]], pytest.approx(12.828))
     assert done.spec.fitness.rounding == "thousandth"
+
+
+def test_a_file_named_vrp_is_read_as_vrplib_in_process(tmp_path):
+    (file := tmp_path / "tiny.vrp").write_text(VRPLIB)
+    fitness = {"type": "vehicle_routing", "dataset": f"@{file}"}
+    assert genepool.optimize({"fitness": fitness, "stop": {"generations": 2}}).best.x == [[2], [1]]
 
 
 @pytest.mark.parametrize(

@@ -11,20 +11,26 @@ from genepool.engine.core.algorithm import Algorithm
 from genepool.engine.core.instance import Rows
 from genepool.engine.core.parts import FieldError
 from genepool.engine.core.task import Task
+from genepool.formulas.variables import Variables
+from genepool.problems.own_variables import OwnVariables
 from genepool.problems.routing.fleet.model import Model
 from genepool.problems.routing.fleet.report import describe_plan
 from genepool.problems.routing.fleet.search.algorithm import Sisr
 from genepool.problems.routing.fleet.search.crossover import join_routes, split_routes
 from genepool.problems.routing.fleet.search.instance import Fleet
 from genepool.problems.routing.fleet.sheet import sheet
+from genepool.problems.routing.fleet.variables import plan_variables
 
 
 @dataclass(eq=False)
-class FleetPlans(Fleet):
+class FleetPlans(Fleet, OwnVariables):
     model: Model
 
     def suggest_algorithm(self, task: Task) -> Algorithm[Any]:
         return Sisr()
+
+    def variables(self) -> Variables:
+        return plan_variables(self.model, self.encoding)
 
     def report(self, values: Genes) -> dict[str, Any]:
         return describe_plan(self.model, values[0])
