@@ -224,6 +224,18 @@ class Upload(Answer):
     format: str
 
 
+class StoredDataset(Answer):
+    id: str
+    format: str
+    bytes: int
+    """Its size in the database."""
+    jobs: int
+    """How many stored jobs use it."""
+    created_at: datetime
+    used_at: datetime
+    """When it was last uploaded, or named by a new job."""
+
+
 class FieldProblem(Answer):
     loc: list[str | int]
     msg: str

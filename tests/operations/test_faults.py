@@ -14,11 +14,15 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from sqlalchemy import select
 
 from genepool.jobs.broker import CeleryNotifier
+from genepool.store.database import OUTAGES
 from genepool.store.jobs import QUEUES
+from genepool.store.tables import job_sizes, jobs
 from tests.support.api import eventually
-from tests.support.deployment import kill_group
+from tests.support.deployment import full_disk, kill_group
+from tests.support.jobs import hostile_jobs, sphere
 from tests.support.traffic import AskingTraffic, BuiltInTraffic, HttpTraffic, PatientApi
 
 FAULTS = int(os.environ.get("FAULTS", 0))
@@ -85,7 +89,41 @@ def repeat_messages(service, dice):
         CeleryNotifier(service.broker.url).notify(queue, dice.randint(10, 50))
 
 
+def hostile_neighbour(service, dice):
+    api = PatientApi(service.api.url)
+    job = api.submit(dice.choice(list(hostile_jobs(service.simulator.url, rows=1000).values())))
+    time.sleep(dice.uniform(1, 2))
+    assert api.request("DELETE", job.path).status in (204, 404)
+
+
+def fill_the_storage(service, dice):
+    """A job is made to look as large as all the space, until it is deleted."""
+    api = PatientApi(service.api.url)
+    large = api.run({"fitness": {"type": "onemax", "length": 4}, "stop": {"generations": 0}})
+    measured = job_sizes.c.job.in_(select(jobs.c.number).where(jobs.c.id == large.id))
+
+    def is_full():
+        with suppress(*OUTAGES), service.database.write() as connection:
+            connection.execute(job_sizes.update().where(measured).values(bytes=2 * 10**12))
+        return b"storage" in service.api.request("GET", "/readyz").data
+
+    eventually(is_full, 120, 0.1)
+    time.sleep(dice.uniform(0.6, 1.5))
+    assert api.request("DELETE", large.path).status in (204, 404)
+
+
+def fail_every_write(service, dice):
+    with full_disk(service):
+        time.sleep(dice.uniform(0.5, 1.5))
+
+
+def set_the_clock(service, dice):
+    service.clock.offset = 0 if service.clock.offset else -3600
+
+
 ANYWHERE = [kill_workers, freeze_workers, kill_the_api, kill_a_machine]
+ANYWHERE += [hostile_neighbour, fill_the_storage, set_the_clock]
+EMBEDDED = [fail_every_write]
 ON_CELERY = [restart_postgres, restart_redis, flush_redis, repeat_messages]
 
 
@@ -105,9 +143,10 @@ def test_no_fault_loses_work_or_changes_a_history(breakable, mode, serve):
     service, dice, done = breakable(mode), random.Random(SEED), threading.Event()
     if service.on_celery:
         service.launch("worker", "--queue", "io")  # to take over from a frozen one
+    service.simulator = serve(lambda call: sphere(call.x))
     api = PatientApi(service.api.url)
     clients = [BuiltInTraffic(api), http := HttpTraffic(api, serve), AskingTraffic(api)]
-    faults = deal(ANYWHERE + ON_CELERY * service.on_celery, dice)
+    faults = deal(ANYWHERE + (ON_CELERY if service.on_celery else EMBEDDED), dice)
     with ThreadPoolExecutor() as pool:
         flows = [pool.submit(client.flow, done) for client in clients]
         try:
@@ -124,10 +163,10 @@ def test_no_fault_loses_work_or_changes_a_history(breakable, mode, serve):
             done.set()
     for flow in flows:
         flow.result()
-    jobs = sum(len(client.jobs) for client in clients)
+    count = sum(len(client.jobs) for client in clients)
     assert api.get("/v1/jobs?status=queued&status=running&status=paused")["items"] == []
-    assert service.metric("genepool_jobs", status="succeeded") == jobs
+    assert service.metric("genepool_jobs", status="succeeded") == count
     repeats = http.count_repeats()
     print(
-        f"{mode}: {len(faults)} faults, {jobs} jobs, {repeats} of {len(http.sent)} calls repeated"
+        f"{mode}: {len(faults)} faults, {count} jobs, {repeats} of {len(http.sent)} calls repeated"
     )

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from genepool.cli import jobs, keys, run, service
+from genepool.cli import datasets, jobs, keys, run, service
 from genepool.cli.terminal import Exit, say
 from genepool.spec.errors import PluginError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.add_typer(run.app)
 app.add_typer(service.app)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(datasets.app, name="datasets")
 app.add_typer(keys.app, name="keys")
 
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
+from urllib.parse import quote
 
-from genepool.answers import JobState, Page, Status, Upload
+from genepool.answers import JobState, Page, Status, StoredDataset, Upload
 from genepool.client.calls import Catch, Function
 from genepool.client.errors import GenepoolError, JobError
 from genepool.client.job import Job, JobResult
@@ -108,6 +109,14 @@ class Client:
         content = file if isinstance(file, bytes) else Path(file).read_bytes()
         query = {"format": format or format_of(file)} | options
         return self._transport.call(Upload, "POST", "/v1/datasets", content, query=query)
+
+    def datasets(self) -> Iterator[StoredDataset]:
+        """Give the uploaded datasets, newest first."""
+        return self._transport.items(Page[StoredDataset], "/v1/datasets")
+
+    def delete_dataset(self, id: str) -> None:
+        """Remove a dataset that no stored job uses."""
+        self._transport.send("DELETE", f"/v1/datasets/{quote(id, safe='')}")
 
     def catalog(self) -> dict[str, Any]:
         return self._transport.document("GET", "/v1/catalog")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import orjson
 from sqlalchemy import Connection
 
 from genepool.answers import EvaluationStatus
@@ -14,10 +15,9 @@ from genepool.engine.runs.history import as_records
 from genepool.jobs.service import NotFoundError, Service, spec_of
 from genepool.spec.result_table import result_table
 from genepool.spec.results import describe_result
-from genepool.spec.solutions import best_of
 from genepool.spec.summary import Tally
 from genepool.spec.tasks import build_task
-from genepool.store import given, history, ledger, listing, revisions, slices
+from genepool.store import fronts, given, history, ledger, listing, revisions, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.status import JobRow
 
@@ -30,16 +30,14 @@ def result(service: Service, job: JobRow) -> dict[str, Any]:
     with service.database.read() as connection:
         spec = spec_of(connection, job)
         runs = [Tally.read(row) for row in slices.list_runs(connection, job.number)]
-        bests = slices.load_bests(connection, job.number)
-    return describe_result(spec, datasets_of(service.database, job.project), runs, bests)
+    bests, winners = fronts.read(service.database, job.number, orjson.loads(job.goal))
+    return describe_result(spec, datasets_of(service.database, job.project), runs, bests, winners)
 
 
 def result_rows(service: Service, job: JobRow) -> tuple[list[str], Rows]:
     with service.database.read() as connection:
         spec = spec_of(connection, job)
-        bests = slices.load_bests(connection, job.number)
-    assert spec.goal is not None
-    winners = best_of(spec.goal, bests.values())
+    _, winners = fronts.read(service.database, job.number, orjson.loads(job.goal))
     return result_table(spec, datasets_of(service.database, job.project), winners)
 
 

@@ -38,7 +38,15 @@ def renew_dataset(connection: Connection, project: str, identifier: str) -> bool
 def save_dataset(connection: Connection, project: str, packed: Packed) -> None:
     now, dialect = time.time(), connection.dialect.name
     row = packed._asdict() | {"project": project, "created_at": now}
-    connection.execute(insert(dialect, datasets).on_conflict_do_nothing(), row)
+    new = insert(dialect, datasets).on_conflict_do_nothing()
+    if dialect == "sqlite":  # it would make three copies of a parameter
+        row["content"] = func.zeroblob(len(packed.content))
+        if (inserted := connection.execute(new.values(row))).rowcount:
+            driver: Any = connection.connection.driver_connection
+            with driver.blobopen(datasets.name, "content", inserted.lastrowid) as blob:
+                blob.write(packed.content)
+    else:
+        connection.execute(new, row)
     use = {"project": project, "dataset": packed.id, "used_at": now}
     connection.execute(insert(dialect, dataset_uses).on_conflict_do_nothing(), use)
 

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Row, bindparam, select, text
 
 from genepool.engine.arrays import Floats
 from genepool.engine.surrogates.importance.total_effects import Effects
-from genepool.spec.solutions import RunBest
 from genepool.spec.summary import Tally, ending, eta, summarize
 from genepool.store import fronts, history, leases, ledger, migrants
 from genepool.store.leases import Lease
@@ -84,10 +83,6 @@ def load_checkpoint(connection: Connection, run: int) -> bytes | None:
         pieces = connection.execute(_PIECES, {"of_run": run, "size": PIECE_BYTES}).scalars()
         return b"".join(pieces) or None
     return connection.execute(_STATE, {"of_run": run}).scalar()
-
-
-def load_bests(connection: Connection, job: int) -> dict[int, RunBest]:
-    return fronts._parse(fronts.load(connection, job))
 
 
 def _update_status(connection: Connection, job: JobRow, lease: Lease, work: Slice) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from genepool.answers import Upload
+from genepool.answers import Page, StoredDataset, Upload
 from genepool.api.bodies import json_answer, read_body
 from genepool.api.caller import Caller
 from genepool.data.readers.formats import Format, read_file
@@ -49,6 +49,16 @@ async def upload_dataset(
         return json_answer(summary, 201, {"Location": f"/v1/datasets/{name}"})
 
     return await asyncio.to_thread(save)
+
+
+@router.get("", response_model=Page[StoredDataset])
+def list_datasets(
+    caller: Caller,
+    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,12}\.[0-9]{1,9}-[0-9a-f]{24}$")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Response:
+    """List the datasets, newest first."""
+    return json_answer(uploads.page(caller.service, caller.project, after, limit))
 
 
 @router.get("/{id}", response_model=Upload)

@@ -146,7 +146,8 @@ def _lines(
     """Write a page, and with `read_after` all that follow it."""
     yield mark + csv_lines([list(map(heading, columns))])
     while True:
-        yield csv_lines([[pick(item, path) for path in columns] for item in page["items"]])
+        # The items go before the text is sent, which a slow reader can make take long.
+        yield csv_lines([[pick(item, path) for path in columns] for item in page.pop("items")])
         if read_after is None or page["next"] is None:
             return
         page = _plain(read_after(page["next"]))
