@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ import orjson
 from pydantic import PrivateAttr
 
 from genepool.answers import Generation, Result, StopReason
-from genepool.black_box.replies import MissingFitnessError, read_reply
+from genepool.black_box.local_trials import LocalTrials
+from genepool.black_box.replies import MissingFitnessError, Reply, read_reply
 from genepool.black_box.settings import External, Http
 from genepool.client.client import format_of
 from genepool.client.errors import GenepoolError
@@ -140,7 +142,7 @@ class LocalRun:
         if island.stop_reason() or not self.ledger.waiting:
             return False
         for number in self.next_numbers():
-            outcome = self.job.score(self.ledger.waiting[number])
+            outcome = self.job.score(self.ledger.waiting[number], bool(run.box.confirmation))
             self.ledger.record(number, outcome)
             run.accept({number: outcome})
         return True
@@ -172,6 +174,7 @@ class LocalJob:
         self.known = found.results
         self.datasets, self._function = datasets, function
         self.runs = [self.run_class(self, position) for position in range(self.spec.runs)]
+        self._trials = LocalTrials(self.runs[0].task)
         self._errors: Counter[str] = Counter()
         self._paid_for: dict[bytes, Outcome] = {}
         """What any run has scored, so that no other calls the function for it again."""
@@ -191,24 +194,32 @@ class LocalJob:
             for epoch in sent.keys() - {each.island.epoch for each in going}:
                 del sent[epoch]
 
-    def score(self, text: bytes) -> Outcome:
+    def score(self, text: bytes, is_repeat: bool) -> Outcome:
         if len(self.runs) == 1 or self.runs[0].task.noisy:
-            return self._call(text)
+            return self._call(text, is_repeat)
         if text not in self._paid_for:
-            self._paid_for[text] = self._call(text)
+            self._paid_for[text] = self._call(text, is_repeat)
         return self._paid_for[text]
 
-    def _call(self, text: bytes) -> Outcome:
+    def _call(self, text: bytes, is_repeat: bool) -> Outcome:
         assert self._function is not None
         answer = self._function(orjson.loads(text))
-        objectives = self.runs[0].task.objectives
-        try:
-            reply = read_reply(answer if type(answer) is float else _plain(answer), objectives)
-        except MissingFitnessError as error:
-            raise TypeError(f"The function's result cannot be read: {error}") from None
+        if isinstance(answer, GeneratorType):
+            answer = self._trials.follow(answer, is_repeat=is_repeat)
+            reply = answer if isinstance(answer, Reply) else self._read(answer)
+            self._trials.finish(reply)
+        else:
+            reply = self._read(answer)
         if reply.error:
             self._errors[reply.error] += 1
         return reply.outcome
+
+    def _read(self, answer: Any) -> Reply:
+        objectives = self.runs[0].task.objectives
+        try:
+            return read_reply(answer if type(answer) is float else _plain(answer), objectives)
+        except MissingFitnessError as error:
+            raise TypeError(f"The function's result cannot be read: {error}") from None
 
     def result(self) -> Optimized:
         finished = [each.finish() for each in self.runs]

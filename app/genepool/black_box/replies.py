@@ -13,6 +13,7 @@ from genepool.spelling import misspelt_field
 
 MAX_ERROR_LENGTH = 500
 MAX_CONSTRAINTS = 1000
+MAX_STEP = 1e15
 
 
 class MissingFitnessError(Exception):
@@ -59,6 +60,14 @@ def read_reply(
     if not all(map(math.isfinite, equalities or ())):
         return no_score("An equality is not finite", info)
     return Reply(Outcome(fitness if objectives > 1 else fitness[0], constraints, equalities), info)
+
+
+def read_step(step: Any, objectives: int) -> float:
+    if objectives > 1:
+        raise MissingFitnessError("a `step` needs a single objective")
+    if type(step) not in (int, float) or not 0 <= step <= MAX_STEP:
+        raise MissingFitnessError(f"`step` must be a number from 0 to {MAX_STEP:g}")
+    return float(step)
 
 
 def _listed(fields: dict[str, Any], name: str) -> list[float] | None:

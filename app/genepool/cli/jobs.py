@@ -1,8 +1,6 @@
 """The commands that look at and control the jobs of a running service."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -10,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from genepool.cli import evaluations as evaluation_commands
 from genepool.cli.command import options
+from genepool.cli.remote import Id, connected, from_json_options, print_answer
 from genepool.cli.run import JobFile, Read
 from genepool.cli.terminal import (
     Exit,
-    explaining_errors,
     harmless,
     print_csv,
     print_json,
@@ -23,17 +22,15 @@ from genepool.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from genepool.answers import Answer, Status
-    from genepool.client import Client
+    from genepool.answers import Status
 
 app = typer.Typer(
     help="Submit, look at and control the jobs at GENEPOOL_URL.", no_args_is_help=True
 )
+app.add_typer(evaluation_commands.app)
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
 Total = typer.Option(help="A new total, which can extend an ended job.")
 
-_DAY = 86_400
 _COLUMNS = ("ID", "STATUS", "DONE", "EVALUATIONS", "BEST", "CREATED", "NAME")
 
 
@@ -52,7 +49,7 @@ def submit(path: JobFile, read: Read = None) -> None:
     from genepool.cli.job_file import read_job, upload_options, with_upload
     from genepool.cli.progress import warn
 
-    with _client() as client:
+    with connected() as client:
         definition = with_upload(read_job(path), path.parent, client, upload_options(read))
         typer.echo((job := client.submit(definition)).id)
         warn(job, job.status())
@@ -68,7 +65,7 @@ def list_jobs(
 ) -> None:
     """List jobs, newest first."""
     wanted: Any = status or ()
-    with _client() as client:
+    with connected() as client:
         found = list(islice(client.jobs(status=wanted, tag=tag or (), q=search), limit))
     if as_json:
         print_json([each.model_dump(mode="json") for each in found])
@@ -84,8 +81,8 @@ def list_jobs(
 @app.command()
 def show(job_id: Id) -> None:
     """Print a job's status as JSON."""
-    with _client() as client:
-        _print(client.job(job_id).status())
+    with connected() as client:
+        print_answer(client.job(job_id).status())
 
 
 @app.command()
@@ -93,7 +90,7 @@ def watch(job_id: Id) -> None:
     """Follow a job, and print its result. Ctrl-C leaves the job running."""
     from genepool.cli.progress import conclude, follow
 
-    with _client() as client:
+    with connected() as client:
         follow(job := client.job(job_id))
         raise typer.Exit(conclude(job))
 
@@ -117,22 +114,22 @@ def drive(
     command = options.CommandOptions(
         arguments or [], parallel, timeout, scratch, keep, template or [], copy or []
     )
-    with _client() as client:
+    with connected() as client:
         raise typer.Exit(drive_job(client.job(job_id), command))
 
 
 @app.command()
 def cancel(job_id: Id) -> None:
     """End a job and keep its best so far."""
-    with _client() as client:
-        _print(client.job(job_id).cancel())
+    with connected() as client:
+        print_answer(client.job(job_id).cancel())
 
 
 @app.command()
 def pause(job_id: Id) -> None:
     """Start no new work on a job until it is resumed."""
-    with _client() as client:
-        _print(client.job(job_id).pause())
+    with connected() as client:
+        print_answer(client.job(job_id).pause())
 
 
 @app.command()
@@ -141,49 +138,15 @@ def resume(
     generations: Annotated[int | None, Total] = None,
     evaluations: Annotated[int | None, Total] = None,
     seconds: Annotated[float | None, Total] = None,
+    encoding: Annotated[str | None, typer.Option(help="A new space, as JSON.")] = None,
+    constraints: Annotated[str | None, typer.Option(help="New formulas, as a JSON list.")] = None,
 ) -> None:
-    """Go on with a paused job, or extend an ended one."""
+    """Go on with a paused job, extend an ended one, or change a black box's space."""
     limits = {"generations": generations, "evaluations": evaluations, "seconds": seconds}
     stop = {name: limit for name, limit in limits.items() if limit is not None}
-    with _client() as client:
-        _print(client.job(job_id).resume(stop=stop))
-
-
-@app.command()
-def ask(
-    job_id: Id,
-    count: Annotated[int, typer.Option(help="The most candidates to take.")] = 1,
-    lease_seconds: Annotated[float, typer.Option(help="How long they are yours.")] = _DAY,
-) -> None:
-    """Take candidates of an external job to score, and print them as JSON."""
-    with _client() as client:
-        _print(client.job(job_id).ask(count, lease_seconds=lease_seconds))
-
-
-# Without this setting, a negative score would be read as an option.
-@app.command(context_settings={"ignore_unknown_options": True})
-def tell(
-    job_id: Id,
-    candidate: Annotated[str, typer.Argument(metavar="CANDIDATE", help="Its id.")],
-    fitness: Annotated[list[float] | None, typer.Argument(help="One for each goal.")] = None,
-    constraint: Annotated[list[float] | None, typer.Option(help="Holds at 0 or less.")] = None,
-    equality: Annotated[list[float] | None, typer.Option(help="Holds at 0.")] = None,
-    error: Annotated[str | None, typer.Option(help="Why it has no score.")] = None,
-) -> None:
-    """Store a candidate's score, or with --error, that it has none."""
-    if bool(fitness) == bool(error):
-        refuse(Exit.BAD_INPUT, "Give either a score or --error")
-    score = fitness[0] if fitness and len(fitness) == 1 else fitness or None
-    result = {
-        "id": candidate,
-        "fitness": score,
-        "constraints": constraint or None,
-        "equalities": equality or None,
-        "error": error,
-    }
-    with _client() as client:
-        for rejection in client.job(job_id).tell([result]).rejected:
-            refuse(Exit.BAD_INPUT, f"{rejection.id}: {rejection.reason}")
+    space = from_json_options(encoding=encoding, constraints=constraints)
+    with connected() as client:
+        print_answer(client.job(job_id).resume(stop=stop, **space))
 
 
 @app.command()
@@ -194,7 +157,7 @@ def sheet(
     ] = None,
 ) -> None:
     """Print candidates of an external job as a CSV sheet to fill in."""
-    with _client() as client:
+    with connected() as client:
         print_csv([client.job(job_id).sheet(count)])
 
 
@@ -208,7 +171,7 @@ def upload(
     from genepool.cli.job_file import upload_options
     from genepool.cli.progress import best_of, warn
 
-    with _client() as client:
+    with connected() as client:
         added = (job := client.job(job_id)).upload(file, **upload_options(read))
         warn(job, added)
         say(f"The sheet's {len(added.ids)} results are stored. Best: {best_of(added)}")
@@ -226,7 +189,7 @@ def export(
     """Print the history or the evaluations as CSV, or the result or the spec as JSON."""
     if as_csv and part == "spec":
         refuse(Exit.BAD_INPUT, "A spec is not a table")
-    with _client() as client:
+    with connected() as client:
         job = client.job(job_id)
         if part == "spec":
             print_json(job.spec())
@@ -234,18 +197,6 @@ def export(
             print_json(job.result().model_dump(mode="json", exclude_unset=True))
         else:
             print_csv(job.csv(part, run=run))
-
-
-@contextmanager
-def _client() -> Iterator["Client"]:
-    from genepool.client import Client
-
-    with explaining_errors(), Client(retries=2) as client:
-        yield client
-
-
-def _print(answer: "Answer") -> None:
-    print_json(answer.model_dump(mode="json"))
 
 
 def _row(status: "Status") -> tuple[str, ...]:

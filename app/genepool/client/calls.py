@@ -3,7 +3,11 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from inspect import isgeneratorfunction
+from types import GeneratorType
 from typing import Any
+
+from genepool.steps import PRUNED, follow
 
 Function = Callable[[Any], Any]
 Catch = type[Exception] | tuple[type[Exception], ...]
@@ -25,16 +29,24 @@ class Calls:
     """The most candidates in a call of a vectorized function, or None for a plain one."""
     takes_array: bool = False
 
-    def score(self, candidates: list[Any]) -> list[Reply]:
-        """Make one call. A plain function gets one candidate."""
+    def __post_init__(self) -> None:
+        if isgeneratorfunction(self.function) and (self.executor or self.batch_size):
+            raise ValueError("A function that yields runs here, one candidate to a call")
+
+    def score(
+        self, candidates: list[Any], should_stop: Callable[[float, float], bool]
+    ) -> list[Reply | None]:
+        """Make one call. A plain function gets one candidate, and has no reply if it is pruned."""
         if self.batch_size is None:
             [x] = candidates
-            return [_as_reply(self._call(x))]
+            value = self._call(x)
+            value = follow(value, should_stop) if isinstance(value, GeneratorType) else value
+            return [None if value is PRUNED else _as_reply(value)]
         if not self.takes_array:
-            return _split(self._call(candidates), len(candidates))
+            return [*_split(self._call(candidates), len(candidates))]
         import numpy as np  # the client loads it for nothing else
 
-        return _split(self._call(np.array(candidates)), len(candidates))
+        return [*_split(self._call(np.array(candidates)), len(candidates))]
 
     def _call(self, argument: Any) -> Any:
         if self.executor is None:

@@ -15,6 +15,7 @@ from genepool.answers import (
     Added,
     Asked,
     Evaluation,
+    EvaluationStatus,
     Generation,
     Member,
     Page,
@@ -120,9 +121,13 @@ class Job:
             limit=_PAGE,
         )
 
-    def evaluations(self) -> Iterator[Evaluation]:
-        """Give a black box's finished evaluations. A list of them fits a job's `evaluated`."""
-        return self._transport.items(Page[Evaluation], f"{self._path}/evaluations", limit=_PAGE)
+    def evaluations(self, status: EvaluationStatus | None = None) -> Iterator[Evaluation]:
+        """Give a black box's evaluations, by default all but the pending ones.
+
+        A list of them fits a job's `evaluated`.
+        """
+        path = f"{self._path}/evaluations"
+        return self._transport.items(Page[Evaluation], path, status=status, limit=_PAGE)
 
     def population(self, *, run: int = 0) -> Iterator[Member]:
         return self._transport.items(Page[Member], f"{self._path}/population", run=run, limit=_PAGE)
@@ -175,6 +180,13 @@ class Job:
         path = f"{self._path}/evaluations"
         return self._transport.call(Added, "POST", path, content, query=options)
 
+    def correct(self, evaluation: str, **result: Any) -> Evaluation:
+        """Replace fields of a result, as with `fitness=78.5`. The earlier ones stay on record."""
+        return self._transport.call(Evaluation, "PUT", self._evaluation(evaluation), result)
+
+    def withdraw(self, evaluation: str) -> Evaluation:
+        return self._transport.call(Evaluation, "DELETE", self._evaluation(evaluation))
+
     def drive(
         self,
         function: Function,
@@ -205,6 +217,9 @@ class Job:
             except UnavailableError as error:
                 log.warning("%s. Trying again", error)
                 time.sleep(RETRY_SECONDS)
+
+    def _evaluation(self, id: str) -> str:
+        return f"{self._path}/evaluations/{quote(id, safe='')}"
 
     def _log_warnings(self, status: Status) -> None:
         for warning in self.new_warnings(status):

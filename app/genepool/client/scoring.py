@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from genepool.answers import ACTIVE, Candidate
@@ -11,6 +12,7 @@ from genepool.client.calls import REPLY_KEYS, Calls, Reply, UnusableResultError
 from genepool.client.errors import ApiError, GenepoolError, UnavailableError
 from genepool.client.transport import log
 from genepool.spelling import misspelt_field
+from genepool.steps import NotAStepError
 
 if TYPE_CHECKING:
     from genepool.client.job import Job
@@ -24,6 +26,7 @@ _GATHERING_SECONDS = 0.05
 _MOST_AT_ONCE = 1024
 _HANDING_BACK = 0.001
 _BAD_BODY = (400, 413, 422)
+_NOT_THE_CANDIDATES = (BrokenExecutor, UnusableResultError, NotAStepError)
 
 
 class Scoring:
@@ -115,7 +118,11 @@ class Scoring:
             batch, began = candidates[start : start + size], time.monotonic()
             replies = self._score(batch)
             seconds += time.monotonic() - began
-            self._untold.update(zip((each.id for each in batch), replies, strict=True))
+            for each, reply in zip(batch, replies, strict=True):
+                if reply is None:
+                    self._leased.pop(each.id, None)
+                else:
+                    self._untold[each.id] = reply
             names += [each.id for each in batch]
             if seconds - told_at > _GATHERING_SECONDS:
                 self._deliver(names)
@@ -123,13 +130,25 @@ class Scoring:
         self._deliver(names)
         return seconds
 
-    def _score(self, batch: list[Candidate]) -> list[Reply]:
+    def _score(self, batch: list[Candidate]) -> list[Reply | None]:
         try:
-            return self._calls.score([each.x for each in batch])
+            return self._calls.score([each.x for each in batch], partial(self._step, batch[0].id))
         except self._calls.catch as error:
-            if self._stopping.is_set() or isinstance(error, BrokenExecutor | UnusableResultError):
+            if self._stopping.is_set() or isinstance(error, _NOT_THE_CANDIDATES):
                 raise  # as when Ctrl-C has killed a simulator: it says nothing about the candidate
             return [{"error": repr(error)}] * len(batch)
+
+    def _step(self, name: str, step: float, score: float) -> bool:
+        """Tell an intermediate score, and return whether the trial should stop."""
+        self._may_stock = False  # a trial is judged against results, so none may wait to be told
+        try:
+            told = self._job.tell([{"id": name, "step": step, "fitness": score}])
+        except UnavailableError as error:
+            log.warning("%s. The trial goes on", error)
+            return False
+        for rejection in told.rejected:
+            raise UnusableResultError(f"What the function yielded was refused. {rejection.reason}")
+        return name in told.stop
 
     def _deliver(self, names: list[str]) -> None:
         while names := [name for name in names if name in self._untold]:

@@ -3,10 +3,10 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urljoin
 
 import aiohttp
@@ -76,6 +76,15 @@ class Call:
         return [Call(dict(items[:middle])), Call(dict(items[middle:]))]
 
 
+class CallRecord(Protocol):
+    """Stores what a slow call says before its end."""
+
+    async def remember_poll_url(self, call: Call) -> None: ...
+
+    async def report_step(self, call: Call, step: float, score: float) -> Reply | None:
+        """Return the candidate's result if it is not worth finishing."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Response:
     method: str
@@ -96,21 +105,28 @@ class Endpoint:
         self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
         self.session = rules.session(self._url)
 
-    async def score(self, call: Call, remember: Callable[[Call], Awaitable[None]]) -> list[Reply]:
-        """Post the candidates, or go on polling for them. `remember` stores a new poll URL."""
+    async def score(self, call: Call, record: CallRecord) -> list[Reply]:
+        """Post the candidates, or go on polling for them."""
         ids = [candidate_id(self._position, number) for number in call.candidates]
         response = await (self._poll(call) if call.poll_url else self._post(call, ids))
-        waiting_since = time.monotonic()
+        waiting_since, reported = time.monotonic(), None
         while response.status == 202:
             if (location := self._location(response)) != call.poll_url:
                 call.poll_url = location
-                await remember(call)
+                await record.remember_poll_url(call)
+            if (progress := self._messages.progress(response.body)) and progress != reported:
+                reported = progress
+                if pruned := await record.report_step(call, *progress):
+                    with suppress(CallError):  # at worst the endpoint finishes it for nothing
+                        url = URL(location, encoded=True)
+                        await self._request("DELETE", url, self._headers, None)
+                    return [pruned]
             await _pause(response, waiting_since)
             response = await self._poll(call)
             call.failures = 0 if response.status == 202 else call.failures
         if call.poll_url and response.status in (404, 410):
             call.poll_url = None
-            await remember(call)
+            await record.remember_poll_url(call)
             raise self._error(Trouble.CUT, "the evaluation that it had accepted is gone", response)
         return self._read(response, ids)
 

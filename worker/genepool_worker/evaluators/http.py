@@ -40,7 +40,7 @@ class HttpEvaluator:
         self._worker, self._lease = runner.worker, lease
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
         self._pacing = Pacing(self._worker, lease, rate)
-        self._recorder = Recorder(self._worker, lease)
+        self._recorder = Recorder(self._worker, lease, self._task)
         self._copies = Copies(self._worker, lease.run, self._recorder)
         has_scored = self._worker.read(ledger.has_score, lease.job.number)
         self._breaker = Breaker(settings.retries, has_scored=has_scored)
@@ -137,7 +137,7 @@ class HttpEvaluator:
             return None
         started_at, worked = time.monotonic(), self._breaker.has_worked_since_failure(call)
         try:
-            replies = await self._endpoint.score(call, self._recorder.remember_poll_url)
+            replies = await self._endpoint.score(call, self._recorder)
         except CallError as error:
             call.error = error
             verdict = self._breaker.judge(call, error, time.monotonic(), worked_before=worked)

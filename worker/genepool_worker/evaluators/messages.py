@@ -1,13 +1,14 @@
 """The fitness protocol's request and reply bodies."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from genepool.black_box.paths import search
-from genepool.black_box.replies import MissingFitnessError, Reply, no_score, read_reply
+from genepool.black_box.replies import MissingFitnessError, Reply, no_score, read_reply, read_step
 from genepool.black_box.secrets import Redactor
 from genepool.black_box.settings import Http, fill_template
 
@@ -45,6 +46,16 @@ class Messages:
         if len(missing) == len(ids):
             raise missing[0]
         return replies
+
+    def progress(self, body: bytes) -> tuple[float, float] | None:
+        """Return the step and the score in a 202's body, which may hold anything else instead."""
+        with suppress(ValueError, MissingFitnessError):
+            answer = from_json(body.decode("utf-8-sig"))
+            if isinstance(answer, dict) and self._settings.batch_size == 1:
+                step, reply = read_step(answer.get("step"), self._objectives), self._reply(answer)
+                if isinstance(score := reply.outcome.fitness, float):
+                    return step, score
+        return None
 
     def _reply(self, answer: Any) -> Reply:
         if self._path is None:

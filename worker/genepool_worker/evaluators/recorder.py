@@ -7,8 +7,8 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from genepool.black_box.replies import Reply
-from genepool.engine.core.task import Outcome
-from genepool.store import leases, ledger, sharing
+from genepool.engine.core.task import Outcome, Task
+from genepool.store import leases, ledger, sharing, slices, steps
 from genepool.store.leases import Lease
 from genepool.store.status import update_job, with_warnings
 from genepool_worker.evaluators.endpoint import Call
@@ -16,8 +16,8 @@ from genepool_worker.worker import Worker
 
 
 class Recorder:
-    def __init__(self, worker: Worker, lease: Lease) -> None:
-        self._worker, self._lease = worker, lease
+    def __init__(self, worker: Worker, lease: Lease, task: Task) -> None:
+        self._worker, self._lease, self._task = worker, lease, task
         self._writing = asyncio.Lock()
         self._unwritten: dict[int, Reply] = {}
         self._held: dict[int, Reply] = {}
@@ -70,6 +70,19 @@ class Recorder:
             ledger.update_open(connection, self._lease.run, ("poll_url",), rows)
 
         await asyncio.to_thread(self._worker.write, write)
+
+    async def report_step(self, call: Call, step: float, score: float) -> Reply | None:
+        [number], run = call.candidates, self._lease.run
+
+        def write(connection: Connection) -> Reply | None:
+            job = leases.hold(connection, self._lease)
+            entry = ledger.find(connection, run, number)
+            if not (entry and steps.note(connection, entry, step, score)):
+                return None
+            runs = slices.run_ids(connection, job.number)
+            return steps.judge(connection, self._task, runs, run, number)
+
+        return await asyncio.to_thread(self._worker.write, write)
 
     async def collect(self, seconds: float) -> dict[int, Outcome]:
         with suppress(TimeoutError):

@@ -7,6 +7,7 @@ from scipy.special import log_ndtr
 
 from genepool.engine.arrays import Floats
 from genepool.engine.core.population import Population
+from genepool.engine.core.scoring import INELIGIBLE
 from genepool.engine.core.task import Task
 from genepool.engine.surrogates.kriging.gaussian_process import GaussianProcess
 from genepool.engine.surrogates.kriging.hyperparameters import Hyperparameters
@@ -15,6 +16,8 @@ from genepool.engine.surrogates.kriging.inputs import Inputs
 MOST_CONSTRAINTS = 16
 """More inequalities than this share models, and so do more equalities."""
 
+_NOISE_OF_AN_ESTIMATE = 0.1
+"""As a share of the variance. Taken as exact, a wrong forecast would hide a good region."""
 _FAILURE_AVERSION = 2.0
 """The chance of a score counts to this power, as a failure teaches the other models nothing."""
 
@@ -63,8 +66,9 @@ class BlackBoxModel:
             is_objective = 1 <= output <= task.objectives
             if not is_objective and not (len(values) and (np.ptp(values) or values[0] > 0)):
                 return None
-            own.fit(x, values, steps, warped=output < first_equality)
-            process = GaussianProcess(x, values, own)
+            noise = _NOISE_OF_AN_ESTIMATE * (known.violation[given] == INELIGIBLE)
+            own.fit(x, values, steps, output < first_equality, noise)
+            process = GaussianProcess(x, values, own, noise)
             if not given.all():
                 # Or the search would go back to learn what it cannot.
                 process.believe(points[~given])

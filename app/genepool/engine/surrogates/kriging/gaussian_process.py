@@ -23,11 +23,19 @@ class GaussianProcess(Surrogate):
     Its work grows with the cube of their number, so callers choose a few hundred at most.
     """
 
-    def __init__(self, points: Floats, values: Floats, settings: Hyperparameters) -> None:
+    def __init__(
+        self,
+        points: Floats,
+        values: Floats,
+        settings: Hyperparameters,
+        added_noise: Floats | float = 0.0,
+    ) -> None:
+        """`added_noise` is for the points that are less certain than the others."""
         self._categorical, self._curvatures = settings.categorical, settings.curvatures
         self._weights, self._shape = settings.weights, (settings.roughness, settings.fineness)
         self._points = points
-        self._noise = np.full(len(points), settings.noise)
+        self._noise = np.full(len(points), settings.noise) + added_noise
+        self._own_noise = settings.noise
         self._factorize()
         self.warp = replace(OutputWarp.spanning(values), curvature=settings.output_curvature)
         means, residuals = whitened_residuals(self._whitener, self.warp.apply(values)[:, None])
@@ -56,7 +64,7 @@ class GaussianProcess(Surrogate):
 
         This is the kriging believer of Ginsbourger, Le Riche and Carraro (2010).
         """
-        noise = np.full(len(points), min(self._noise[0], _ASSUMED_NOISE))
+        noise = np.full(len(points), min(self._own_noise, _ASSUMED_NOISE))
         self._points, self._noise = np.vstack((self._points, points)), np.append(self._noise, noise)
         self._white = np.append(self._white, np.zeros(len(points)))
         self._factorize()

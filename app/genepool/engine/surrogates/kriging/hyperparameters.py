@@ -76,7 +76,14 @@ class Hyperparameters(State):
     def noise(self) -> float:
         return math.exp(self.values[-1])
 
-    def fit(self, points: Floats, values: Floats, steps: int, warped: bool = True) -> None:
+    def fit(
+        self,
+        points: Floats,
+        values: Floats,
+        steps: int,
+        warped: bool = True,
+        added_noise: Floats | float = 0.0,
+    ) -> None:
         """Take some steps on finite values. From the start, about 25 come near the optimum."""
         if not steps or values.min() == values.max():
             return
@@ -87,7 +94,7 @@ class Hyperparameters(State):
         if not warped:
             preference[1:] = -np.inf
         for _ in range(steps):
-            slopes, warp = self._likelihood_slopes(points, targets, preference)
+            slopes, warp = self._likelihood_slopes(points, targets, preference, added_noise)
             self.output_curvature = float(curvatures[warp])
             self._climb(slopes + self._prior_slopes())
 
@@ -96,14 +103,14 @@ class Hyperparameters(State):
         return len(self.categorical)
 
     def _likelihood_slopes(
-        self, points: Floats, targets: Floats, preference: Floats
+        self, points: Floats, targets: Floats, preference: Floats, added_noise: Floats | float
     ) -> tuple[Floats, int]:
         """Return the gradient for the likeliest column of targets, and which that is."""
         weights, roughness, size = self.weights, self.roughness, len(points)
         x, categorical = bend(points, self.curvatures), self.categorical
         squares = squared_distances(x, x.T.copy(), weights, categorical)
         slopes = correlation_slopes(squares, roughness, self.fineness)
-        whitener = inverse_factor(slopes.correlations, self.noise)
+        whitener = inverse_factor(slopes.correlations, self.noise + added_noise)
         residuals = whitened_residuals(whitener, targets)[1]
         variances = (residuals * residuals).sum(axis=0) / size + 1e-300
         warp = int((preference - (size - 1) / 2 * np.log(variances)).argmax())
