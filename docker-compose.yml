@@ -9,6 +9,8 @@ x-genepool: &genepool
   environment:
     GENEPOOL_DATABASE_URL: postgresql://genepool:${POSTGRES_PASSWORD:-genepool}@postgres:5432/genepool
     GENEPOOL_BROKER_URL: redis://redis:6379/0
+    GENEPOOL_SECRET_KEY: ${GENEPOOL_SECRET_KEY:-}
+    GENEPOOL_SECRET_KEY_FILE: /data/genepool.key
     GENEPOOL_ALLOWED_TARGETS: ${GENEPOOL_ALLOWED_TARGETS:-}
     GENEPOOL_CORS_ORIGINS: ${GENEPOOL_CORS_ORIGINS:-}
     GENEPOOL_LEASE_SECONDS: ${GENEPOOL_LEASE_SECONDS:-}
@@ -20,6 +22,7 @@ x-genepool: &genepool
     GENEPOOL_MAX_REQUESTS_PER_SECOND: ${GENEPOOL_MAX_REQUESTS_PER_SECOND:-}
   volumes:
     - kernels:/var/cache/genepool
+    - secret-key:/data
   depends_on:
     postgres:
       condition: service_healthy
@@ -71,3 +74,4 @@ volumes:
   kernels:
   postgres:
   redis:
+  secret-key:

@@ -1,9 +1,12 @@
 """The service's configuration, read from `GENEPOOL_*` environment variables."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ByteSize, Field
+from pydantic import BeforeValidator, ByteSize, Field, StringConstraints
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+SHORTEST_KEY = 16
 
 
 def _split(value: Any) -> Any:
@@ -37,6 +40,12 @@ class ServiceSettings(BaseSettings):
     """A SQLite or PostgreSQL URL."""
     broker_url: str | None = Field(None, pattern="^rediss?://", repr=False)
     """A Redis URL. With one, Celery workers run the jobs."""
+    secret_key: (
+        Annotated[str, StringConstraints(strip_whitespace=True, min_length=SHORTEST_KEY)] | None
+    ) = Field(None, repr=False)
+    """Encrypts the jobs' secrets in the database. Every process needs the same one."""
+    secret_key_file: Path | None = None
+    """Where the key is if it is not given. The first start makes the file."""
     allowed_targets: Names | None = None
     """The hosts and CIDR ranges that workers may call besides public addresses."""
     lease_seconds: float = Field(15, ge=0.5)

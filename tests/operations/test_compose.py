@@ -23,7 +23,7 @@ class ComposeDeployment(Deployment):
     def __init__(self, folder, addresses):
         super().__init__(folder)
         self.on_celery = True
-        self.addresses = addresses | {"8000": str(self.port)}
+        self.addresses = addresses | {"8000": str(self.port), "/data/": f"{folder}/"}
 
     def localized(self, text):
         return re.sub("|".join(self.addresses), lambda found: self.addresses[found[0]], text)
@@ -71,6 +71,13 @@ def test_it_needs_the_key_that_it_printed_and_then_runs_a_job(composed):
     assert Api(composed.api.url).request("GET", "/v1/jobs").status == 401
     job = composed.api.run({"fitness": {"type": "sphere", "dimensions": 2}, "seed": 1})
     assert job.last["status"] == "succeeded"
+
+
+def test_the_api_and_the_workers_share_a_secret_key_on_a_volume(composed):
+    for service in (SERVICES["api"], SERVICES["worker"]):
+        assert service["environment"]["GENEPOOL_SECRET_KEY_FILE"] == "/data/genepool.key"
+        assert "secret-key:/data" in service["volumes"]
+    assert (composed.folder / "genepool.key").exists()
 
 
 def test_its_workers_refuse_to_call_loopback(composed, serve):

@@ -18,10 +18,13 @@ from tests.support.api import Api, eventually
 from tests.support.servers import free_port
 
 GENEPOOL = str(Path(sys.executable).with_name("genepool"))
+SECRET_KEY = "the key of the tests' services"
+"""Given to every process, so that none makes a key file in the home folder."""
 
 
 def clean_environment(**settings):
     """Return the environment with only these `GENEPOOL_*` settings, named in lower case."""
+    settings = {"secret_key": SECRET_KEY} | settings
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("GENEPOOL_")}
     return inherited | {f"GENEPOOL_{name.upper()}": str(value) for name, value in settings.items()}
 

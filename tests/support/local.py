@@ -7,6 +7,7 @@ from genepool.spec.definition import Job
 from genepool.store.schema import migrate
 from genepool_worker.compute import ComputeHost
 from genepool_worker.worker import Worker
+from tests.support.deployment import SECRET_KEY
 
 
 class Silent:
@@ -21,11 +22,11 @@ class LocalService:
     """Nothing runs until the test says so."""
 
     def __init__(self, url, **settings):
-        self.settings = ServiceSettings(database_url=url, **settings)
+        self.settings = ServiceSettings(database_url=url, secret_key=SECRET_KEY, **settings)
         self.worker = Worker(self.settings, "compute", Silent())
         self.database = self.worker.database
         migrate(self.database)
-        self.service = Service(self.settings, self.database, Silent())
+        self.service = Service(self.settings, self.database, Silent(), self.worker.cipher)
 
     def submit(self, definition, project="default"):
         return submission.submit(self.service, project, Job.model_validate(definition), None)

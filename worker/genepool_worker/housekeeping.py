@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 def start_housekeeping(worker: Worker) -> None:
     """Each chore has a thread, so that a long deletion does not delay a pause."""
-    service = Service(worker.settings, worker.database, worker.notifier)
+    service = Service(worker.settings, worker.database, worker.notifier, worker.cipher)
 
     def repeat(chore: Callable[[Service], None], seconds: float, rest_per_work: float) -> None:
         while not worker.is_stopping:

@@ -22,7 +22,18 @@ from genepool.spec.stored import require_plugins
 from genepool.spec.summary import take_progress
 from genepool.spec.tasks import build_task, for_run
 from genepool.stopwatch import Stopwatch
-from genepool.store import budgets, fronts, given, jobs, leases, ledger, migrants, revisions, slices
+from genepool.store import (
+    budgets,
+    fronts,
+    given,
+    jobs,
+    leases,
+    ledger,
+    migrants,
+    revisions,
+    secrets,
+    slices,
+)
 from genepool.store.datasets import datasets_of
 from genepool.store.leases import Lease, LeaseLostError
 from genepool.store.slices import Slice
@@ -109,6 +120,9 @@ class Runner:
             return loaded
         spec, known, revision = worker.read(self._read_job)
         require_plugins(spec)
+        spec = worker.read(secrets.reveal, lease.job.number, spec, worker.cipher)
+        if advice := secrets.advice_on_lost(spec, "fitness"):
+            raise secrets.LostKeyError(advice)
         datasets = datasets_of(worker.database, lease.job.project)
         task = worker.outlast_outage(lambda: build_task(spec, datasets, lease.position, known))
         loaded = LoadedJob(spec, task, revision)

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import aiohttp
 import orjson
 import structlog
+from sqlalchemy import Connection
 from standardwebhooks import Webhook as Signer
 
 from genepool.spec.definition import Webhook
-from genepool.store import jobs, outbox
+from genepool.store import jobs, outbox, secrets
 from genepool.store.outbox import Message
+from genepool.store.status import lock_job, update_job, with_warnings
 from genepool_worker.addresses import AddressRules, is_forbidden
 from genepool_worker.outbound import request_headers, request_target, retry_after
 from genepool_worker.worker import Worker
@@ -32,7 +34,17 @@ class _Failure(NamedTuple):
 
 async def deliver(worker: Worker, message: Message, rules: AddressRules) -> None:
     spec = await asyncio.to_thread(worker.read, jobs.load_spec, message.job)
-    failure = await _post(spec.webhook, message, rules) if spec and spec.webhook else None
+    spec = spec and await asyncio.to_thread(
+        worker.read, secrets.reveal, message.job, spec, worker.cipher
+    )
+    failure: _Failure | None
+    if spec and (advice := secrets.advice_on_lost(spec, "webhook")):
+        await asyncio.to_thread(
+            worker.write, _warn, message.job, f"A webhook had to wait. {advice}."
+        )
+        failure = _Failure("its secret key is missing")
+    else:
+        failure = await _post(spec.webhook, message, rules) if spec and spec.webhook else None
     if failure:
         gives_up = failure.is_final or message.attempts > len(RETRY_DELAYS)
         job_id = orjson.loads(message.payload)["data"]["id"]
@@ -42,6 +54,11 @@ async def deliver(worker: Worker, message: Message, rules: AddressRules) -> None
             await asyncio.to_thread(worker.write, outbox.postpone, message.id, delay)
             return
     await asyncio.to_thread(worker.write, outbox.discard, message.id)
+
+
+def _warn(connection: Connection, number: int, warning: str) -> None:
+    if job := lock_job(connection, number):
+        update_job(connection, job, warnings=with_warnings(job.warnings, [warning]))
 
 
 async def _post(webhook: Webhook, message: Message, rules: AddressRules) -> _Failure | None:

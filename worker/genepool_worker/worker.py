@@ -16,9 +16,11 @@ from genepool.jobs.service import Notifier
 from genepool.settings import ServiceSettings
 from genepool.spec.errors import MissingPluginError
 from genepool.store import leases
+from genepool.store.cipher import load_cipher
 from genepool.store.database import OUTAGES, Database, PermanentDatabaseError, log_outage
 from genepool.store.jobs import Queue
 from genepool.store.leases import Lease, LeaseLostError
+from genepool.store.secrets import LostKeyError
 
 Value = TypeVar("Value")
 Rest = ParamSpec("Rest")
@@ -34,6 +36,7 @@ class Worker:
         self.queue = queue
         self.notifier = notifier
         self.database = Database(settings.database_url)
+        self.cipher = load_cipher(settings)
         self.is_stopping = False
         self._held: dict[int, Lease] = {}
         # A thread of its own keeps the leases through compiling and slow evaluations.
@@ -72,7 +75,7 @@ class Worker:
                     yield
                 except* (LeaseLostError, *OUTAGES):
                     log.info("gave up the run")
-                except* MissingPluginError as errors:
+                except* (MissingPluginError, LostKeyError) as errors:
                     with suppress(LeaseLostError, *OUTAGES):
                         self.write(_pause, lease, str(errors.exceptions[0]))
                 except* Exception as errors:

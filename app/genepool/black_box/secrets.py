@@ -1,4 +1,4 @@
-"""Field types whose values are masked in every dump but the one that is stored."""
+"""Field types whose values are masked in every dump, unless it asks to reveal them."""
 
 import base64
 import html
@@ -7,29 +7,30 @@ import re
 from typing import Annotated, Any
 from urllib.parse import quote, quote_plus
 
-from pydantic import AfterValidator, Field, PlainSerializer, SerializationInfo
+from pydantic import AfterValidator, Field, PlainSerializer, SerializationInfo, ValidationInfo
 from yarl import URL
 
 MASK = "********"
 REVEAL = "reveal"
 """The serialization context under which secrets are written out."""
+STORED = "stored"
+"""The validation context under which masks are accepted."""
 
 _SHORTEST_SECRET = 4  # masking every "1" of a reply would hide nothing and garble it
 _MANAGED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "idempotency-key"}
 
 
-def _refuse_mask(value: str) -> str:
-    if MASK in value:
+def _refuse_mask(value: str, info: ValidationInfo) -> str:
+    if MASK in value and info.context != STORED:
         raise ValueError("This is a masked value. Send the real one")
     return value
 
 
 def _check_url(text: str) -> str:
     try:
-        url = URL(_refuse_mask(text))
+        url = URL(text)
         usable = url.scheme in ("http", "https") and url.host and url.port
     except (ValueError, IndexError):
-        _refuse_mask(text)
         usable = False
     if not usable or re.search(r"\s", text):
         raise ValueError("Expected an http or https URL")
@@ -43,18 +44,25 @@ def _check_headers(headers: dict[str, str]) -> dict[str, str]:
             raise ValueError("A header's name cannot be empty, or hold a colon, space or the like")
         if name.lower() in _MANAGED_HEADERS:
             raise ValueError(f"The header {name} is set by the service")
-        if not re.fullmatch(r"[\t -~]*", _refuse_mask(value)):
+        if not re.fullmatch(r"[\t -~]*", value):
             raise ValueError(f"The value of {name} must be one line of ASCII")
     return headers
 
 
 def mask_url(text: str) -> str:
     url = URL(text)
+    if not (url.user or url.password or url.query):
+        return text
     if url.user or url.password:
         url = url.with_user(MASK).with_password(None)
     return str(
         url.with_query([(name, MASK) if value else (MASK, "") for name, value in url.query.items()])
     )
+
+
+def is_same_address(first: str, second: str) -> bool:
+    """Whether two URLs differ in nothing but their secrets."""
+    return len({(str(url.origin()), url.raw_path) for url in (URL(first), URL(second))}) == 1
 
 
 def basic_credentials(url: URL) -> str:
@@ -113,7 +121,11 @@ SecretText = Annotated[
     str, Field(max_length=8192), AfterValidator(_refuse_mask), PlainSerializer(_dump_text)
 ]
 SecretUrl = Annotated[
-    str, Field(max_length=8192), AfterValidator(_check_url), PlainSerializer(_dump_url)
+    str,
+    Field(max_length=8192),
+    AfterValidator(_refuse_mask),
+    AfterValidator(_check_url),
+    PlainSerializer(_dump_url),
 ]
 SecretHeaders = Annotated[
     dict[str, SecretText], Field(max_length=50), AfterValidator(_check_headers)

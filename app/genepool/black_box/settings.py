@@ -1,11 +1,13 @@
 """Fitness that lives outside the service."""
 
+import hashlib
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, Field, JsonValue
+from pydantic_core import to_json
 
 from genepool.black_box.secrets import SecretHeaders, SecretUrl
 from genepool.engine.core.parts import FieldError
@@ -46,6 +48,9 @@ class Http(BlackBox):
     """A JSON template for the request, in which the values "$x" and "$x.name" are replaced."""
     fitness_path: JmesPath | None = None
     """A JMESPath to the number in the reply, or to an object with `fitness`."""
+
+    def body_digest(self) -> str:
+        return hashlib.sha256(to_json(self.body)).hexdigest()[:12]
 
 
 class External(BlackBox):

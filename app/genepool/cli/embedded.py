@@ -52,7 +52,9 @@ class Embedded:
             return self.client.submit(definition, idempotency_key=key)
         job = self.client.job(earlier.id)
         if earlier.status != "succeeded" or job.spec()["stop"] != spec["stop"]:
-            job.resume(stop=spec["stop"], **changes)
+            # With every secret, since the file may have come here without its key.
+            changes |= {"url": fitness["url"]} if fitness["type"] == "http" else {}
+            job.resume(stop=spec["stop"], webhook=definition.get("webhook") or {}, **changes)
         return job
 
     def let_workers_finish(self, job_id: str) -> None:

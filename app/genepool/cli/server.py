@@ -11,7 +11,7 @@ import uvicorn
 
 from genepool.api.access import is_loopback
 from genepool.api.app import create_app
-from genepool.cli.setup import load_settings, migrated_database
+from genepool.cli.setup import load_settings, migrated_database, shared_cipher
 from genepool.cli.terminal import Exit, refuse
 from genepool.jobs.service import Notifier, Service
 from genepool.logs import configure_logs
@@ -41,9 +41,11 @@ def open_server(
     configure_logs(log_level)
     settings = settings or load_settings()
     database, on_loopback = migrated_database(settings), is_loopback(host)
-    if not on_loopback:
-        _make_first_key(database)
     with ExitStack() as stack:
+        cipher = stack.enter_context(shared_cipher(settings, database))
+        settings = settings.model_copy(update={"secret_key": cipher.key})  # for the workers
+        if not on_loopback:
+            _make_first_key(database)
         notifier: Notifier
         if settings.broker_url:
             from genepool.jobs.broker import CeleryNotifier  # Celery is slow to import
@@ -57,7 +59,7 @@ def open_server(
             stack.enter_context(
                 supervised(settings, [*compute, "io"] if workers else [], notifier, log_level)
             )
-        app = create_app(Service(settings, database, notifier), on_loopback=on_loopback)
+        app = create_app(Service(settings, database, notifier, cipher), on_loopback=on_loopback)
         tune_interpreter()
         # uvicorn raises the signal again after its own shutdown, and the workers must stop too.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -40,7 +40,7 @@ def worker(
     concurrency: Processes = None,
 ) -> None:
     """Run jobs as a Celery worker: built-in fitness on `compute`, black boxes on `io`."""
-    from genepool.cli.setup import load_settings, migrated_database
+    from genepool.cli.setup import load_settings, migrated_database, shared_cipher
     from genepool.logs import configure_logs
     from genepool.store.jobs import Queue
     from genepool_worker.drivers.celery import CeleryDriver
@@ -53,7 +53,7 @@ def worker(
         )
     configure_logs()
     # A worker may be the first to start, even before the database.
-    migrated_database(settings, outlast_outage=True).engine.dispose()
+    database = migrated_database(settings, outlast_outage=True)
     queues: list[Queue] = ["io"] * (concurrency or 1)
     if queue != "io":
         queues = ["compute"] * (count_cores() if concurrency is None else concurrency)
@@ -62,7 +62,12 @@ def worker(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        supervised(settings, queues, CeleryDriver(settings.broker_url)),
+        shared_cipher(settings, database) as cipher,
+        supervised(
+            settings.model_copy(update={"secret_key": cipher.key}),
+            queues,
+            CeleryDriver(settings.broker_url),
+        ),
     ):
         signal.pause()
 

@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 
 import orjson
-from pydantic import Field, JsonValue
+from pydantic import Field
 from sqlalchemy import Connection
 
 from genepool.answers import ACTIVE, ENDED, JobState
-from genepool.black_box.secrets import SecretHeaders
-from genepool.black_box.settings import Http, JmesPath, Timeout
-from genepool.engine.core.parts import FieldError, Settings
+from genepool.engine.core.parts import FieldError
 from genepool.engine.core.stop import Stop
 from genepool.engine.core.task import Task
 from genepool.engine.encodings import AnyEncoding
+from genepool.jobs.outbound import (
+    EndpointChanges,
+    WebhookChanges,
+    change_endpoint,
+    change_webhook,
+    store_outbound,
+)
 from genepool.jobs.service import ConflictError, Service, spec_of
 from genepool.jobs.submission import check_quota
 from genepool.spec.changes import change_space
@@ -29,14 +34,6 @@ from genepool.store.status import JobRow, change_status, update_job, with_warnin
 _SPACE = ("encoding", "constraints")
 
 
-class EndpointChanges(Settings):
-    headers: SecretHeaders = Field(default_factory=dict)
-    """Replace the headers of the same names."""
-    timeout_seconds: Timeout = 600
-    fitness_path: JmesPath | None = None
-    body: JsonValue = None
-
-
 class Resumption(EndpointChanges):
     """Changes to the spec. What is left out stays as it is."""
 
@@ -44,6 +41,7 @@ class Resumption(EndpointChanges):
     """New limits, as totals. Null lifts a limit."""
     fitness: EndpointChanges = EndpointChanges()
     """The endpoint's settings can also be given here, where the spec has them."""
+    webhook: WebhookChanges = WebhookChanges()
     encoding: AnyEncoding | None = None
     """A black box's new search space, whole and of the same type. Every result is kept."""
     constraints: list[str] | None = Field(None, max_length=100)
@@ -76,6 +74,7 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
         if job.status in ENDED:
             check_quota(service, connection, project)
         jobs.replace_spec(connection, job.number, spec)
+        store_outbound(service, connection, job.number, before, spec)
         budgets.set_limit(connection, job.number, spec.stop.evaluations)
         idle = leases.wake_up(connection, job.number, ended_too=True, stop_reason=None, crashes=0)
         job = update_job(connection, job, spec_version=job.spec_version + 1)
@@ -161,18 +160,9 @@ def _merge(spec: Job, changes: Resumption) -> Job:
     stop = spec.stop.replace(**changes.stop.model_dump(exclude_unset=True))
     if not stop.is_bounded:
         raise FieldError("Keep at least one of generations, evaluations and seconds", "stop")
-    fitness = spec.fitness
-    for part in (changes, changes.fitness):
-        for name in part.model_fields_set & EndpointChanges.model_fields.keys():
-            if not isinstance(fitness, Http):
-                raise FieldError("Only a job with http fitness has this setting", name)
-            value = getattr(part, name)
-            if name == "headers":
-                replaced = {header.lower() for header in value}
-                value = {
-                    k: v for k, v in fitness.headers.items() if k.lower() not in replaced
-                } | value
-            fitness = fitness.replace(**{name: value})
-    merged = spec.replace(stop=stop, fitness=fitness)
+    fitness = change_endpoint(change_endpoint(spec.fitness, changes), changes.fitness)
+    merged = spec.replace(
+        stop=stop, fitness=fitness, webhook=change_webhook(spec.webhook, changes.webhook)
+    )
     check_settings(merged)
     return merged

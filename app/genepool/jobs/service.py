@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from genepool.settings import ServiceSettings
 from genepool.spec.definition import Job
 from genepool.store import jobs
+from genepool.store.cipher import Cipher
 from genepool.store.database import Database
 from genepool.store.disk import Reserve
 from genepool.store.jobs import Queue
@@ -42,6 +43,7 @@ class Service:
     settings: ServiceSettings
     database: Database
     notifier: Notifier
+    cipher: Cipher
 
     @cached_property
     def reserve(self) -> Reserve:

@@ -1,6 +1,5 @@
 """Accepts a job: resolve it, commit it, then wake a worker."""
 
-import hashlib
 from functools import partial
 
 from sqlalchemy import Connection
@@ -17,7 +16,7 @@ from genepool.spec.known import Known, as_text
 from genepool.spec.resolution import Resolution, resolve
 from genepool.spec.sources import find_results
 from genepool.spec.tasks import build_task
-from genepool.store import given, jobs, slices
+from genepool.store import given, jobs, secrets, slices
 from genepool.store.datasets import datasets_of
 from genepool.store.status import JobRow
 
@@ -27,7 +26,7 @@ def validate(service: Service, project: str, definition: Job) -> Resolution:
 
 
 def submit(service: Service, project: str, definition: Job, key: str | None) -> JobRow:
-    digest = _digest(definition) if key else None
+    digest = _digest(service, definition) if key else None
     if earlier := _submitted_before(service, project, key, digest):
         return earlier
     require_space(service, project)
@@ -36,6 +35,7 @@ def submit(service: Service, project: str, definition: Job, key: str | None) -> 
         with service.database.write() as connection:
             check_quota(service, connection, project)
             job = jobs.insert_job(connection, project, resolution, key or None, digest)
+            secrets.store(connection, job.number, resolution.spec, service.cipher)
             if results:
                 given.add(connection, slices.run_ids(connection, job.number)[0], results)
     except IntegrityError:
@@ -75,10 +75,10 @@ def _results_of(service: Service, project: str, identifier: str) -> list[Known]:
     return results
 
 
-def _digest(definition: Job) -> str:
+def _digest(service: Service, definition: Job) -> str:
     """Defaults are left out, so that a later version's new settings leave it the same."""
     text = definition.model_dump_json(exclude_unset=True, context=REVEAL)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return service.cipher.digest(text)
 
 
 def _submitted_before(
@@ -88,6 +88,7 @@ def _submitted_before(
         return None
     with service.database.read() as connection:
         job = jobs.find_submitted(connection, project, key)
-    if job and job.request_digest not in (digest, None):
+    is_comparable = job and (job.request_digest or "").startswith(service.cipher.fingerprint)
+    if job and is_comparable and job.request_digest != digest:
         raise FieldError("This key was used for a different job", "Idempotency-Key")
     return job

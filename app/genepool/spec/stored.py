@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
+from genepool.black_box.secrets import STORED
 from genepool.engine.core.parts import Settings, members, type_of
 from genepool.engine.core.population import Population
 from genepool.problems.fitness import BlackBox
@@ -40,12 +41,12 @@ class _ReadOnlyJob(Job):
 def read_spec(stored: str) -> Job:
     """Return a spec that can be shown. Whoever runs or changes it must `require_plugins`."""
     try:
-        return Job.model_validate_json(stored)
+        return Job.model_validate_json(stored, context=STORED)
     except ValidationError as errors:
         reason = next(filter(None, map(_about_a_plugin, errors.errors())), None)
         if reason is None:
             raise
-    spec = _ReadOnlyJob.model_validate_json(stored)
+    spec = _ReadOnlyJob.model_validate_json(stored, context=STORED)
     spec._reason = reason
     return spec
 

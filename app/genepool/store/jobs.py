@@ -10,7 +10,6 @@ import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
 from genepool.answers import ACTIVE
-from genepool.black_box.secrets import REVEAL
 from genepool.black_box.settings import Http
 from genepool.engine.core.packing import UnreadableStateError
 from genepool.problems.fitness import BlackBox
@@ -156,8 +155,17 @@ def replace_spec(connection: Connection, job: int, spec: Job) -> None:
     connection.execute(specs.update().where(specs.c.job == job).values(_stored(spec)))
 
 
+def keep_first_body(connection: Connection, job: int, digest: str) -> None:
+    unchanged = (specs.c.job == job, specs.c.first_body.is_(None))
+    connection.execute(specs.update().where(*unchanged).values(first_body=digest))
+
+
+def first_body(connection: Connection, job: int) -> str | None:
+    return connection.execute(select(specs.c.first_body).where(specs.c.job == job)).scalar()
+
+
 def _stored(spec: Job) -> dict[str, str | int]:
-    return {"spec": spec.model_dump_json(context=REVEAL), "format": SPEC_FORMAT}
+    return {"spec": spec.model_dump_json(), "format": SPEC_FORMAT}
 
 
 def delete_job(connection: Connection, job: int) -> None:

@@ -1,11 +1,14 @@
 """Brings a database up to the current schema."""
 
+from collections.abc import Callable
+
 import structlog
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import func, select
 
+from genepool.store.cipher import Cipher
 from genepool.store.database import OUTAGES, Database
 
 _MIGRATION_LOCK = 0x67656E65
@@ -17,7 +20,8 @@ class NewerSchemaError(Exception):
     pass
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, load_cipher: Callable[[], Cipher] | None = None) -> None:
+    """Only a database that holds secrets as plain text needs the cipher."""
     if database.is_sqlite:
         with database.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -27,7 +31,7 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             # Several API processes may start at once.
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        config = Config(attributes={"connection": connection})
+        config = Config(attributes={"connection": connection, "load_cipher": load_cipher})
         config.set_main_option("script_location", "genepool_migrations:")
         try:
             command.upgrade(config, "head")
@@ -38,7 +42,10 @@ def migrate(database: Database) -> None:
 
 
 def _make_shrinkable(database: Database) -> None:
-    """Rewrite a file that cannot give space back. Without room for that, the next start tries."""
+    """Rewrite a file that cannot give space back. Without room for that, the next start tries.
+
+    Such a file is from before secrets were encrypted, and this also wipes them from its free space.
+    """
     try:
         with database.sole_writer() as connection:
             if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
@@ -49,4 +56,7 @@ def _make_shrinkable(database: Database) -> None:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
     except OUTAGES as error:
         reason = str(getattr(error, "orig", error))
-        log.warning("the database cannot shrink until it has been rewritten", error=reason)
+        log.warning(
+            "until it is rewritten, the database cannot shrink and may hold old secrets",
+            error=reason,
+        )

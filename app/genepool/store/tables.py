@@ -102,6 +102,23 @@ specs = Table(
     _owner("job", "jobs.number", primary_key=True),
     _required("spec", Text),
     _required("format", Integer, server_default="1"),
+    Column("first_body", Text),  # a digest of the request's template, once `resume` has changed it
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    _owner("job", "jobs.number", primary_key=True),
+    Column("field", Text, primary_key=True),
+    _required("token", Text),
+)
+
+secret_key = Table(
+    "secret_key",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # there is one row
+    _required("fingerprint", Text),
+    _zero("contested", Boolean),
 )
 
 tags = Table(

@@ -1,11 +1,11 @@
-"""Puts checkpoints into envelopes, and adds the columns of the features that came with them."""
+"""Puts checkpoints into envelopes, encrypts secrets, and adds the columns of new features."""
 
 from collections.abc import Callable
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
-from genepool_migrations import format_1, storage
+from genepool_migrations import encryption, format_1, storage
 
 revision = "0002"
 down_revision = "0001"
@@ -42,6 +42,8 @@ def upgrade() -> None:
     # These covered every default of their release. A repeated key now gives its job unchecked.
     op.execute("UPDATE jobs SET request_digest = NULL")
     storage.add_tables()
+    op.add_column("specs", sa.Column("first_body", sa.Text()))
+    encryption.upgrade(context.config.attributes["load_cipher"])
     _rewrite("checkpoints", ["run"], "state", format_1.checkpoint_in_envelope)
     _rewrite("migrants", ["job", "epoch", "position"], "members", format_1.migrants_in_envelope)
 
