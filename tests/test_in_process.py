@@ -48,9 +48,10 @@ def test_a_black_box_has_the_services_history(api, more):
     def function(x):
         return {"fitness": np.float64(sphere(x)), "constraints": np.array([1 - x[0]])}
 
-    remote = Client(api.url).submit(external_job() | more)
+    job = external_job(asynchronous=False) | more
+    remote = Client(api.url).submit(job)
     remote.drive(function)
-    assert_same(genepool.optimize(external_job() | more, function), remote)
+    assert_same(genepool.optimize(job, function), remote)
 
 
 def test_a_dataset_is_a_file():

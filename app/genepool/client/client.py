@@ -167,7 +167,7 @@ class Client:
             fields["evaluated"] = list(map(_as_row, earlier))
         if not batch_size:
             budget = fields.get("stop", {}).get("evaluations") or 0
-            batch_size = _default_batch(budget, parallel, vectorized)
+            batch_size = max(budget // 100, 8) if vectorized else 1  # leaves the search 100 rounds
         goals = [goal] * objectives if isinstance(objectives, int) else list(objectives)
         # With one call at a time there is nobody to hold up, and so the run can be repeatable.
         fitness: dict[str, Any] = {
@@ -192,13 +192,6 @@ class Client:
             with suppress(GenepoolError):
                 job.pause()
             raise
-
-
-def _default_batch(budget: int, parallel: int, vectorized: bool) -> int:
-    """Leave the search enough rounds. It goes by the budget, since timing would not repeat."""
-    if vectorized:
-        return max(budget // 100, 8)
-    return min(max(budget // 250, 1), 16) if parallel == 1 else 1
 
 
 def _as_row(earlier: Any) -> Any:
