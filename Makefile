@@ -38,7 +38,8 @@ lint: install
 # FAULTS is the number for each of the two ways to run.
 FAULTS ?= 110
 faults: install
-	FAULTS=$(FAULTS) $(BIN)/pytest --capture=no tests/operations/test_faults.py $(ARGS)
+	FAULTS=$(FAULTS) $(BIN)/pytest --capture=no tests/operations/test_faults.py \
+		tests/operations/test_storage.py::test_a_real_disk_fills_and_is_freed $(ARGS)
 
 benchmark: install
 	$(SYNC) --group benchmarks

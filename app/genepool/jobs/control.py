@@ -19,6 +19,7 @@ from genepool.jobs.outbound import (
     store_outbound,
 )
 from genepool.jobs.service import ConflictError, Service, spec_of
+from genepool.jobs.storage import awaits_space, free_space, require_space
 from genepool.jobs.submission import check_quota
 from genepool.spec.changes import change_space
 from genepool.spec.definition import MAX_EVALUATED, Job
@@ -26,7 +27,17 @@ from genepool.spec.given import is_about_the_space, warn_of_results
 from genepool.spec.resolution import check_settings
 from genepool.spec.stored import require_plugins
 from genepool.spec.tasks import build_task
-from genepool.store import budgets, given, jobs, leases, ledger, listing, revisions, slices
+from genepool.store import (
+    budgets,
+    deletion,
+    given,
+    jobs,
+    leases,
+    ledger,
+    listing,
+    revisions,
+    slices,
+)
 from genepool.store.datasets import datasets_of
 from genepool.store.slices import RunRow
 from genepool.store.status import JobRow, change_status, update_job, with_warnings
@@ -60,6 +71,8 @@ def pause(service: Service, project: str, identifier: str) -> JobRow:
 
 
 def resume(service: Service, project: str, identifier: str, changes: Resumption) -> JobRow:
+    if service.job(project, identifier).status not in ACTIVE:
+        require_space(service, project)
     with service.changing(project, identifier) as (connection, job):
         before = spec_of(connection, job)
         require_plugins(before)
@@ -90,13 +103,17 @@ def resume(service: Service, project: str, identifier: str, changes: Resumption)
 
 
 def delete(service: Service, project: str, identifier: str) -> None:
-    with service.changing(project, identifier) as (connection, job):
-        jobs.delete_job(connection, job.number)
+    def delete_job() -> None:
+        with service.changing(project, identifier) as (connection, job):
+            deletion.delete_job(connection, job.number)
+
+    free_space(service, delete_job)
 
 
 def _stop(service: Service, project: str, identifier: str, status: JobState) -> JobRow:
     with service.changing(project, identifier) as (connection, job):
-        if job.status in ENDED or (job.status == status and not job.probing):
+        would_go_on = job.probing or awaits_space(job)
+        if job.status in ENDED or (job.status == status and not would_go_on):
             return job
         # A sleeping run of a black box still has to stop its clock and close its history.
         idle = leases.wake_up(connection, job.number) if job.queue == "io" else 0

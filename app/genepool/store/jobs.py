@@ -16,7 +16,6 @@ from genepool.problems.fitness import BlackBox
 from genepool.spec.definition import Job
 from genepool.spec.resolution import Resolution
 from genepool.spec.stored import read_spec
-from genepool.store import deletion
 from genepool.store.bulk import among
 from genepool.store.clock import stamped, timestamp
 from genepool.store.datasets import link_datasets
@@ -166,7 +165,3 @@ def first_body(connection: Connection, job: int) -> str | None:
 
 def _stored(spec: Job) -> dict[str, str | int]:
     return {"spec": spec.model_dump_json(), "format": SPEC_FORMAT}
-
-
-def delete_job(connection: Connection, job: int) -> None:
-    deletion.delete_job(connection, job)
