@@ -6,7 +6,16 @@ import numpy as np
 import pygmo
 
 from benchmarks.bench import Bench, Section, Table
-from benchmarks.constrained import Design, Reply, Solver, gaps, run_genepool, run_scipy
+from benchmarks.constrained import (
+    TOLERANCE,
+    Design,
+    Function,
+    Reply,
+    Solver,
+    gaps,
+    run_genepool,
+    run_scipy,
+)
 
 ENOUGH = 1e-4
 SEED = 101
@@ -20,15 +29,28 @@ move a count by one or two. The search was developed on these problems, with oth
 candidate is the middle of the box, which happens to solve g12.
 
 Genepool runs `external` jobs with default settings. SLSQP restarts from random points in the unit
-box, and its differences count as evaluations. Budgets of 10,000 are run {large}.
+box, with each inequality tightened by 1e-8 and each equality as two, and its differences count as
+evaluations. Budgets of 10,000 are run {large}.
 """
+
+
+def run_slsqp(design: Design, function: Function, budget: int, seed: int) -> None:
+    """It ends a rounding error outside what binds, so it is given limits just inside."""
+
+    def tightened(x: np.ndarray) -> Reply:
+        cost, inequalities, equalities = function(x)
+        sides = np.append(equalities, np.negative(equalities)) - 0.999 * TOLERANCE
+        return cost, [*np.add(inequalities, 1e-8), *sides], []
+
+    run_scipy("SLSQP", {"maxiter": 200, "ftol": 1e-9}, design, tightened, budget, seed)
+
 
 OURS, PEER = "Genepool `auto`", "SLSQP"
 SOLVERS: dict[str, Solver] = {
     OURS: partial(run_genepool, 1),
     "Genepool `auto`, concurrency 4": partial(run_genepool, 4),
     "Genepool `auto`, concurrency 8": partial(run_genepool, 8),
-    PEER: partial(run_scipy, "SLSQP", {"maxiter": 200, "ftol": 1e-9}),
+    PEER: run_slsqp,
 }
 
 
