@@ -14,6 +14,7 @@ from genepool.store.cipher import Cipher
 _SPECS = sa.table("specs", sa.column("job"), sa.column("spec"))
 _JOBS = sa.table("jobs", sa.column("number"), sa.column("fitness_type"), sa.column("has_webhook"))
 _SECRETS = sa.table("secrets", sa.column("job"), sa.column("field"), sa.column("token"))
+_EVALUATIONS = sa.table("evaluations", *map(sa.column, ("run", "number", "poll_url")))
 
 
 def upgrade(load_cipher: Callable[[], Cipher]) -> None:
@@ -44,6 +45,7 @@ def upgrade(load_cipher: Callable[[], Cipher]) -> None:
         return loaded
 
     _encrypt_specs(connection, lambda text: cipher().encrypt(text))
+    _encrypt_poll_urls(connection, lambda text: cipher().encrypt(text))
 
 
 def _encrypt_specs(connection: sa.Connection, encrypt: Callable[[str], str]) -> None:
@@ -55,6 +57,14 @@ def _encrypt_specs(connection: sa.Connection, encrypt: Callable[[str], str]) -> 
             row = {"job": job, "field": field, "token": encrypt(value)}
             connection.execute(_SECRETS.insert(), row)
         connection.execute(_SPECS.update().where(this).values(spec=to_json(spec).decode()))
+
+
+def _encrypt_poll_urls(connection: sa.Connection, encrypt: Callable[[str], str]) -> None:
+    columns = _EVALUATIONS.c
+    polled = connection.execute(sa.select(_EVALUATIONS).where(columns.poll_url.is_not(None))).all()
+    for run, number, url in polled:
+        this = (columns.run == run, columns.number == number)
+        connection.execute(_EVALUATIONS.update().where(*this).values(poll_url=encrypt(url)))
 
 
 def _take_secrets(spec: dict[str, Any]) -> dict[str, str]:

@@ -127,3 +127,19 @@ def test_a_path_that_can_never_work_is_refused_before_any_call(serve, path, caus
 
 def test_every_kind_of_expression_is_accepted():
     check_path("not_null(a[0].b[1:], `[1]`, 'x', *.c[], [@, !d], {e: f || g}) | sort_by(@, &h)")
+
+
+def test_a_changed_body_gets_new_keys(embedded, serve):
+    bodies = {}
+
+    def score(call):
+        if bodies.setdefault(call.request.headers["Idempotency-Key"], call.body) != call.body:
+            return reply(422, "This key was used for another body")
+        return sphere(call.body["point"]) if "point" in call.body else reply(400)
+
+    job = embedded.api.run(http_job(serve(score), body={"pont": "$x"}))
+    assert job.last["status"] == "paused"
+    assert f"{job.id}-0-0" in bodies
+    job.post("resume", {"body": {"point": "$x"}})
+    job.wait()
+    assert_all_scored(job)

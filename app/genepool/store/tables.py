@@ -187,7 +187,7 @@ evaluations = Table(
     Column("equalities", Text),
     Column("info", Text),
     Column("error", Text),
-    Column("poll_url", Text),
+    Column("poll_url", Text),  # encrypted, since it may be signed
     Column("leased_until", Double),
     _zero("expiries", Integer),
     _zero("deferred", Boolean),  # issued before the limit was lowered, and now beyond it

@@ -98,12 +98,18 @@ class Endpoint:
     def __init__(self, settings: Http, lease: Lease, objectives: int, rules: AddressRules) -> None:
         self._job_id, self._position = lease.job.id, lease.position
         self._messages = Messages(settings, self._job_id, objectives)
+        self._body_digest, self._key_suffix = settings.body_digest(), ""
         self._had_another_owner = lease.token > 1
         self._url = request_target(settings.url)
         self._headers = request_headers(settings.url, settings.headers)
         self._patience = max(settings.timeout_seconds, _LEAST_PATIENCE_SECONDS)
         self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
         self.session = rules.session(self._url)
+
+    def renew_keys(self, first_body: str | None) -> None:
+        """An `Idempotency-Key` stands for one body, so a changed template needs other keys."""
+        if first_body not in (None, self._body_digest):
+            self._key_suffix = f"-{self._body_digest}"
 
     async def score(self, call: Call, record: CallRecord) -> list[Reply]:
         """Post the candidates, or go on polling for them."""
@@ -133,7 +139,7 @@ class Endpoint:
     async def _post(self, call: Call, ids: list[str]) -> _Response:
         name = ids[0] if len(ids) == 1 else hashlib.sha256(",".join(ids).encode()).hexdigest()[:20]
         body = self._messages.request(dict(zip(ids, call.candidates.values(), strict=True)))
-        headers = self._headers | {"Idempotency-Key": f"{self._job_id}-{name}"}
+        headers = self._headers | {"Idempotency-Key": f"{self._job_id}-{name}{self._key_suffix}"}
         may_be_running, waiting_since = self._may_be_running(call), time.monotonic()
         response = await self._request("POST", self._url, headers, body)
         # In the IETF's Idempotency-Key draft, a 409 says that the first request still runs.

@@ -11,7 +11,7 @@ from genepool.answers import JobState
 from genepool.black_box.replies import Reply, no_score
 from genepool.black_box.settings import Http
 from genepool.engine.core.task import Outcome
-from genepool.store import leases, ledger
+from genepool.store import jobs, leases, ledger
 from genepool.store.ledger import Entry
 from genepool_worker.addresses import AddressRules
 from genepool_worker.evaluators.breaker import Breaker, Verdict, back_off
@@ -39,6 +39,7 @@ class HttpEvaluator:
         self._settings, self._rules, self._task = settings, rules, runner.run.task
         self._worker, self._lease = runner.worker, lease
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
+        self._first_body = self._worker.read(jobs.first_body, lease.job.number)
         self._pacing = Pacing(self._worker, lease, rate)
         self._recorder = Recorder(self._worker, lease, self._task)
         self._copies = Copies(self._worker, lease.run, self._recorder)
@@ -85,6 +86,7 @@ class HttpEvaluator:
 
     async def serve(self) -> None:
         self._endpoint = Endpoint(self._settings, self._lease, self._task.objectives, self._rules)
+        self._endpoint.renew_keys(self._first_body)
         async with self._endpoint.session, asyncio.TaskGroup() as tasks:
             watching = tasks.create_task(self._copies.watch(self._reload))
             started: set[asyncio.Task[None]] = set()
@@ -108,7 +110,9 @@ class HttpEvaluator:
         by_poll_url: dict[str | None, dict[int, bytes]] = defaultdict(dict)
         for entry in entries:
             if entry.source_run is None and not entry.deferred:
-                by_poll_url[entry.poll_url][entry.number] = entry.x.encode()
+                # If its key is lost, the candidate is posted again.
+                poll_url = entry.poll_url and self._worker.cipher.decrypt(entry.poll_url)
+                by_poll_url[poll_url][entry.number] = entry.x.encode()
         unsent = by_poll_url.pop(None, {})
         self._queue.extend(Call(candidates, url) for url, candidates in by_poll_url.items())
         self.offer(unsent, [entry.number for entry in entries if entry.source_run is not None])

@@ -66,7 +66,8 @@ class Recorder:
     async def remember_poll_url(self, call: Call) -> None:
         def write(connection: Connection) -> None:
             leases.hold(connection, self._lease)
-            rows = [(number, call.poll_url) for number in call.candidates]
+            token = call.poll_url and self._worker.cipher.encrypt(call.poll_url)
+            rows = [(number, token) for number in call.candidates]
             ledger.update_open(connection, self._lease.run, ("poll_url",), rows)
 
         await asyncio.to_thread(self._worker.write, write)
