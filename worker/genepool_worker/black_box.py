@@ -46,8 +46,8 @@ async def drive(worker: Worker, lease: Lease, commons: Commons) -> None:
     in_turn = partial(commons.scheduler.run, account, can_wait=lambda: not worker.is_stopping)
     runner = await in_turn(partial(Runner, worker, lease))
     if isinstance(http := runner.spec.fitness, Http):
-        with commons.sockets.reserved(runner.run.task.concurrency // http.batch_size):
-            evaluator = await asyncio.to_thread(HttpEvaluator, runner, commons.rules)
+        with commons.sockets.reserved(runner.run.task.concurrency // http.batch_size) as sockets:
+            evaluator = await asyncio.to_thread(HttpEvaluator, runner, commons.rules, sockets)
             await Session(runner, evaluator, in_turn).drive()
     else:
         await Session(runner, ExternalEvaluator(runner), in_turn).drive()

@@ -33,11 +33,11 @@ class HttpEvaluator:
     _endpoint: Endpoint
     """It is made by `serve`, since its session needs the event loop."""
 
-    def __init__(self, runner: Runner, rules: AddressRules) -> None:
+    def __init__(self, runner: Runner, rules: AddressRules, sockets: int) -> None:
         settings, lease = runner.spec.fitness, runner.lease
         assert isinstance(settings, Http)
         self._settings, self._rules, self._task = settings, rules, runner.run.task
-        self._worker, self._lease = runner.worker, lease
+        self._worker, self._lease, self._sockets = runner.worker, lease, sockets
         rate = settings.rate_limit and settings.rate_limit / runner.spec.runs
         self._first_body = self._worker.read(jobs.first_body, lease.job.number)
         self._pacing = Pacing(self._worker, lease, rate)
@@ -121,7 +121,7 @@ class HttpEvaluator:
     def _startable(self) -> list[Call]:
         if self._breaker.is_open:
             return []
-        free = self._task.concurrency // self._settings.batch_size - len(self._active)
+        free = self._sockets - len(self._active)
         calls = [self._queue.popleft() for _ in range(min(free, len(self._queue)))]
         self._active.update(calls)
         return calls
