@@ -23,8 +23,10 @@ MOST_LIGHT_RUNS = 10
 TOLERATED_DELAY = 0.12
 """The share of a light job's time for which heavy steps may hold it up."""
 
-_SECONDS_PER_CALL = 0.0001
+_SECONDS_PER_CALL = 0.0005
 """Stands for the event loop's work on a call, which no step's clock sees."""
+_MOST_LIGHT_RESULTS = 100
+"""So many results in each step make a job heavy by themselves."""
 _BURST_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 5.0
 _GLANCE_SECONDS = 0.25
@@ -73,7 +75,7 @@ class Scheduler:
         results: int = 0,
     ) -> Value:
         """Run on a thread a step that takes in so many results, in its turn while it `can_wait`."""
-        cost = calls = results * _SECONDS_PER_CALL
+        cost = HEAVY_SECONDS * results / _MOST_LIGHT_RESULTS
 
         def timed_step() -> Value:
             nonlocal cost
@@ -90,7 +92,7 @@ class Scheduler:
                     return await asyncio.to_thread(timed_step)
                 finally:
                     if has_turn:
-                        self._end_turn(account, calls)
+                        self._end_turn(account, results * _SECONDS_PER_CALL)
                     elif results and not account.is_heavy:
                         self._make_up_for_delay(account)
                     account.note_cost(cost)
