@@ -23,8 +23,9 @@ tests/generated/node_modules: tests/generated/package-lock.json
 	npm ci --prefix tests/generated --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# More processes than cores, since many tests mostly wait for a service.
 test: install $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 check: test lint
 

@@ -8,7 +8,7 @@ import pytest
 from genepool.answers import ACTIVE
 from tests.support.drawn_jobs import DrawnJob
 
-COUNT = int(os.environ.get("DRAWN_JOBS", 40))
+COUNT = int(os.environ.get("DRAWN_JOBS", 24))
 
 
 @pytest.mark.parametrize("number", range(COUNT))

@@ -3,6 +3,7 @@
 import json
 import lzma
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -104,8 +105,8 @@ def test_every_job_goes_on_and_pays_for_nothing_twice(released_url, mode, tmp_pa
             is_external = NOTED["jobs"][job.id]["spec"]["fitness"]["type"] == "external"
             more = {"evaluations": 40} if is_external else {"evaluations": 500, "generations": 12}
             job.post("resume", {"stop": more})
-        for job in jobs:
-            check_goes_on(job, NOTED["jobs"][job.id])
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(check_goes_on, jobs, NOTED["jobs"].values()))
 
 
 def check_goes_on(job, old):
