@@ -68,6 +68,11 @@ class Subspace(State):
         differing[:, self.loci] = False
         return np.logical_not(differing.any(axis=1))
 
+    def is_within_bounds(self, genes: Genes) -> Flags:
+        points = self.points(genes)
+        within: Flags = ((self.low <= points) & (points <= self.high)).all(axis=1)
+        return within
+
     def nearest(self, points: Floats) -> Floats:
         """Return the valid points that these stand for."""
         return self.points(self.genes(points))

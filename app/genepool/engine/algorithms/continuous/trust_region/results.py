@@ -29,7 +29,7 @@ class LocalResults(State):
 
     @property
     def has_iterate(self) -> bool:
-        return bool(self.members) and bool(np.isfinite(self.members.cost[0]))
+        return bool(self.members) and bool(self._can_be_iterate(self.members)[0])
 
     def includes(self, genes: Genes) -> bool:
         return bool((self.members.genes == genes).all(axis=1).any())
@@ -48,7 +48,7 @@ class LocalResults(State):
             self.merit = None
         # Only now may it show that earlier results came without the constraints that replies have.
         kept = np.flatnonzero((members.ids >= 0) | ~_lacks_constraints(members))
-        contenders = kept[np.isfinite(members.cost[kept])]
+        contenders = kept[self._can_be_iterate(members)[kept]]
         if self.merit:
             contenders = contenders[(contenders == 0) | (contenders >= before)]
             merits = [self.merit.of_outputs(outputs[row]) for row in contenders]
@@ -74,6 +74,10 @@ class LocalResults(State):
         rounding = 10.0**-digits if digits >= _FEWEST_DIGITS else 0.0
         least = _CONSTRAINED_RESOLUTION if members.constraints else RESOLUTION
         return max(rounding, least) * abs(float(members.cost[0]))
+
+    def _can_be_iterate(self, members: Population) -> Flags:
+        """A known result beyond the bounds only informs the models: its region may miss the box."""
+        return np.isfinite(members.cost) & self.space.is_within_bounds(members.genes)
 
 
 def _lacks_constraints(members: Population) -> Flags:

@@ -83,7 +83,8 @@ class TrustRegion(Solver):
         centre = results.members.genes[:1] if results.has_iterate else space.base
         region = Region(space, space.points(centre)[0], self.metric, self.radius)
         nearby = Neighbourhood(task, region, results.members)
-        plan = self._plan(nearby, rng) if len(nearby) > len(space) else None
+        can_plan = results.has_iterate and len(nearby) > len(space)
+        plan = self._plan(nearby, rng) if can_plan else None
         for place in range(len(self.trials) - earlier, min(count, _MOST_PLANNED)):
             self.trials.append(self._next_trial(first_id + place, nearby, plan, rng))
         rows = [trial.genes for trial in self.trials[earlier:]]

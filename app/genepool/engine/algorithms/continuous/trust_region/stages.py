@@ -51,5 +51,6 @@ def restart(state: StagedState, task: Task, rng: Rng) -> SearchStage:
 
 def _stage(state: StagedState, task: Task, row: Genes, known: Population) -> SearchStage:
     space = Subspace.around(task, row)
+    space.base = space.genes(space.points(row))  # a known result may lie outside the space
     radius = _CONSTRAINED_RADIUS if is_constrained(state) else _RADIUS
     return SearchStage(LOCAL, TrustRegion.start(task, space, known, radius), 100 * (len(space) + 1))
