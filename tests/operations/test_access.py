@@ -11,7 +11,13 @@ from tests.support.jobs import external_job, http_job
 PAGE = "https://lab.example"
 SPHERE = {"fitness": {"type": "sphere", "dimensions": 2}}
 PLACES = b"name,x,y\na,0,0\nb,0,1\nc,1,1\n"
-BODIES = {"tell": {"results": []}, "ask": {"wait": 0}}
+RESULT = {"x": [1, 1], "fitness": 2}
+BODIES = {
+    "tell": {"results": []},
+    "ask": {"wait": 0},
+    "evaluations": {"results": [RESULT]},
+    "{evaluation}": {"fitness": 1},
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +39,10 @@ def operations(api, prefix):
     """List them from the OpenAPI document, so that a new route is covered by itself."""
     paths = api.get("/openapi.json")["paths"]
     return [(verb.upper(), path) for path in paths for verb in paths[path] if prefix in path]
+
+
+def filled(path, identifier):
+    return path.format(id=identifier, evaluation="0-0")
 
 
 def test_an_open_service_answers_only_to_a_loopback_name(embedded):
@@ -97,7 +107,7 @@ def test_every_route_but_the_health_checks_needs_a_valid_key(keyed):
     wrong = caller(keyed, "any").headers["Authorization"][:-1] + "x"
     for verb, path in operations(keyed.api, "/"):
         for headers in ({}, {"Authorization": wrong}, {"Authorization": "Bearer \xe9"}):
-            answer = keyed.api.request(verb, path.format(id="any"), headers=headers)
+            answer = keyed.api.request(verb, filled(path, "any"), headers=headers)
             assert answer.status == (200 if path in ("/healthz", "/readyz") else 401), path
 
 
@@ -106,7 +116,7 @@ def test_a_read_only_key_changes_nothing(keyed):
     assert reader.get(job.path)["id"] == job.id
     for verb, path in operations(reader, "/v1/"):
         if verb != "GET":
-            answer = reader.request(verb, path.format(id=job.id), SPHERE)
+            answer = reader.request(verb, filled(path, job.id), SPHERE)
             assert answer.status == (200 if path == "/v1/jobs/validate" else 403), path
 
 
@@ -116,7 +126,9 @@ def test_a_project_sees_nothing_of_another(keyed):
     job = ours.request("POST", "/v1/jobs", external_job() | {"tags": ["a"]}, once).json()
     for verb, path in operations(theirs, "/v1/jobs/{id}"):
         body = BODIES.get(path.rpartition("/")[2])
-        assert theirs.request(verb, path.format(id=job["id"]), body).status == 404, path
+        answer = theirs.request(verb, filled(path, job["id"]), body)
+        # A missing evaluation is a 404 too, but would show that the job had been found.
+        assert answer.status == 404 and b"No such job" in answer.data, (verb, path)
     for query in ("", "?tag=a", f"?id={job['id']}"):
         assert theirs.get(f"/v1/jobs{query}")["items"] == []
     assert theirs.request("POST", "/v1/jobs", SPHERE, once).json()["id"] != job["id"]
@@ -127,3 +139,22 @@ def test_a_project_sees_nothing_of_another(keyed):
     for api, statuses in ((ours, (200, 200)), (theirs, (404, 422))):
         assert api.request("GET", f"/v1/datasets/{dataset}").status == statuses[0]
         assert api.request("POST", "/v1/jobs/validate", tour).status == statuses[1]
+    assert theirs.get("/v1/datasets")["items"] == []
+    assert theirs.request("DELETE", f"/v1/datasets/{dataset}").status == 404
+    assert [each["id"] for each in ours.get("/v1/datasets")["items"]] == [dataset]
+
+    # The same content has the same id in both projects, and each deletes only its own.
+    assert theirs.upload(PLACES, "table") == dataset
+    assert theirs.request("DELETE", f"/v1/datasets/{dataset}").status == 204
+    assert ours.request("POST", "/v1/jobs/validate", tour).status == 200
+
+
+def test_a_project_cannot_start_from_the_results_of_another(keyed):
+    ours, theirs = caller(keyed, "source"), caller(keyed, "borrower")
+    source = ours.submit(external_job() | {"evaluated": [RESULT]})
+    heir = external_job() | {"evaluated": {"job": source.id}}
+    for path, accepted in (("/v1/jobs/validate", 200), ("/v1/jobs", 202)):
+        assert ours.request("POST", path, heir).status == accepted
+        refusal = theirs.request("POST", path, heir)
+        assert refusal.status == 422 and b"No such job" in refusal.data
+    assert theirs.get("/v1/jobs")["items"] == []
