@@ -1,17 +1,17 @@
 """A correction or a new space that no worker has taken in survives a crash."""
 
-from types import SimpleNamespace
-
 from sqlalchemy import select
 
 from genepool.jobs import control, corrections
 from genepool.jobs.service import Service
 from genepool.settings import ServiceSettings
+from genepool.store.cipher import Cipher
 from genepool.store.tables import jobs
 from tests.service.test_ask_and_tell import ask, tell
 from tests.service.test_corrections import change, drive
-from tests.support.deployment import kill_group
+from tests.support.deployment import SECRET_KEY, kill_group
 from tests.support.jobs import BOX, external_job, sphere
+from tests.support.local import Silent
 
 
 def test_a_crash_only_delays_a_correction_and_a_new_space(deploy, mode):
@@ -24,7 +24,7 @@ def test_a_crash_only_delays_a_correction_and_a_new_space(deploy, mode):
         kill_group(command)
 
     # The changes are committed, but their wake-ups and their answers are lost.
-    service = Service(ServiceSettings(), deployment.database, SimpleNamespace(notify=lambda *_: 0))
+    service = Service(ServiceSettings(), deployment.database, Silent(), Cipher(SECRET_KEY))
     with service.database.read() as connection:
         project = connection.execute(select(jobs.c.project)).scalar_one()
     fix, narrow = {"fitness": 78.5}, {"encoding": BOX | {"low": 1}}
