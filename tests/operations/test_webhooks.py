@@ -49,14 +49,16 @@ def test_a_pause_and_a_cancel_are_announced_with_any_text_as_the_key(api, receiv
     assert {event["type"] for event in events} == {"job.paused", "job.cancelled"}
 
 
-def test_a_message_is_repeated_until_it_is_taken_and_follows_no_redirect(embedded, receive):
+def test_a_message_is_repeated_until_it_is_taken_and_follows_no_redirect(deploy, receive):
+    # A shared service may still hold messages for the closed receivers of earlier tests.
+    service = deploy(workers=1)
     endpoint, received = receive(307, 500)
-    job = embedded.api.run(TINY | {"webhook": {"url": endpoint.url, "secret": SECRET}})
-    eventually(lambda: len(received) == 3 and embedded.metric("genepool_webhooks_waiting") == 0)
+    job = service.api.run(TINY | {"webhook": {"url": endpoint.url, "secret": SECRET}})
+    eventually(lambda: len(received) == 3 and service.metric("genepool_webhooks_waiting") == 0)
     assert all(Webhook(SECRET).verify(*message) for message in received)
     assert len({(body, headers["webhook-id"]) for body, headers in received}) == 1
     assert [call.request.path for call in endpoint.calls] == ["/score"] * 3
-    failures = [each for each in embedded.events("a webhook failed") if each["job_id"] == job.id]
+    failures = [each for each in service.events("a webhook failed") if each["job_id"] == job.id]
     assert [each["reason"] for each in failures] == ["status 307", "status 500"]
 
 
