@@ -8,6 +8,8 @@ import orjson
 from pydantic import Field
 
 from genepool.answers import ACTIVE
+from genepool.black_box.settings import External
+from genepool.engine.core.algorithm import Algorithm
 from genepool.jobs.service import ConflictError, Service
 from genepool.store import candidate_leases, leases, ledger, sharing
 from genepool.store.slices import run_ids
@@ -51,6 +53,18 @@ def ask(
         idle = leases.wake_up(connection, job.number, demand=demand) if is_news else idle
     service.notifier.notify("io", idle)
     return Handout(job, candidates, demand > runs[0].demand)
+
+
+def can_top_up(service: Service, job: JobRow) -> bool:
+    """Whether more candidates can follow before those that are out have been told.
+
+    A search that works in batches issues each one whole, and then waits for its results.
+    """
+    if job.run_count > 1:
+        return True
+    spec = service.spec(job)
+    is_asynchronous = isinstance(spec.fitness, External) and spec.fitness.asynchronous
+    return is_asynchronous and isinstance(spec.algorithm, Algorithm) and spec.algorithm.streams
 
 
 def count_told(service: Service, job: JobRow) -> int:

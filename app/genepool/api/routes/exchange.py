@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import cache, partial
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -54,11 +55,14 @@ async def ask(
 
     handout = await asyncio.to_thread(lease, wanted.count)
     candidates, more_is_coming = handout.candidates, False
+    can_top_up = cache(partial(exchange.can_top_up, caller.service, handout.job))
     while len(candidates) < wanted.count and handout.job.status in ACTIVE:
         more_is_coming |= handout.more_is_coming
         if candidates:
             # A first large ask finds only a few ready, and the rest follow at once.
-            deadline = min(deadline, time.monotonic() + _TOP_UP_SECONDS * more_is_coming)
+            if not (more_is_coming and await asyncio.to_thread(can_top_up)):
+                break
+            deadline = min(deadline, time.monotonic() + _TOP_UP_SECONDS)
         if (left := deadline - time.monotonic()) <= 0:
             break
         await caller.watcher.wait(handout.job, min(left, _EXPIRY_CHECK_SECONDS))
