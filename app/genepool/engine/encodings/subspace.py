@@ -70,8 +70,7 @@ class Subspace(State):
 
     def is_within_bounds(self, genes: Genes) -> Flags:
         points = self.points(genes)
-        within: Flags = ((self.low <= points) & (points <= self.high)).all(axis=1)
-        return within
+        return np.logical_not(((points < self.low) | (points > self.high)).any(axis=1))
 
     def nearest(self, points: Floats) -> Floats:
         """Return the valid points that these stand for."""
