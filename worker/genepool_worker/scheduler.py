@@ -20,7 +20,7 @@ HEAVY_SECONDS = 0.01
 """The mean processor time of a heavy job's steps."""
 MOST_LIGHT_RUNS = 10
 """More runs than this weigh as much as heavy steps, however light each one is."""
-TOLERATED_DELAY = 0.12
+TOLERATED_DELAY = 0.06
 """The share of a light job's time for which heavy steps may hold it up."""
 
 _SECONDS_PER_CALL = 0.0005
