@@ -25,7 +25,7 @@ tests/generated/node_modules: tests/generated/package-lock.json
 
 # More processes than cores, since many tests mostly wait for a service.
 test: install $(NODE_MODULES)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: test lint
 

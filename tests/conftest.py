@@ -11,6 +11,11 @@ from tests.support.servers import Postgres, Redis
 MODES = ["embedded", "celery"]
 
 
+def pytest_collection_modifyitems(items):
+    """Start the long tests first, so that no process is left working alone at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("operations", "plugins"))
+
+
 def pytest_collection_finish():
     gc.freeze()  # compiling makes much garbage, and each collection would walk every import
 
