@@ -27,7 +27,7 @@ _SECONDS_PER_CALL = 0.0005
 """Stands for the event loop's work on a call, which no step's clock sees."""
 _MOST_LIGHT_RESULTS = 100
 """So many results in each step make a job heavy by themselves."""
-_BURST_SECONDS = 0.5
+_BURST_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 5.0
 _GLANCE_SECONDS = 0.25
 
